@@ -1,0 +1,1 @@
+from nnviz.training.run import Run as Run

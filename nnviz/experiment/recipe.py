@@ -1,0 +1,118 @@
+"""`Experiment`: the whole recipe, and the rules that span its sections."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import field_validator, model_validator
+
+from nnviz import limits
+from nnviz.errors import Error
+from nnviz.experiment import choices, text
+from nnviz.experiment.sections import Data, Layer, Optimizer, Schedule, Seed, Training, View
+from nnviz.experiment.validation import BadKey, Section, explained
+from nnviz.files import StrPath
+
+
+class Experiment(Section):
+    """A frozen description of the data, the network and how to train it."""
+
+    title: str = ""
+    notes: str = ""
+    seed: Seed = 0
+    data: Data = Data()
+    layers: tuple[Layer, ...]
+    training: Training = Training()
+    optimizer: Optimizer = Optimizer()
+    schedule: Schedule = Schedule()
+    view: View = View()
+
+    @classmethod
+    def from_dict(cls, recipe: Mapping[str, Any]) -> Self:
+        with explained():
+            return cls.model_validate(recipe)
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
+    @classmethod
+    def load(cls, what: StrPath) -> Self:
+        """The experiment that a preset's name, a .toml path or a Playground link stands for."""
+        return cls.from_dict(text.read(what))
+
+    def save(self, path: StrPath) -> None:
+        """Write the recipe as TOML."""
+        text.write(self.to_dict(), path)
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A copy with new values at paths such as "layers.0.units". None restores a default."""
+        recipe: Any = self
+        if (kind := changes.get("optimizer.kind", self.optimizer.kind)) != self.optimizer.kind:
+            kept = ("learning_rate", *choices.CONSTANTS.get(str(kind), ()))
+            changes = {f"optimizer.{key}": None for key, _ in self.optimizer if key not in kept} | dict(changes)
+        for path, value in changes.items():
+            recipe = _replaced(recipe, path.split("."), value, path)
+        return self.from_dict(recipe)
+
+    def value(self, path: str) -> Any:
+        """The value at a path such as "optimizer.learning_rate"."""
+        node: Any = self
+        for key in path.split("."):
+            node = node[int(key)] if isinstance(node, tuple) else getattr(node, key)
+        return node
+
+    @property
+    def output(self) -> Layer:
+        return self.layers[-1]
+
+    @field_validator("layers", mode="before")
+    @classmethod
+    def _linear_output_by_default(cls, layers: Any) -> Any:
+        if not isinstance(layers, list | tuple):
+            return layers
+        if not 1 <= len(layers) <= limits.LAYERS:
+            raise ValueError(f"there are {len(layers)}; a network has 1 to {limits.LAYERS} layers.")
+        *hidden, output = layers
+        return [*hidden, {"activation": "linear", **output} if isinstance(output, Mapping) else output]
+
+    @model_validator(mode="after")
+    def _layers_fit(self) -> Self:
+        last = len(self.layers) - 1
+        for index, layer in enumerate(self.layers[:-1]):
+            if layer.activation == "softmax":
+                raise BadKey(f"layers.{index}.activation", "softmax is for the output layer only.")
+        if self.output.dropout:
+            raise BadKey(f"layers.{last}.dropout", "dropout is for hidden layers only.")
+        needed = choices.REQUIRED_OUTPUT.get(self.training.loss, self.output.activation)
+        if self.output.activation != needed:
+            reason = f"{self.training.loss} needs a {needed} output layer, not {self.output.activation}."
+            raise BadKey("training.loss", reason)
+        limits.check("The network", self.parameter_count(inputs=1), limits.PARAMETERS, "parameters")
+        return self
+
+    def parameter_count(self, inputs: int) -> int:
+        count = 0
+        for layer in self.layers:
+            count += inputs * layer.units + {"per_unit": layer.units, "shared": 1, "none": 0}[layer.bias]
+            inputs = layer.units
+        return count
+
+
+def _replaced(node: Any, keys: list[str], value: Any, path: str) -> Any:
+    """Unfold only the sections along the path, so that the others need no second validation."""
+    if not keys:
+        return value
+    key, rest = keys[0], keys[1:]
+    if isinstance(node, Section | dict):
+        section = dict(node)
+        if key in section and not rest and value is None:
+            del section[key]
+        elif rest and key not in section:
+            section[key] = {}  # validation names the unknown key
+        else:
+            section[key] = _replaced(section.get(key), rest, value, path)
+        return section
+    if isinstance(node, tuple | list) and key in map(str, range(-len(node), len(node))):
+        items = list(node)
+        items[int(key)] = _replaced(items[int(key)], rest, value, path)
+        return items
+    raise Error(f"{path}: the recipe has no {key!r} there.")

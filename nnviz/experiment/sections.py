@@ -1,0 +1,163 @@
+"""The sections of a recipe. docs/recipes.md says what each key means."""
+
+from numbers import Real
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from nnviz import limits
+from nnviz.experiment import choices
+from nnviz.experiment.sets import DATA_SETS
+from nnviz.experiment.validation import NUMERIC, BadKey, Section, one_of
+
+FLOAT32_MAX = 3.4e38
+
+Number = Annotated[float, Field(ge=-FLOAT32_MAX, le=FLOAT32_MAX), NUMERIC]
+Size = Annotated[float, Field(ge=0, le=FLOAT32_MAX), NUMERIC]
+Positive = Annotated[float, Field(gt=0, le=FLOAT32_MAX), NUMERIC]
+Share = Annotated[float, Field(ge=0, lt=1), NUMERIC]
+Seed = Annotated[int, Field(ge=0, lt=2**32), NUMERIC]
+Count = Annotated[int, Field(ge=1, le=limits.STEPS), NUMERIC]
+
+
+def _number_or_text(value: Any) -> float | str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Real) and abs(value) <= FLOAT32_MAX:
+        return float(value)
+    raise ValueError("should be a finite number or text.")
+
+
+Cell = Annotated[float | str, BeforeValidator(_number_or_text)]
+ColumnName = Annotated[str, BeforeValidator(str)]  # or a 1-based number
+
+
+class Edit(Section):
+    """One change by hand to the data: a new point, a row moved to a point, or a row erased."""
+
+    row: Annotated[int, Field(ge=0), NUMERIC] | None = None
+    point: tuple[Number, ...] | None = None  # the inputs, then the targets or the class's position
+
+
+class Data(Section):
+    source: Annotated[str, one_of(DATA_SETS)] | None = None
+    file: str | None = None
+    formula: Annotated[str, Field(max_length=limits.FORMULA_CHARACTERS)] | None = None
+    points: tuple[tuple[Cell, ...], ...] | None = None
+
+    seed: Seed = 0
+    samples: Annotated[int, Field(ge=2, le=limits.ROWS), NUMERIC] | None = None
+    noise: Annotated[float, Field(ge=0, le=1e6), NUMERIC] | None = None
+    range: tuple[Number, Number] | None = None
+
+    columns: tuple[str, ...] | None = None
+    inputs: tuple[ColumnName, ...] | None = None
+    targets: tuple[ColumnName, ...] | None = None
+    task: Annotated[str, one_of(choices.TASKS)] | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    decimal: Annotated[str, one_of((".", ","))] | None = None
+    header: bool | None = None
+
+    test_fraction: Share | None = None
+    standardize: bool | None = None
+    features: tuple[Annotated[str, one_of(choices.FEATURES)], ...] | None = None
+    edits: tuple[Edit, ...] | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        sources = [key for key in ("source", "file", "formula", "points") if getattr(self, key) is not None]
+        if len(sources) > 1:
+            raise BadKey(sources[1], f"the data already comes from `{sources[0]}`; keep one of the two.")
+        if self.range and self.range[0] >= self.range[1]:
+            raise BadKey("range", "should run from a lower number to a higher one.")
+        for key in ("features", "inputs", "targets"):
+            names = getattr(self, key)
+            if names is not None and not 0 < len(set(names)) == len(names):
+                raise BadKey(key, "should name at least one, and each only once.")
+        return self
+
+    def setting(self, key: str) -> Any:
+        """The value of `samples`, `noise`, `test_fraction` or `standardize`, or this source's default."""
+        if (value := getattr(self, key)) is not None:
+            return value
+        if self.source:
+            return getattr(DATA_SETS[self.source], key)
+        samples = None if self.formula is None else 300
+        return {"samples": samples, "noise": 0.0, "test_fraction": 0.2, "standardize": True}[key]
+
+
+class Layer(Section):
+    units: Annotated[int, Field(ge=1, le=limits.UNITS), NUMERIC]
+    activation: Annotated[str, one_of(choices.ACTIVATIONS)] = "relu"
+    init: Annotated[str, one_of(choices.INITIALIZERS)] = "auto"
+    bias: Annotated[str, one_of(choices.BIAS_MODES)] = "per_unit"
+    bias_init: Annotated[Cell, NUMERIC] = 0.0
+    dropout: Share = 0.0
+
+    @model_validator(mode="after")
+    def _bias_start(self) -> Self:
+        if isinstance(self.bias_init, str) and self.bias_init != "normal":
+            raise BadKey("bias_init", "should be a number or 'normal'.")
+        return self
+
+
+class Training(Section):
+    loss: Annotated[str, one_of(choices.LOSSES)] = "mse"
+    l1: Size = 0.0
+    l2: Size = 0.0
+    batch_size: Count | None = None
+    shuffle: bool = True
+    steps: Annotated[int, Field(ge=0, le=limits.STEPS), NUMERIC] = 2000
+    stop_below: Size | None = None
+    clip_norm: Positive | None = None
+
+
+class Optimizer(Section):
+    kind: Annotated[str, one_of(choices.OPTIMIZERS)] = "adam"
+    learning_rate: Size = 0.01
+    momentum: Size | None = None
+    dampening: Share | None = None
+    betas: tuple[Share, Share] | None = None
+    alpha: Share | None = None
+    rho: Share | None = None
+    eps: Annotated[float, Field(ge=1e-30, le=FLOAT32_MAX), NUMERIC] | None = None
+    weight_decay: Size | None = None
+    lr_decay: Size | None = None
+    initial_accumulator_value: Size | None = None
+
+    @model_validator(mode="after")
+    def _own_constants(self) -> Self:
+        own = choices.CONSTANTS[self.kind]
+        for key, value in self:
+            if value is not None and key not in ("kind", "learning_rate", *own):
+                raise BadKey(key, f"{self.kind} has no such constant; it has {', '.join(own) or 'none'}.")
+        return self
+
+    @property
+    def constants(self) -> dict[str, Any]:
+        """This optimizer's constants, with the defaults filled in."""
+        defaults = choices.CONSTANTS[self.kind].items()
+        return {key: usual if getattr(self, key) is None else getattr(self, key) for key, usual in defaults}
+
+
+class Schedule(Section):
+    kind: Annotated[str, one_of(choices.SCHEDULES)] = "constant"
+    every: Count = 100
+    factor: Positive = 0.96
+    staircase: bool = False
+    period: Count = 2000
+
+
+class View(Section):
+    views: tuple[Annotated[str, one_of(choices.VIEWS)], ...] | None = None
+    controls: tuple[Annotated[str, one_of(choices.CONTROLS)], ...] | None = None
+    test_points: bool = True
+    hard_boundaries: bool = False
+
+    def shows(self, view: str) -> bool:
+        return self.views is None or view in self.views
+
+    def offers(self, control: str) -> bool:
+        return self.controls is None or control in self.controls

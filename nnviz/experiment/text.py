@@ -1,0 +1,48 @@
+"""Recipes as text: TOML files, the presets among them."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from nnviz import files, limits
+from nnviz.errors import Error, suggestion
+from nnviz.experiment import playground
+
+PRESETS = {path.stem: path for path in sorted((files.RESOURCES / "presets").glob("*.toml"))}
+
+
+def read(what: files.StrPath) -> dict[str, Any]:
+    """The recipe that a preset's name, a path or a Playground link stands for, not yet validated."""
+    if isinstance(what, str) and playground.is_link(what):
+        return playground.recipe(what)
+    path = PRESETS.get(what, Path(what)) if isinstance(what, str) else Path(what)
+    if not path.suffix and not os.path.isfile(path):  # noqa: PTH113 (this one never raises)
+        raise Error(f"There is no preset or file named {str(what)[:100]!r}. {suggestion(what, PRESETS)}")
+    recipe = parse(files.read(path, limits.RECIPE_BYTES), path.name)
+    data = recipe.get("data")
+    if isinstance(data, dict) and isinstance(table := data.get("file"), str):
+        if table.replace("\\", "/").startswith("//"):  # Windows would log in to that server
+            raise Error("data.file: a recipe cannot name a file on another computer.")
+        data["file"] = str(path.absolute().parent / table)
+    return recipe
+
+
+def parse(content: bytes, name: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise Error(f"{name} is not UTF-8 text. Save it with the UTF-8 encoding.") from None
+    except (ValueError, RecursionError) as error:
+        raise Error(f"{name} is not valid TOML: {error}.") from None
+
+
+def write(recipe: dict[str, Any], path: files.StrPath) -> None:
+    data = recipe["data"]
+    if "file" in data and Path(data["file"]).absolute().anchor == Path(path).absolute().anchor:
+        data["file"] = Path(os.path.relpath(data["file"], Path(path).absolute().parent)).as_posix()
+    content = tomli_w.dumps(recipe, multiline_strings="\r" not in recipe["notes"] + recipe["title"]).encode()
+    limits.check_bytes("The recipe", len(content), limits.RECIPE_BYTES)
+    files.write(path, content)

@@ -1,0 +1,135 @@
+"""A network as the kernel sees it. Every shape is checked here, since the kernel checks none."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.arrays import Floats
+from nnviz.experiment import Layer, Training, choices
+from nnviz.kernel import library, records
+from nnviz.kernel.buffers import ALIGNMENT, Parameters, Rows, Stop, address, aligned, round_up
+from nnviz.kernel.plan import Plan
+
+
+class LayerTrace(NamedTuple):
+    """What one layer held for each row, as (rows, units), and the gradient of its weights."""
+
+    z: Floats
+    a: Floats
+    slope: Floats  # da/dz
+    delta: Floats  # dloss/dz
+    weight_gradient: Floats
+    bias_gradient: Floats
+
+
+class Network:
+    """Buffers for one block of rows, over parameters that several networks may share."""
+
+    def __init__(
+        self, parameters: Parameters, layers: Sequence[Layer], plan: Plan, stop: Stop, keep_z: bool = False
+    ) -> None:
+        self.kernel = library.load()
+        self.parameters, self.plan, self.stop = parameters, plan, stop
+        self.inputs, self.outputs = parameters.shapes[0][0], parameters.shapes[-1][1]
+        self._layers = (records.Layer * len(layers))()
+        self.record = records.Network(
+            layers=address(self._layers),
+            depth=len(layers),
+            output=address(self._layers[-1]),
+            block=plan.block,
+            units_along_lanes=plan.units_along_lanes,
+            stop=address(stop.flag),
+        )
+        self._describe(layers)
+        self._lay_out(keep_z)
+
+    def _describe(self, layers: Sequence[Layer]) -> None:
+        p = self.parameters
+        for record, layer, shape, stride, offset in zip(
+            self._layers, layers, p.shapes, p.strides, p.offsets, strict=True
+        ):
+            record.inputs, record.units = shape
+            record.activation = choices.code(choices.ACTIVATIONS, layer.activation)
+            record.bias = choices.code(choices.BIAS_MODES, layer.bias)
+            record.dropout, record.stride = layer.dropout, stride // p.lanes
+            record.weights, record.gradient = p.address(p.VALUES, offset), p.address(p.GRADIENT, offset)
+
+    def _lay_out(self, keep_z: bool) -> None:
+        strides, block = self.parameters.strides, self.plan.block
+        padded = round_up(block, self.parameters.lanes)
+        wanted = [
+            (self._layers[0], "x", (self.inputs + 1) * padded),
+            (self.record, "y", self.outputs * padded),
+            (self.record, "turned", block * strides[-1] if self.plan.units_along_lanes else 0),
+        ]
+        for index, (layer, stride) in enumerate(zip(self._layers, strides, strict=True)):
+            is_output = index == len(strides) - 1
+            size = block * stride if self.plan.units_along_lanes and not is_output else (layer.units + 1) * padded
+            wanted += [(layer, name, size) for name in ("a", "slope", "delta", "z")[: 3 + (keep_z or is_output)]]
+        self.workspace = aligned(sum(round_up(size, ALIGNMENT) for *_, size in wanted))
+        place = self._start = address(self.workspace)
+        for record, name, size in wanted:
+            setattr(record, name, place)
+            place += 4 * round_up(size, ALIGNMENT)
+
+        self._layers[0].x_stride = self.inputs
+        for below, layer, stride in zip(self._layers, self._layers[1:], strides, strict=False):
+            layer.x, layer.x_stride = below.a, stride
+            below.z = below.z or below.a  # unless z is wanted, the activation overwrites it
+
+    def set_objective(self, training: Training) -> None:
+        self.record.loss = choices.code(choices.LOSSES, training.loss)
+        self.record.l1, self.record.l2 = training.l1, training.l2
+
+    def clear(self) -> None:
+        """Forget the last block, and any NaN that it left in the padding."""
+        self.workspace.fill(0)
+        self.record.holds_all_rows = False
+
+    def check(self, rows: Rows) -> Rows:
+        if rows.x.shape[1] != self.inputs or (rows.y is not None and rows.y.shape[1] != self.outputs):
+            raise ValueError(f"This network takes {self.inputs} inputs and has {self.outputs} outputs.")
+        return rows
+
+    def loss(self, rows: Rows) -> float:
+        if self.check(rows).y is None:
+            raise ValueError("A loss needs targets.")
+        loss = self.kernel.evaluate(address(self.record), address(rows.record), None)
+        self.stop.check()
+        return loss
+
+    def penalty(self) -> float:
+        return self.kernel.penalty(address(self.record))
+
+    def forward(self, x: Floats) -> Floats:
+        rows, outputs = self.check(Rows(x)), np.empty((len(x), self.outputs), np.float32)
+        self.kernel.evaluate(address(self.record), address(rows.record), address(outputs))
+        self.stop.check()
+        return outputs
+
+    def activations(self, x: Floats) -> list[Floats]:
+        """Every layer's output for one block of rows."""
+        self._check_block(len(x))
+        self.forward(x)
+        return [self._read(layer, "a", len(x)) for layer in self._layers]
+
+    def trace(self, rows: Rows) -> tuple[float, list[LayerTrace]]:
+        """Forward and back without dropout: one block's data loss, and all that each layer held."""
+        self._check_block(count := len(rows.x))
+        if self.check(rows).y is None:
+            raise ValueError("A gradient needs targets.")
+        loss = self.kernel.differentiate(address(self.record), address(rows.record))
+        self.stop.check()
+        return loss, [
+            LayerTrace._make([*(self._read(layer, name, count) for name in ("z", "a", "slope", "delta")), *gradient])
+            for layer, gradient in zip(self._layers, self.parameters.layers(Parameters.GRADIENT), strict=True)
+        ]
+
+    def _check_block(self, rows: int) -> None:
+        if self.plan.units_along_lanes or not 0 < rows <= self.plan.block:
+            raise ValueError(f"Only 1 to {self.plan.block} rows, along the lanes, can be looked at.")
+
+    def _read(self, layer: records.Layer, name: str, rows: int) -> Floats:
+        start, padded = (getattr(layer, name) - self._start) // 4, round_up(rows, self.parameters.lanes)
+        return self.workspace[start : start + layer.units * padded].reshape(-1, padded)[:, :rows].copy().T

@@ -1,0 +1,159 @@
+"""The structures that Python fills in and the kernel reads. The network is data, so no edit compiles.
+
+Every field is 8 bytes: an int, a float, or the address of an array or of another record.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from enum import IntEnum
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from nnviz.kernel.source.vectors import Doubles, Floats, Ints, Vectors
+
+R = TypeVar("R", bound=type[ctypes.Structure])
+
+
+def record(cls: R) -> R:
+    """Lay a structure out from its annotations."""
+    plain = {"int": ctypes.c_int64, "float": ctypes.c_double}
+    cls._fields_ = [(name, plain.get(kind, ctypes.c_void_p)) for name, kind in cls.__annotations__.items()]
+    return cls
+
+
+class Status(IntEnum):
+    """Why a call to `train` returned."""
+
+    DONE = 0
+    STOPPED = 1
+    DIVERGED = 2
+    GOAL_MET = 3
+    LOG_FULL = 4
+
+
+@record
+class Layer(ctypes.Structure):
+    inputs: int
+    units: int
+    activation: int
+    bias: int
+    dropout: float
+    # `inputs` rows of weights and then one of biases, each `stride` vectors long and padded with zeros.
+    weights: Vectors
+    gradient: Vectors
+    stride: int
+    # One block of rows: the layer's input, and its length per row when units lie along the lanes.
+    x: Vectors
+    x_stride: int
+    z: Vectors  # x @ W + b
+    a: Vectors  # activation(z), after dropout
+    slope: Vectors  # da/dz
+    delta: Vectors  # dloss/dz
+
+    if TYPE_CHECKING:
+
+        def __add__(self, count: int) -> Layer: ...
+
+
+@record
+class Network(ctypes.Structure):
+    layers: Layer  # the first of `depth`
+    depth: int
+    output: Layer
+    loss: int
+    l1: float
+    l2: float
+    block: int  # rows that go through at a time
+    units_along_lanes: int  # buffers are [row][unit] if set, else [unit][row]
+    y: Vectors  # the block's targets. These and the output layer's buffers are always [unit][row]
+    turned: Vectors  # the output layer's z or delta as [row][unit]
+    holds_all_rows: int  # the last block was the whole batch, so the next step need not fetch it again
+    stop: Ints  # another thread sets stop[0] to end the call
+
+
+@record
+class Rows(ctypes.Structure):
+    x: Floats
+    y: Floats
+    count: int
+    labelled: int  # y is there
+    order: Ints
+    shuffled: int  # take the rows in `order`
+    order_epoch: int  # the epoch that `order` was drawn for
+
+
+@record
+class Optimizer(ctypes.Structure):
+    kind: int
+    parameters: Vectors
+    gradient: Vectors
+    first: Vectors  # the optimizer's two memories, whatever it keeps in them
+    second: Vectors
+    size: int
+    clip_norm: float  # 0 for none
+    momentum: float
+    dampening: float
+    beta1: float
+    beta2: float
+    log_beta1: float
+    log_beta2: float
+    alpha: float
+    rho: float
+    eps: float
+    weight_decay: float
+    lr_decay: float
+    initial_accumulator_value: float
+    learning_rate: float
+    schedule: int
+    log_factor: float
+    every: int
+    staircase: int
+    period: int
+
+
+@record
+class Progress(ctypes.Structure):
+    """With the parameters and the optimizer's memories, this is the whole state of training."""
+
+    step: int
+    age: int  # updates made by this optimizer
+    epoch: int
+    position: int  # the next batch's first row within the epoch
+    bucket_count: int  # the batch losses since the last bucket was logged
+    bucket_low: float
+    bucket_total: float
+    bucket_high: float
+
+
+@record
+class Log(ctypes.Structure):
+    """A growing table of float64 whose first column is the step."""
+
+    values: Doubles
+    count: int
+    capacity: int
+
+
+@record
+class Trainer(ctypes.Structure):
+    network: Network
+    judge: Network  # the same weights, with blocks that suit passes over all rows
+    optimizer: Optimizer
+    progress: Progress
+    batches: Rows
+    train: Rows
+    test: Rows
+    batch_size: int
+    seed: int
+    logging: int  # off in a replay, whose history is already known
+    buckets: Log  # step, lowest, mean and highest batch loss
+    marks: Log  # step, training loss, test loss, penalty, rate
+    log_marks_per_doubling: int
+    least_spacing: int
+    steady_spacing: int
+    goal: float  # stop at the first mark whose training loss is below this
+
+
+BUCKET_COLUMNS = 4
+MARK_COLUMNS = 5

@@ -1,0 +1,56 @@
+"""What Python can call. Each has one signature, whatever the network."""
+
+from typing import Any
+
+from numba import cfunc, types
+
+from nnviz.kernel.records import Network, Rows, Trainer
+from nnviz.kernel.source import objective, passes, training
+from nnviz.kernel.source.jit import FIELD_TYPES, RecordType
+from nnviz.kernel.source.processor import flush_denormals, restore_mode
+from nnviz.kernel.source.randomness import mixed
+from nnviz.kernel.source.vectors import Floats
+
+
+def train(trainer: Trainer, until: int) -> int:
+    mode = flush_denormals()
+    status = training.train(trainer, until)
+    restore_mode(mode)
+    return status
+
+
+def evaluate(network: Network, data: Rows, outputs: Floats) -> float:
+    """The data loss of labelled rows, or else the outputs."""
+    mode = flush_denormals()
+    loss = passes.evaluate(network, data, outputs, not data.labelled)
+    restore_mode(mode)
+    return loss
+
+
+def differentiate(network: Network, data: Rows) -> float:
+    """The data loss of the rows without dropout, leaving the objective's gradient in the layers."""
+    mode = flush_denormals()
+    loss = passes.batch_gradient(network, data, 0, data.count, False, mixed(0, 0))
+    objective.complete_gradient(network)
+    restore_mode(mode)
+    return loss
+
+
+def penalty(network: Network) -> float:
+    mode = flush_denormals()
+    result = objective.penalty(network)
+    restore_mode(mode)
+    return result
+
+
+_NETWORK, _ROWS = RecordType("Network"), RecordType("Rows")
+_SIGNATURES = {
+    train: types.int64(RecordType("Trainer"), types.int64),
+    evaluate: types.float64(_NETWORK, _ROWS, FIELD_TYPES["Floats"]),
+    differentiate: types.float64(_NETWORK, _ROWS),
+    penalty: types.float64(_NETWORK),
+}
+ENTRIES: dict[str, Any] = {
+    entry.__name__: cfunc(signature, error_model="numpy", _nrt=False)(entry)
+    for entry, signature in _SIGNATURES.items()
+}

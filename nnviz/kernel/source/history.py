@@ -1,0 +1,65 @@
+"""What training writes down. When it does depends on the step and the problem's size, and nothing else."""
+
+import math
+
+from nnviz.kernel.records import BUCKET_COLUMNS, MARK_COLUMNS, Log, Progress, Trainer
+from nnviz.kernel.source.jit import compiled, inlined
+from nnviz.kernel.source.objective import penalty
+from nnviz.kernel.source.optimizers import scheduled_rate
+from nnviz.kernel.source.passes import evaluate
+from nnviz.kernel.source.processor import is_set, leading_zeros
+
+# Entries for each doubling of the step: enough for a smooth curve, and 8,500 in all after 10¹² steps.
+RESOLUTION = 256
+
+
+@inlined
+def _power_of_two_below(number: int) -> int:
+    return int(1 << (63 - leading_zeros(max(number, 1))))
+
+
+@inlined
+def add_batch_loss(trainer: Trainer, progress: Progress, loss: float) -> None:
+    fresh = progress.bucket_count == 0
+    progress.bucket_low = loss if fresh else min(loss, progress.bucket_low)
+    progress.bucket_high = loss if fresh else max(loss, progress.bucket_high)
+    progress.bucket_total = loss if fresh else loss + progress.bucket_total
+    progress.bucket_count += 1
+    if progress.step & (_power_of_two_below(progress.step // RESOLUTION) - 1) == 0:
+        if trainer.logging:
+            row = trainer.buckets.values + BUCKET_COLUMNS * trainer.buckets.count
+            row[0], row[1], row[3] = progress.step, progress.bucket_low, progress.bucket_high
+            row[2] = progress.bucket_total / progress.bucket_count
+            trainer.buckets.count += 1
+        progress.bucket_count = 0
+
+
+@inlined
+def is_full(log: Log) -> bool:
+    return log.count == log.capacity
+
+
+@inlined
+def mark_is_due(trainer: Trainer, step: int) -> bool:
+    """Marks start dense, thin out to a steady spacing that costs little, and much later thin again."""
+    early = min(_power_of_two_below(step) >> trainer.log_marks_per_doubling, trainer.steady_spacing)
+    spacing = max(trainer.least_spacing, early, _power_of_two_below(step // RESOLUTION))
+    if step & (spacing - 1):
+        return False
+    marks = trainer.marks
+    return marks.count == 0 or marks.values[MARK_COLUMNS * (marks.count - 1)] < step
+
+
+@compiled
+def mark(trainer: Trainer, step: int) -> float:
+    """Log the loss on all training and all test rows, and return the first, or NaN if it is not finite."""
+    judge, unused = trainer.judge, trainer.train.x
+    loss, cost = evaluate(judge, trainer.train, unused, False), penalty(judge)
+    test_loss = evaluate(judge, trainer.test, unused, False) if trainer.test.count else math.nan
+    if is_set(judge.stop) or not math.isfinite(loss + cost):
+        return math.nan
+    row = trainer.marks.values + MARK_COLUMNS * trainer.marks.count
+    row[0], row[1], row[2], row[3] = step, loss, test_loss, cost
+    row[4] = scheduled_rate(trainer.optimizer.schedule, trainer.optimizer, step)
+    trainer.marks.count += 1
+    return loss

@@ -1,0 +1,100 @@
+"""Each loss returns its value and its derivative, and is found by its name in `choices.LOSSES`.
+
+They work on the output layer's [unit][row] buffers, and leave dloss/dz in its delta.
+"""
+
+from collections.abc import Callable
+
+from nnviz.experiment import choices
+from nnviz.kernel.records import Layer
+from nnviz.kernel.source.activations import SOFTMAX, largest, softplus, through_softmax
+from nnviz.kernel.source.functions import clamp, log, sign
+from nnviz.kernel.source.jit import inlined, switch
+from nnviz.kernel.source.vectors import (
+    LANES,
+    Vector,
+    Vectors,
+    absolute,
+    lane_numbers,
+    splat,
+    total,
+    vectors_for,
+    where,
+)
+
+# The block's summed loss, given the layer, the targets, the block's rows and the batch's rows.
+BlockLoss = Callable[[Layer, Vectors, int, int], float]
+
+
+def each_output(loss: Callable[[Vector, Vector, Vector], tuple[Vector, Vector]], from_logits: bool = False) -> BlockLoss:
+    """The mean over outputs of a loss of (z, a, y), whose derivative is by a, or else by z."""
+    loss = inlined(loss)
+
+    @inlined
+    def over_block(layer: Layer, y: Vectors, rows: int, batch: int) -> float:
+        z, a, slope, delta, units = layer.z, layer.a, layer.slope, layer.delta, layer.units
+        width, share, summed = vectors_for(rows), splat(1 / (batch * units)), splat(0)
+        for column in range(width):
+            real = lane_numbers() < rows - column * LANES  # the other lanes are padding
+            for unit in range(units):
+                i = unit * width + column
+                value, derivative = loss(z[i], a[i], y[i])
+                summed += where(real, value, 0)
+                delta[i] = where(real, share * (derivative if from_logits else derivative * slope[i]), 0)
+        if layer.activation == SOFTMAX:
+            through_softmax(delta, a, units, width)
+        return float(total(summed) / units)
+
+    return over_block
+
+
+@each_output
+def mse(z: Vector, a: Vector, y: Vector) -> tuple[Vector, Vector]:
+    return (a - y) * (a - y), 2 * (a - y)
+
+
+@each_output
+def mae(z: Vector, a: Vector, y: Vector) -> tuple[Vector, Vector]:
+    return absolute(a - y), sign(a - y)
+
+
+@each_output
+def huber(z: Vector, a: Vector, y: Vector) -> tuple[Vector, Vector]:
+    pull = clamp(a - y, 1.0)
+    return pull * (a - y - 0.5 * pull), pull
+
+
+@each_output
+def hinge(z: Vector, a: Vector, y: Vector) -> tuple[Vector, Vector]:
+    shortfall = 1 - y * a
+    return where(shortfall <= 0, 0, shortfall), where(shortfall <= 0, 0, -y)
+
+
+def _logistic(z: Vector, a: Vector, y: Vector) -> tuple[Vector, Vector]:
+    # -y ln a - (1 - y) ln(1 - a), in a form that survives a saturated sigmoid.
+    return softplus(-absolute(z))[0] + z * (where(z > 0, 1, 0) - y), a - y
+
+
+binary_cross_entropy = each_output(_logistic, from_logits=True)
+
+
+@inlined
+def cross_entropy(layer: Layer, y: Vectors, rows: int, batch: int) -> float:
+    z, a, delta, units = layer.z, layer.a, layer.delta, layer.units
+    width, share, summed = vectors_for(rows), splat(1 / batch), splat(0)
+    for column in range(width):
+        real = lane_numbers() < rows - column * LANES
+        # -ln a = (top - z) - ln(largest a), and the largest a never rounds to 0.
+        top, surprise = largest(z + column, units, width), log(1 / largest(a + column, units, width))
+        mass = splat(0)
+        for unit in range(units):
+            i = unit * width + column
+            summed += where(real, y[i] * (top - z[i] + surprise), 0)
+            mass += y[i]
+        for unit in range(units):
+            i = unit * width + column
+            delta[i] = where(real, share * (a[i] * mass - y[i]), 0)
+    return float(total(summed))
+
+
+block_loss = switch([globals()[name] for name in choices.LOSSES])

@@ -1,0 +1,127 @@
+"""`Run.train`, with history and checkpoints on, against JAX on the same core in the same run.
+
+uv run --group benchmark python -m tests.benchmarks.kernel [workloads] [shapes] [cliffs] [--seed N] [--avx2]
+"""
+
+import argparse
+import os
+import statistics
+
+import numpy as np
+
+import nnviz
+from nnviz.experiment import choices
+from tests.benchmarks.report import finish, report, seconds
+
+
+def design(source, hidden, activation, output, loss, batch, optimizer, rate, samples=None):
+    layers = [{"units": units, "activation": activation} for units in hidden]
+    return nnviz.Experiment.from_dict(
+        {
+            "data": {"source": source, "test_fraction": 0, "samples": samples},
+            "layers": [*layers, dict(zip(("units", "activation"), output, strict=True))],
+            "training": {"loss": loss, "batch_size": batch, "shuffle": False},
+            "optimizer": {"kind": optimizer, "learning_rate": rate},
+        }
+    )
+
+
+# The experiment, the steps to time, and how many times faster than JAX it should be.
+WORKLOADS = {
+    "parabola": (nnviz.Experiment.load("parabola"), 1000, 3),
+    "deep-l2": (nnviz.Experiment.load("deep-l2"), 5000, 3),
+    "xor": (nnviz.Experiment.load("xor"), 1500, 3),
+    "spiral": (design("spiral", [8] * 6, "tanh", (1, "tanh"), "mse", 10, "sgd", 0.015), 10_000, 3),
+    "digits": (design("digits", [32], "relu", (10, "softmax"), "cross_entropy", 32, "adam", 0.001), 10_000, 3),
+    "wide": (design("spiral", [64] * 3, "tanh", (1, "linear"), "mse", 128, "adam", 0.001, 512), 3000, 1.5),
+    "large": (design("digits", [256] * 2, "relu", (10, "softmax"), "cross_entropy", 256, "adam", 0.001), 1000, 1.3),
+}
+
+
+def race(new_run, steps, repeats=5):
+    """Microseconds a step for nnviz, from a fresh run, and for JAX. They take turns, and the best counts."""
+    from tests.benchmarks import peers
+
+    peer = peers.with_jax(new_run(), steps)
+    peer()
+    times = [(seconds(lambda run=run: run.train(steps)), seconds(peer)) for run in (new_run() for _ in range(repeats))]
+    return np.min(times, axis=0) / steps * 1e6
+
+
+def workloads(_):
+    from tests.benchmarks import peers
+
+    ratios = []
+    for name, (experiment, steps, target) in WORKLOADS.items():
+        run = nnviz.Run(experiment)
+        losses, eager = peers.with_jax(run, 4)(), peers.with_pytorch(run, 200)
+        run.train(4)
+        if not experiment.training.l2:  # the two really do the same work
+            np.testing.assert_allclose(run.history.buckets[:, 2], losses, rtol=1e-3)
+        ours, theirs = race(lambda experiment=experiment: nnviz.Run(experiment), steps)
+        note = f"nnviz {ours:.2f} µs, JAX {theirs:.2f} µs"
+        note += f", PyTorch {min(seconds(eager), seconds(eager)) / 200 * 1e6:.0f} µs" if eager else ""
+        report(name, theirs / ours, "× JAX", at_least=target, note=note)
+        ratios.append(theirs / ours)
+    report("geometric mean of the first five", statistics.geometric_mean(ratios[:5]), "× JAX", at_least=5)
+
+
+def random_problem(random, widest, noisy):
+    def size(most):
+        return int(np.exp(random.uniform(0, np.log(most + 1))))
+
+    loss, batch = random.choice(list(choices.LOSSES)), size(20_000)
+    output = {"units": 1 + size(9) if loss == "cross_entropy" else size(4)}
+    output["activation"] = choices.REQUIRED_OUTPUT.get(loss, "linear")
+    hidden = {"activation": random.choice(list(choices.ACTIVATIONS)[:-1]), "dropout": 0.2 * noisy}
+    layers = [{"units": 1 + size(widest - 1), **hidden} for _ in range(random.integers(1, 5))]
+    experiment = nnviz.Experiment.from_dict(
+        {
+            "data": {"test_fraction": 0},
+            "layers": [*layers, output],
+            "training": {"loss": loss, "batch_size": batch, "shuffle": noisy},
+            "optimizer": {"kind": random.choice(list(choices.OPTIMIZERS)), "learning_rate": 1e-4},
+        }
+    )
+    x = random.normal(size=(batch * size(32), size(32)))
+    y = np.eye(max(output["units"], 2))[random.integers(max(output["units"], 2), size=len(x))][:, : output["units"]]
+    return experiment, x, y
+
+
+def shapes(options):
+    random = np.random.default_rng(options.seed)
+    for case in range(options.count):
+        noisy = case % 3 == 2
+        e, x, y = random_problem(random, widest=300 if case % 4 == 3 else 32, noisy=noisy)
+        run = nnviz.Run(e, x, y)
+        steps = int(np.clip(4e8 / run.trainer.network.plan.cost, 100, 100_000))
+        ours, theirs = race(lambda e=e, run=run: nnviz.Run(e, data=run.dataset), steps, repeats=3)
+        sizes, batch = [x.shape[1], *(layer.units for layer in e.layers)], e.training.batch_size
+        name = f"{'-'.join(map(str, sizes))}, batch {batch}{', shuffled, dropout' * noisy}"
+        note = f"{e.layers[0].activation} {e.training.loss} {e.optimizer.kind}, {ours:.2f} µs"
+        report(name, theirs / ours, "× JAX", at_least=2 if batch >= 8 and max(sizes) <= 32 else 1, note=note)
+
+
+def cliffs(_):
+    for name in ("parabola", "deep-l2", "xor", "spiral", "digits"):
+        run = nnviz.Run(WORKLOADS[name][0])
+        early = min(seconds(lambda run=run: run.train(20_000)) for _ in range(3))
+        run.train(1_000_000)
+        late = min(seconds(lambda run=run: run.train(20_000)) for _ in range(3))
+        report(f"{name}, after a million steps", late / early, "× early", at_most=1.2)
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (workloads, shapes, cliffs)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--seed", type=int, default=0, help="of the random shapes")
+    parser.add_argument("--count", type=int, default=48, help="of the random shapes")
+    parser.add_argument("--avx2", action="store_true", help="hold both nnviz and JAX to AVX2")
+    options = parser.parse_args()
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # before JAX sizes its thread pool
+    if options.avx2:
+        os.environ.update(NNVIZ_LANES="8", XLA_FLAGS="--xla_cpu_max_isa=AVX2")
+    for part in options.parts:
+        parts[part](options)
+    finish()
