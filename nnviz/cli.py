@@ -1,4 +1,114 @@
+"""The command line's grammar. It imports next to nothing, so that `--help` is instant."""
+
+import argparse
+import os
 import sys
-def main():
-    from nnviz.kernel.source import compiler
-    compiler.main(*sys.argv[2:])
+from collections.abc import Sequence
+
+from nnviz import __version__
+from nnviz.errors import Diverged, Error
+
+DONE, DIVERGED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+_WHAT = "a preset, built-in set, recipe, saved run, table or Playground link"
+
+
+def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
+    parser = argparse.ArgumentParser(
+        prog="nnviz",
+        usage="nnviz [WHAT]\n       nnviz COMMAND ...",
+        description=f"Design a small neural network and watch it learn. With no command, nnviz opens its "
+        f"window, on WHAT if it is given: a lesson, or {_WHAT}.",
+    )
+    parser.add_argument("--version", action="version", version=f"nnviz {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="nnviz")
+
+    def command(name: str, summary: str, **positional: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        for argument, meaning in positional.items():
+            sub.add_argument(argument, metavar=argument.upper(), help=meaning)
+        return sub
+
+    command("list", "list the presets, the lessons and the built-in data sets")
+    train = command("train", "train without a window", what=_WHAT)
+    inspect = command("inspect", "say how a table is read", table="a CSV, TSV, text, xlsx or xls file")
+    predict = command(
+        "predict",
+        "print a saved run's predictions as CSV",
+        run="a .nnviz file",
+        table="inputs, matched by name",
+    )
+    export = command("export", "export a saved run", run="a .nnviz file", file="where to write")
+    sweep = command("sweep", "train many seeds and settings, on all cores", what=_WHAT)
+
+    for sub in (train, inspect, sweep):
+        sub.add_argument(
+            "--target",
+            action="append",
+            metavar="COL",
+            help="a table's column, by name or from 1 (default: the last)",
+        )
+        sub.add_argument(
+            "--task", choices=("regression", "classification"), help="what to make of a table's target"
+        )
+        sub.add_argument("--json", action="store_true", help="print one JSON object")
+    for sub in (train, inspect, sweep, predict):
+        for name in ("sheet", "encoding", "separator", "decimal"):
+            sub.add_argument(
+                f"--{name}", help=f"a table's {name}{' mark' * (name == 'decimal')}, if it is not clear"
+            )
+        sub.add_argument(
+            "--header", action=argparse.BooleanOptionalAction, help="whether a table's first row is names"
+        )
+    for sub in (train, sweep):
+        sub.add_argument(
+            "--steps", type=int, metavar="N", help="steps to train; for a saved run, that many more"
+        )
+    train.add_argument("--seed", type=int, metavar="N", help="the weights' seed")
+    train.add_argument("--save", metavar="RUN", help="save the run as a .nnviz file")
+    train.add_argument(
+        "--export", action="append", default=[], metavar="FILE", help="export, in the format of its ending"
+    )
+    export.add_argument(
+        "--format",
+        metavar="F",
+        help="pytorch, keras, numpy, c, onnx, safetensors, npz, json, history, data, predictions or recipe",
+    )
+    sweep.add_argument(
+        "--seeds", type=int, metavar="N", help="weight seeds 0 to N-1 (default: 10)", default=10
+    )
+    sweep.add_argument(
+        "--vary", action="append", default=[], metavar="KEY=A,B,...", help="such as layers.0.units=2,4,8"
+    )
+    return parser, list(commands.choices)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    # NumPy's own thread pool would spin on the cores that the kernel and the window need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if arguments[:1] == ["--compile-kernel"]:  # nnviz starts itself this way; see kernel/library.py
+        from nnviz.kernel.source import compiler
+
+        compiler.main(*arguments[1:])
+        return DONE
+    parser, names = _parser()
+    try:
+        if not arguments or (
+            len(arguments) == 1 and arguments[0] not in names and not arguments[0].startswith("-")
+        ):
+            from nnviz.gui import launch
+
+            return launch.main(*arguments)
+        options = parser.parse_args(arguments)
+        from nnviz import commands
+
+        commands.COMMANDS[options.command](options)
+        sys.stdout.flush()
+    except Error as error:
+        print(f"nnviz: {error}", file=sys.stderr)
+        return DIVERGED if isinstance(error, Diverged) else BAD_INPUT
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # as in `nnviz predict ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return DONE

@@ -70,7 +70,9 @@ def split(examples: Examples, fraction: float, seed: int) -> Array:
     return is_test
 
 
-def _edited(examples: Examples, is_test: Array, edits: tuple[Edit, ...]) -> tuple[Doubles, Doubles, Array, Array]:
+def _edited(
+    examples: Examples, is_test: Array, edits: tuple[Edit, ...]
+) -> tuple[Doubles, Doubles, Array, Array]:
     count, inputs = examples.x.shape
     if not edits:
         return examples.x, examples.y, is_test, np.arange(count)
@@ -84,7 +86,9 @@ def _edited(examples: Examples, is_test: Array, edits: tuple[Edit, ...]) -> tupl
         kept[row] = edit.point is not None
         if edit.point is not None:
             if len(edit.point) != table.shape[1]:
-                raise Error(f"data.edits.{index}.point: should be {table.shape[1]} numbers, inputs then targets.")
+                raise Error(
+                    f"data.edits.{index}.point: should be {table.shape[1]} numbers, inputs then targets."
+                )
             table[row] = edit.point
     for column, names in enumerate([*(column.categories for column in examples.inputs), examples.classes]):
         if names and not np.isin(table[:, column], range(len(names))).all():

@@ -28,7 +28,12 @@ def default(data: Data, examples: Examples, title: str = "") -> Experiment:
             "title": title,
             "data": data,
             "layers": [{"units": width}, {"units": width}, output],
-            "training": {"loss": loss, "batch_size": 32, "steps": steps, "l2": float(f"{min(1 / rows, 0.003):.1g}")},
+            "training": {
+                "loss": loss,
+                "batch_size": 32,
+                "steps": steps,
+                "l2": float(f"{min(1 / rows, 0.003):.1g}"),
+            },
             "optimizer": {"kind": "adam", "learning_rate": 0.01},
             "schedule": {"kind": "cosine", "period": steps},
         }

@@ -46,7 +46,9 @@ def terms_of(examples: Examples, features: tuple[str, ...] | None) -> tuple[Term
         name, kind, column, other = _FEATURES[feature]
         terms.append(Term(name.format(*(column.name for column in examples.inputs)), kind, column, other))
     for index, (name, categories) in enumerate(() if features else examples.inputs):
-        one_hot = [Term(f"{name} = {category}", "equals", index, code) for code, category in enumerate(categories)]
+        one_hot = [
+            Term(f"{name} = {category}", "equals", index, code) for code, category in enumerate(categories)
+        ]
         terms += one_hot or [Term(name, "value", index)]
     limits.check_table("With one column for each category, the data", len(examples.x), len(terms))
     return tuple(terms)
@@ -91,7 +93,14 @@ class Encoder:
         signed = experiment.training.loss == "hinge" or (output.units == 1 and output.activation == "tanh")
         plain = Scaling.fit(examples.x, np.zeros(output.units, bool))
         encoder = cls(
-            examples.inputs, examples.targets, examples.classes, terms, plain, plain, output.units, -1.0 if signed else 0.0
+            examples.inputs,
+            examples.targets,
+            examples.classes,
+            terms,
+            plain,
+            plain,
+            output.units,
+            -1.0 if signed else 0.0,
         )
         scaled = np.array([standardize and term.kind != "equals" for term in terms])
         features = encoder.features(examples.x[training_rows] if standardize else examples.x[:0])
@@ -114,7 +123,10 @@ class Encoder:
         for index, (name, categories) in enumerate(self.inputs):
             if categories and is_text:
                 codes = {category: code for code, category in enumerate(categories)}
-                table[:, index] = [codes.get(label(cell), cell) if isinstance(cell, str) else cell for cell in table[:, index]]
+                table[:, index] = [
+                    codes.get(label(cell), cell) if isinstance(cell, str) else cell
+                    for cell in table[:, index]
+                ]
             for cell in set(table[:, index].tolist()) - set(range(len(categories))) if categories else ():
                 raise Error(f"The network has never seen {name} = {cell!r}. {suggestion(cell, categories)}")
         numbers = as_numbers(table, "x")
@@ -153,7 +165,9 @@ class Encoder:
 
     def classify(self, outputs: Array) -> Array:
         """Each row's class, as a position in `classes`."""
-        chosen: Array = outputs.argmax(axis=1) if self.units > 1 else (outputs[:, 0] > self.threshold).astype(np.intp)
+        chosen: Array = (
+            outputs.argmax(axis=1) if self.units > 1 else (outputs[:, 0] > self.threshold).astype(np.intp)
+        )
         return chosen
 
     @property
@@ -176,5 +190,11 @@ def fitting_units(examples: Examples) -> tuple[int, ...]:
 
 def _check_output(examples: Examples, units: int) -> None:
     if units not in (fitting := fitting_units(examples)):
-        what = f"{len(examples.classes)} classes" if examples.classes else f"{len(examples.targets)} target column(s)"
-        raise Error(f"The output layer has {units} unit(s), but the data's {what} need {' or '.join(map(str, fitting))}.")
+        what = (
+            f"{len(examples.classes)} classes"
+            if examples.classes
+            else f"{len(examples.targets)} target column(s)"
+        )
+        raise Error(
+            f"The output layer has {units} unit(s), but the data's {what} need {' or '.join(map(str, fitting))}."
+        )

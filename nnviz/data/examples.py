@@ -37,7 +37,9 @@ class Examples:
         if self.classes:
             limits.check(f"The target {self.targets[0]!r}", len(self.classes), limits.CLASSES, "classes")
         if len(self.classes) == 1:
-            raise Error(f"Every row's {self.targets[0]!r} is {self.classes[0]!r}; there must be two classes or more.")
+            raise Error(
+                f"Every row's {self.targets[0]!r} is {self.classes[0]!r}; there must be two classes or more."
+            )
 
     @property
     def task(self) -> str:

@@ -19,7 +19,14 @@ from nnviz.experiment.sections import FLOAT32_MAX
 FUNCTIONS: dict[str, np.ufunc] = {
     **{name: getattr(np, name) for name in "sin cos tan sinh cosh tanh exp log log2 log10 sqrt".split()},  # noqa: SIM905
     **{"asin": np.arcsin, "acos": np.arccos, "atan": np.arctan, "ln": np.log, "abs": np.absolute},
-    **{"sign": np.sign, "floor": np.floor, "ceil": np.ceil, "round": np.rint, "min": np.minimum, "max": np.maximum},
+    **{
+        "sign": np.sign,
+        "floor": np.floor,
+        "ceil": np.ceil,
+        "round": np.rint,
+        "min": np.minimum,
+        "max": np.maximum,
+    },
 }
 CONSTANTS = {"pi": np.pi, "π": np.pi, "e": np.e}
 VARIABLES = {"x": 0, "y": 1, "x1": 0, "x2": 1}
@@ -29,13 +36,25 @@ _OPERATORS: dict[type, np.ufunc] = {
     **{ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide},
     **{ast.Pow: np.power, ast.Mod: np.mod, ast.USub: np.negative, ast.UAdd: np.positive},
 }
-_SPELLINGS = {"^": "**", "²": "**2", "³": "**3", "×": "*", "·": "*", "−": "-", "π": "(pi)", "\n": " ", "\t": " "}
+_SPELLINGS = {
+    "^": "**",
+    "²": "**2",
+    "³": "**3",
+    "×": "*",
+    "·": "*",
+    "−": "-",
+    "π": "(pi)",
+    "\n": " ",
+    "\t": " ",
+}
 
 
 class FormulaError(Error):
     def __init__(self, formula: str, position: int, reason: str) -> None:
         start = max(position - 40, 0)
-        super().__init__(f"{reason}\n  {' '.join(formula[start : start + 80].splitlines())}\n  {' ' * (position - start)}^")
+        super().__init__(
+            f"{reason}\n  {' '.join(formula[start : start + 80].splitlines())}\n  {' ' * (position - start)}^"
+        )
         self.position, self.reason = position, reason
 
 
@@ -65,7 +84,9 @@ class Formula:
             return np.broadcast_to(self._function(x), len(x)).astype(np.float64)
 
     def _mistake(self, offset: int, reason: str) -> FormulaError:
-        return FormulaError(self.text, [*self._origins, len(self.text)][min(offset, len(self._origins))], reason)
+        return FormulaError(
+            self.text, [*self._origins, len(self.text)][min(offset, len(self._origins))], reason
+        )
 
     def _build(self, node: ast.expr) -> Callable[[Array], Any]:
         match node:
@@ -81,11 +102,15 @@ class Formula:
             case ast.Name(id=name) | ast.Call(func=ast.Name(id=name)) if name not in FUNCTIONS:
                 known = name in VARIABLES or name in CONSTANTS
                 advice = suggestion(name, [*VARIABLES, *CONSTANTS, *FUNCTIONS])
-                raise self._mistake(node.col_offset, f"Put * after {name}." if known else f"{name} is unknown. {advice}")
+                raise self._mistake(
+                    node.col_offset, f"Put * after {name}." if known else f"{name} is unknown. {advice}"
+                )
             case ast.Call(func=ast.Name(id=name), args=operands, keywords=[]):
                 operation = FUNCTIONS[name]
                 if len(operands) != operation.nin:
-                    raise self._mistake(node.col_offset, f"{name} takes {('one value', 'two values')[operation.nin - 1]}.")
+                    raise self._mistake(
+                        node.col_offset, f"{name} takes {('one value', 'two values')[operation.nin - 1]}."
+                    )
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
                 operation, operands = _OPERATORS[type(op)], [left, right]
             case ast.UnaryOp(op=op, operand=operand) if type(op) in _OPERATORS:
@@ -99,7 +124,11 @@ class Formula:
 def sample(text: str, data: Data) -> Examples:
     formula, random, samples = Formula(text), RandomState(data.seed), data.setting("samples")
     low, high = data.range or DEFAULT_RANGE
-    x = np.linspace(low, high, samples)[:, None] if formula.inputs == 1 else random.uniform(low, high, (samples, 2))
+    x = (
+        np.linspace(low, high, samples)[:, None]
+        if formula.inputs == 1
+        else random.uniform(low, high, (samples, 2))
+    )
     try:
         y = formula(x)
     except RecursionError:

@@ -16,7 +16,9 @@ _AFTERWARDS = {"test_fraction", "standardize", "features", "edits"}
 
 def load(data: Data, progress: Progress = lambda share: None) -> Examples:
     if data.source:
-        return builtin.MAKERS[data.source](RandomState(data.seed), data.setting("samples"), data.setting("noise"))
+        return builtin.MAKERS[data.source](
+            RandomState(data.seed), data.setting("samples"), data.setting("noise")
+        )
     if data.formula is not None:
         return formula.sample(data.formula, data)
     if data.file is None and data.points is None:

@@ -11,7 +11,9 @@ from nnviz.experiment import choices
 
 _CLASSIFICATION = {"circle": "circle", "xor": "quadrants", "gauss": "gauss", "spiral": "spiral"}
 _REGRESSION = {"reg-plane": "plane", "reg-gauss": "cones"}
-_FEATURES = dict(zip(("x", "y", "xSquared", "ySquared", "xTimesY", "sinX", "sinY"), choices.FEATURES, strict=True))
+_FEATURES = dict(
+    zip(("x", "y", "xSquared", "ySquared", "xTimesY", "sinX", "sinY"), choices.FEATURES, strict=True)
+)
 _CONTROLS = {
     "playButton": "play",
     "stepButton": "step",

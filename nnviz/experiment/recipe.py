@@ -1,11 +1,12 @@
 """`Experiment`: the whole recipe, and the rules that span its sections."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import field_validator, model_validator
 
-from nnviz import limits
+from nnviz import files, limits
 from nnviz.errors import Error
 from nnviz.experiment import choices, text
 from nnviz.experiment.sections import Data, Layer, Optimizer, Schedule, Seed, Training, View
@@ -41,14 +42,16 @@ class Experiment(Section):
 
     def save(self, path: StrPath) -> None:
         """Write the recipe as TOML."""
-        text.write(self.to_dict(), path)
+        files.write(path, text.as_toml(self.to_dict(), Path(path).absolute().parent))
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with new values at paths such as "layers.0.units". None restores a default."""
         recipe: Any = self
         if (kind := changes.get("optimizer.kind", self.optimizer.kind)) != self.optimizer.kind:
             kept = ("learning_rate", *choices.CONSTANTS.get(str(kind), ()))
-            changes = {f"optimizer.{key}": None for key, _ in self.optimizer if key not in kept} | dict(changes)
+            changes = {f"optimizer.{key}": None for key, _ in self.optimizer if key not in kept} | dict(
+                changes
+            )
         for path, value in changes.items():
             recipe = _replaced(recipe, path.split("."), value, path)
         return self.from_dict(recipe)

@@ -153,6 +153,7 @@ class Schedule(Section):
 class View(Section):
     views: tuple[Annotated[str, one_of(choices.VIEWS)], ...] | None = None
     controls: tuple[Annotated[str, one_of(choices.CONTROLS)], ...] | None = None
+    race: Annotated[str, one_of(choices.RACES)] | None = None  # Play also starts this race
     test_points: bool = True
     hard_boundaries: bool = False
 

@@ -39,10 +39,11 @@ def parse(content: bytes, name: str) -> dict[str, Any]:
         raise Error(f"{name} is not valid TOML: {error}.") from None
 
 
-def write(recipe: dict[str, Any], path: files.StrPath) -> None:
+def as_toml(recipe: dict[str, Any], folder: Path) -> bytes:
+    """The text of a recipe that is to be kept in that folder."""
     data = recipe["data"]
-    if "file" in data and Path(data["file"]).absolute().anchor == Path(path).absolute().anchor:
-        data["file"] = Path(os.path.relpath(data["file"], Path(path).absolute().parent)).as_posix()
+    if "file" in data and Path(data["file"]).absolute().anchor == folder.anchor:
+        data["file"] = Path(os.path.relpath(data["file"], folder)).as_posix()
     content = tomli_w.dumps(recipe, multiline_strings="\r" not in recipe["notes"] + recipe["title"]).encode()
     limits.check_bytes("The recipe", len(content), limits.RECIPE_BYTES)
-    files.write(path, content)
+    return content

@@ -65,7 +65,9 @@ class Parameters:
         self._start = address(self.buffers)
         # Each layer's W, with b as one more row, in all four buffers.
         self.matrices = [
-            self.buffers[:, offset : offset + (inputs + 1) * stride].reshape(4, inputs + 1, stride)[:, :, :units]
+            self.buffers[:, offset : offset + (inputs + 1) * stride].reshape(4, inputs + 1, stride)[
+                :, :, :units
+            ]
             for (inputs, units), stride, offset in zip(self.shapes, self.strides, self.offsets, strict=True)
         ]
 
@@ -103,6 +105,12 @@ class Rows:
         if shuffled:
             self.order = np.zeros(len(x), np.int32)
             self.record.order, self.record.shuffled = address(self.order), True
+
+    @property
+    def tables(self) -> tuple[Floats, Floats]:
+        if self.y is None:
+            raise ValueError("These rows have no targets.")
+        return self.x, self.y
 
 
 class Log:

@@ -42,6 +42,8 @@ _loaded: Library | None = None
 def load(compiling: Callable[[], None] = lambda: None, stop: threading.Event | None = None) -> Library:
     """The kernel for this processor. `compiling` is called first if this is going to take seconds."""
     global _loaded
+    if _loaded:
+        return _loaded
     with _lock:
         if _loaded is None:
             here = target.current()
@@ -55,6 +57,10 @@ def load(compiling: Callable[[], None] = lambda: None, stop: threading.Event | N
                     store(cached, code)
             _loaded = _link(code)
         return _loaded
+
+
+def is_loaded() -> bool:
+    return _loaded is not None
 
 
 def file_name(machine: Target) -> str:

@@ -29,7 +29,6 @@ class Network:
     def __init__(
         self, parameters: Parameters, layers: Sequence[Layer], plan: Plan, stop: Stop, keep_z: bool = False
     ) -> None:
-        self.kernel = library.load()
         self.parameters, self.plan, self.stop = parameters, plan, stop
         self.inputs, self.outputs = parameters.shapes[0][0], parameters.shapes[-1][1]
         self._layers = (records.Layer * len(layers))()
@@ -65,8 +64,14 @@ class Network:
         ]
         for index, (layer, stride) in enumerate(zip(self._layers, strides, strict=True)):
             is_output = index == len(strides) - 1
-            size = block * stride if self.plan.units_along_lanes and not is_output else (layer.units + 1) * padded
-            wanted += [(layer, name, size) for name in ("a", "slope", "delta", "z")[: 3 + (keep_z or is_output)]]
+            size = (
+                block * stride
+                if self.plan.units_along_lanes and not is_output
+                else (layer.units + 1) * padded
+            )
+            wanted += [
+                (layer, name, size) for name in ("a", "slope", "delta", "z")[: 3 + (keep_z or is_output)]
+            ]
         self.workspace = aligned(sum(round_up(size, ALIGNMENT) for *_, size in wanted))
         place = self._start = address(self.workspace)
         for record, name, size in wanted:
@@ -95,16 +100,16 @@ class Network:
     def loss(self, rows: Rows) -> float:
         if self.check(rows).y is None:
             raise ValueError("A loss needs targets.")
-        loss = self.kernel.evaluate(address(self.record), address(rows.record), None)
+        loss = library.load().evaluate(address(self.record), address(rows.record), None)
         self.stop.check()
         return loss
 
     def penalty(self) -> float:
-        return self.kernel.penalty(address(self.record))
+        return library.load().penalty(address(self.record))
 
     def forward(self, x: Floats) -> Floats:
         rows, outputs = self.check(Rows(x)), np.empty((len(x), self.outputs), np.float32)
-        self.kernel.evaluate(address(self.record), address(rows.record), address(outputs))
+        library.load().evaluate(address(self.record), address(rows.record), address(outputs))
         self.stop.check()
         return outputs
 
@@ -119,10 +124,12 @@ class Network:
         self._check_block(count := len(rows.x))
         if self.check(rows).y is None:
             raise ValueError("A gradient needs targets.")
-        loss = self.kernel.differentiate(address(self.record), address(rows.record))
+        loss = library.load().differentiate(address(self.record), address(rows.record))
         self.stop.check()
         return loss, [
-            LayerTrace._make([*(self._read(layer, name, count) for name in ("z", "a", "slope", "delta")), *gradient])
+            LayerTrace._make(
+                [*(self._read(layer, name, count) for name in ("z", "a", "slope", "delta")), *gradient]
+            )
             for layer, gradient in zip(self._layers, self.parameters.layers(Parameters.GRADIENT), strict=True)
         ]
 

@@ -19,7 +19,9 @@ class Plan(NamedTuple):
 
 @lru_cache(maxsize=256)
 def choose(shapes: Shapes, batch: int, lanes: int) -> Plan:
-    return min(rows_along_lanes(shapes, batch, lanes), units_along_lanes(shapes, batch, lanes), key=lambda p: p.cost)
+    return min(
+        rows_along_lanes(shapes, batch, lanes), units_along_lanes(shapes, batch, lanes), key=lambda p: p.cost
+    )
 
 
 def _block(shapes: Shapes, batch: int, lanes: int, least: int) -> int:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz.arrays import Floats
+from nnviz.errors import Error
 from nnviz.experiment import Experiment, choices
-from nnviz.kernel import plan, records
+from nnviz.kernel import library, plan, records
 from nnviz.kernel.buffers import Log, Parameters, Rows, Stop, address
 from nnviz.kernel.network import Network
 from nnviz.kernel.records import Status
@@ -40,7 +41,9 @@ class Trainer:
     def _network(self, chosen: plan.Plan) -> Network:
         return Network(self.parameters, self.layers, chosen, self.stop)
 
-    def set_data(self, train: tuple[Floats, Floats], test: tuple[Floats, Floats], batch: int | None, shuffle: bool) -> None:
+    def set_data(
+        self, train: tuple[Floats, Floats], test: tuple[Floats, Floats], batch: int | None, shuffle: bool
+    ) -> None:
         self.train, self.test = self.judge.check(Rows(*train)), self.judge.check(Rows(*test))
         rows = len(train[0])
         if not rows:
@@ -50,13 +53,21 @@ class Trainer:
         self.network = self._network(plan.choose(tuple(self.parameters.shapes), batch, self.parameters.lanes))
         record = self._record
         record.network, record.batch_size = address(self.network.record), batch
-        record.batches, record.train, record.test = (address(r.record) for r in (self._batches, self.train, self.test))
+        record.batches, record.train, record.test = (
+            address(r.record) for r in (self._batches, self.train, self.test)
+        )
 
-        # A mark costs about this many steps. One every 25 times that keeps marks under 5% of a long run.
-        mark_cost = max((rows + len(test[0])) / (2.5 * max(batch, 12)), 0.5)
-        record.steady_spacing = 1 << math.ceil(math.log2(25 * mark_cost))
-        record.least_spacing = max(record.steady_spacing >> 10, 1)
-        record.log_marks_per_doubling = min(max(int(math.log2(100 / mark_cost)), 1), 5)
+        self._pace_marks(rows + len(test[0]))
+
+    def _pace_marks(self, rows: int) -> None:
+        """Decide how often to measure the loss on all rows. See `source/history.py`."""
+        self.mark_cost = cost = max(rows / (2.5 * max(self.batch, 12)), 0.5)  # in steps
+        work = rows * sum((inputs + 1) * units for inputs, units in self.parameters.shapes)
+        record = self._record
+        record.steady_spacing = 1 << math.ceil(math.log2(25 * cost))  # under 5% of a long run
+        # A small problem can afford a mark at every early step; a large one would be kept waiting.
+        record.least_spacing = 1 if work < 1e6 else record.steady_spacing // 8
+        record.log_marks_per_doubling = max(int(min(math.log2(100 / cost), 5, math.log(3e7 / work, 4))), 1)
 
     def set_rules(self, experiment: Experiment) -> None:
         """Take on the objective, the optimizer and the schedule."""
@@ -96,9 +107,9 @@ class Trainer:
 
     def advance(self, until: int, logging: bool, goal: float = -math.inf) -> Status:
         if not 0 <= self.progress.position < len(self.train.x):
-            raise ValueError("The next batch starts outside the data.")
+            raise Error("The run is damaged: its next batch starts outside the data.")
         self._record.logging, self._record.goal = logging, goal
-        while (status := self.judge.kernel.train(address(self._record), until)) == Status.LOG_FULL:
+        while (status := library.load().train(address(self._record), until)) == Status.LOG_FULL:
             for log in (self.buckets, self.marks):
                 log.replace(log.rows)
         return Status(status)

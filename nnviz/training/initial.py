@@ -1,5 +1,6 @@
 """The weights that a run starts from. Each initializer is found by its name in `choices.INITIALIZERS`."""
 
+import threading
 from collections.abc import Callable
 from math import sqrt
 
@@ -11,17 +12,24 @@ from nnviz.experiment import Experiment, choices
 
 INITIALIZERS: dict[str, Callable[[RandomState, int, int], Array]] = {
     "he": lambda random, inputs, units: random.normal(0, sqrt(2 / inputs), (inputs, units)),
-    "glorot": lambda random, inputs, units: sqrt(6 / (inputs + units)) * random.uniform(-1, 1, (inputs, units)),
+    "glorot": lambda random, inputs, units: (
+        sqrt(6 / (inputs + units)) * random.uniform(-1, 1, (inputs, units))
+    ),
     "lecun": lambda random, inputs, units: random.normal(0, sqrt(1 / inputs), (inputs, units)),
     "normal": lambda random, inputs, units: random.normal(0, 1, (inputs, units)),
     "uniform": lambda random, inputs, units: random.uniform(-0.5, 0.5, (inputs, units)),
     "zeros": lambda random, inputs, units: np.zeros((inputs, units)),
 }
 
+_local = threading.local()
+
 
 def initial_parameters(experiment: Experiment, inputs: int) -> Floats:
     """Each layer's W and then its b, in one flat array."""
-    random, parts = RandomState(experiment.seed), []
+    if not hasattr(_local, "random"):
+        _local.random = RandomState()  # making one takes as long as a small run; seeding it does not
+    random, parts = _local.random, []
+    random.seed(experiment.seed)
     for layer in experiment.layers:
         automatic = "he" if layer.activation in choices.RECTIFIERS else "glorot"
         weights = INITIALIZERS[automatic if layer.init == "auto" else layer.init](random, inputs, layer.units)

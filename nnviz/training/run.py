@@ -3,6 +3,7 @@
 import math
 import operator
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from nnviz.kernel.records import Status
 from nnviz.kernel.trainer import COUNTERS, State, Trainer
 from nnviz.training import weights as given_weights
 from nnviz.training.initial import initial_parameters
+from nnviz.training.lens import Lens
 from nnviz.training.timeline import Checkpoint, Event, Frozen, History, Timeline, is_live, with_labels
 
 CALL_COST = 8e7  # the work in one kernel call, in the units of `Plan.cost`: about 20 ms
@@ -71,6 +73,10 @@ class Run:
     @property
     def step(self) -> int:
         return self.trainer.progress.step
+
+    @cached_property
+    def lens(self) -> Lens:
+        return Lens(self.trainer)
 
     @property
     def steps_per_epoch(self) -> int:
@@ -237,7 +243,10 @@ class Run:
         self._configure(new)
         if new.optimizer.kind != old.optimizer.kind:
             trainer.forget_momentum()
-        if (trainer.batch, len(self.dataset.train[0])) != (batch, rows) or new.training.shuffle != old.training.shuffle:
+        if (trainer.batch, len(self.dataset.train[0])) != (
+            batch,
+            rows,
+        ) or new.training.shuffle != old.training.shuffle:
             trainer.start_epoch()
         if event.weights:
             values: Floats = trainer.parameters.pack(1)

@@ -68,7 +68,9 @@ class Timeline:
     def relabel(self, source: Experiment) -> None:
         """Take over what does not affect the weights. That belongs to the whole run, not to a step."""
         self.start = with_labels(self.start, source)
-        self.events = [event._replace(experiment=with_labels(event.experiment, source)) for event in self.events]
+        self.events = [
+            event._replace(experiment=with_labels(event.experiment, source)) for event in self.events
+        ]
 
 
 def _labels(experiment: Experiment) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -32,9 +32,17 @@ WORKLOADS = {
     "deep-l2": (nnviz.Experiment.load("deep-l2"), 5000, 3),
     "xor": (nnviz.Experiment.load("xor"), 1500, 3),
     "spiral": (design("spiral", [8] * 6, "tanh", (1, "tanh"), "mse", 10, "sgd", 0.015), 10_000, 3),
-    "digits": (design("digits", [32], "relu", (10, "softmax"), "cross_entropy", 32, "adam", 0.001), 10_000, 3),
+    "digits": (
+        design("digits", [32], "relu", (10, "softmax"), "cross_entropy", 32, "adam", 0.001),
+        10_000,
+        3,
+    ),
     "wide": (design("spiral", [64] * 3, "tanh", (1, "linear"), "mse", 128, "adam", 0.001, 512), 3000, 1.5),
-    "large": (design("digits", [256] * 2, "relu", (10, "softmax"), "cross_entropy", 256, "adam", 0.001), 1000, 1.3),
+    "large": (
+        design("digits", [256] * 2, "relu", (10, "softmax"), "cross_entropy", 256, "adam", 0.001),
+        1000,
+        1.3,
+    ),
 }
 
 
@@ -44,7 +52,10 @@ def race(new_run, steps, repeats=5):
 
     peer = peers.with_jax(new_run(), steps)
     peer()
-    times = [(seconds(lambda run=run: run.train(steps)), seconds(peer)) for run in (new_run() for _ in range(repeats))]
+    times = [
+        (seconds(lambda run=run: run.train(steps)), seconds(peer))
+        for run in (new_run() for _ in range(repeats))
+    ]
     return np.min(times, axis=0) / steps * 1e6
 
 
@@ -84,7 +95,9 @@ def random_problem(random, widest, noisy):
         }
     )
     x = random.normal(size=(batch * size(32), size(32)))
-    y = np.eye(max(output["units"], 2))[random.integers(max(output["units"], 2), size=len(x))][:, : output["units"]]
+    y = np.eye(max(output["units"], 2))[random.integers(max(output["units"], 2), size=len(x))][
+        :, : output["units"]
+    ]
     return experiment, x, y
 
 

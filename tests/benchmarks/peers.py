@@ -4,13 +4,16 @@ import importlib.util
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 
 ACTIVATIONS = {
     "linear": lambda z: z,
     "gelu": lambda z: jax.nn.gelu(z, approximate=False),
     "tanh": jnp.tanh,
     "sine": jnp.sin,
-    **{n: getattr(jax.nn, n) for n in ("relu", "leaky_relu", "elu", "silu", "softplus", "sigmoid", "softmax")},
+    **{
+        n: getattr(jax.nn, n) for n in ("relu", "leaky_relu", "elu", "silu", "softplus", "sigmoid", "softmax")
+    },
 }
 LOSSES = {
     "mse": lambda z, a, y: jnp.mean((a - y) ** 2),
@@ -20,7 +23,16 @@ LOSSES = {
     "binary_cross_entropy": lambda z, a, y: jnp.mean(jax.nn.softplus(z) - y * z),
     "cross_entropy": lambda z, a, y: -jnp.mean(jnp.sum(y * jax.nn.log_softmax(z), axis=1)),
 }
-MEMORIES = {"sgd": 0, "momentum": 1, "nesterov": 1, "adagrad": 1, "rmsprop": 1, "adadelta": 2, "adam": 2, "adamw": 2}
+MEMORIES = {
+    "sgd": 0,
+    "momentum": 1,
+    "nesterov": 1,
+    "adagrad": 1,
+    "rmsprop": 1,
+    "adadelta": 2,
+    "adam": 2,
+    "adamw": 2,
+}
 
 
 def update(kind, rate, t, g, w, m=None, v=None):
@@ -48,7 +60,9 @@ def with_jax(run, steps):
     It is spared shuffling, the short last batch, the all-rows losses and the checkpoints.
     """
     e, batch = run.experiment, run.trainer.batch
-    x, y = (jnp.asarray(t[: len(t) // batch * batch].reshape(-1, batch, t.shape[1])) for t in run.dataset.train)
+    x, y = (
+        jnp.asarray(t[: len(t) // batch * batch].reshape(-1, batch, t.shape[1])) for t in run.dataset.train
+    )
     start = []
     for layer, (w, b) in zip(e.layers, run.weights, strict=True):
         start += [jnp.asarray(w), jnp.asarray(b[:1] if layer.bias == "shared" else b)]
@@ -61,7 +75,9 @@ def with_jax(run, steps):
                 key = jax.random.fold_in(jax.random.key(i), t)
                 a *= jax.random.bernoulli(key, 1 - layer.dropout, a.shape) / (1 - layer.dropout)
         loss = LOSSES[e.training.loss](z, a, targets)
-        return loss + e.training.l2 / 2 * sum(jnp.sum(w * w) for w in parameters[::2]) if e.training.l2 else loss
+        return (
+            loss + e.training.l2 / 2 * sum(jnp.sum(w * w) for w in parameters[::2]) if e.training.l2 else loss
+        )
 
     @jax.jit
     def train(parameters, x, y):
@@ -71,7 +87,9 @@ def with_jax(run, steps):
             rate = e.optimizer.learning_rate
             if e.schedule.kind == "exponential":
                 rate *= e.schedule.factor ** (t // e.schedule.every)
-            return [update(e.optimizer.kind, rate, t + 1, g, *s) for g, s in zip(gradients, state, strict=True)], loss
+            return [
+                update(e.optimizer.kind, rate, t + 1, g, *s) for g, s in zip(gradients, state, strict=True)
+            ], loss
 
         state = [(p, *[jnp.zeros_like(p)] * MEMORIES[e.optimizer.kind]) for p in parameters]
         return jax.lax.scan(step, state, jnp.arange(steps))
@@ -92,4 +110,5 @@ def with_pytorch(run, steps):
     exec(render(run, "pytorch"), script)
     rows = ~run.dataset.is_test
     x, y = run.dataset.x[rows], run.dataset.y[rows]
+    y = np.take(classes, y.astype(int)) if (classes := run.dataset.examples.classes) else y
     return lambda: script["train"](script["load_model"](), x, y, steps=steps)

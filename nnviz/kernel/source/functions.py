@@ -20,7 +20,9 @@ from nnviz.kernel.source.vectors import (
 )
 
 
-def polynomial(function: Callable[[float], float], low: float, high: float, degree: int) -> Callable[[Vector], Vector]:
+def polynomial(
+    function: Callable[[float], float], low: float, high: float, degree: int
+) -> Callable[[Vector], Vector]:
     """The polynomial through the function's values at the Chebyshev points, as vector code."""
     fit = np.polynomial.Chebyshev.interpolate(np.vectorize(function), degree, domain=(low, high))
     return _horner([float(np.float32(c)) for c in fit.convert(kind=np.polynomial.Polynomial).coef])

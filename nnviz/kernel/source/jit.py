@@ -36,7 +36,9 @@ def _jit(function: F, **flags: bool) -> F:
     dispatcher = njit(**FLAGS, **flags)(function)
     # Numba would compile a copy for every constant argument. LLVM folds constants anyway.
     template = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda arguments, keywords: template(tuple(map(types.unliteral, arguments)), keywords)
+    dispatcher.get_call_template = lambda arguments, keywords: template(
+        tuple(map(types.unliteral, arguments)), keywords
+    )
     return cast(F, dispatcher)
 
 

@@ -26,7 +26,9 @@ from nnviz.kernel.source.vectors import (
 BlockLoss = Callable[[Layer, Vectors, int, int], float]
 
 
-def each_output(loss: Callable[[Vector, Vector, Vector], tuple[Vector, Vector]], from_logits: bool = False) -> BlockLoss:
+def each_output(
+    loss: Callable[[Vector, Vector, Vector], tuple[Vector, Vector]], from_logits: bool = False
+) -> BlockLoss:
     """The mean over outputs of a loss of (z, a, y), whose derivative is by a, or else by z."""
     loss = inlined(loss)
 

@@ -9,45 +9,25 @@ from typing import Any
 from nnviz import limits
 from nnviz.kernel.records import Layer, Network, Rows
 from nnviz.kernel.source.activations import SOFTMAX, activate, normalize
+from nnviz.kernel.source.fetching import fetch
 from nnviz.kernel.source.jit import compiled, inlined
 from nnviz.kernel.source.losses import block_loss
 from nnviz.kernel.source.processor import is_set
-from nnviz.kernel.source.products import Lines, Numbers, Product, multiply, multiply_transposed, transpose
+from nnviz.kernel.source.products import (
+    ALONE,
+    PLUS,
+    TIMES,
+    Lines,
+    Numbers,
+    Product,
+    multiply,
+    multiply_transposed,
+    transpose,
+)
 from nnviz.kernel.source.randomness import mixed, uniform
 from nnviz.kernel.source.vectors import LANES, Floats, fill, floats, registers, vectors_for, where
 
 MAX_UNITS = limits.UNITS
-
-
-@inlined
-def _fetch(to: Floats, table: Floats, columns: int, data: Rows, first: int, rows: int) -> None:
-    """Copy rows into a [column][row] buffer. The padding repeats the last row, so it is as tame as the data."""
-    padded, order, shuffled = vectors_for(rows) * LANES, data.order + first, data.shuffled
-    for column in range(columns):
-        line, source = to + column * padded, table + column
-        if shuffled:
-            for row in range(rows):
-                line[row] = source[order[row] * columns]
-        else:
-            for row in range(rows):
-                line[row] = source[(first + row) * columns]
-        for row in range(rows, padded):
-            line[row] = line[rows - 1]
-
-
-@compiled
-def fetch(network: Network, data: Rows, first: int, rows: int) -> None:
-    layer, output = network.layers, network.output
-    if network.units_along_lanes:
-        x, inputs = floats(layer.x), layer.inputs
-        for row in range(rows):
-            source = data.x + inputs * (data.order[first + row] if data.shuffled else first + row)
-            for column in range(inputs):
-                x[row * inputs + column] = source[column]
-    else:
-        _fetch(floats(layer.x), data.x, layer.inputs, data, first, rows)
-    if data.labelled:
-        _fetch(floats(network.y), data.y, output.units, data, first, rows)
 
 
 @inlined
@@ -75,13 +55,15 @@ def forward(network: Network, rows: int, training: bool, key: Any, first: int) -
         if sideways:  # z = x W + b
             z = Lines(network.turned if is_output else layer.z, stride)
             x, bias = Numbers(floats(layer.x), layer.x_stride, 1), Lines(layer.weights + inputs * stride, 0)
-            multiply(Product(z, x, Lines(layer.weights, stride), inputs, bias, True), rows, vectors_for(units))
+            multiply(
+                Product(z, x, Lines(layer.weights, stride), inputs, bias, PLUS), rows, vectors_for(units)
+            )
             if is_output:
                 transpose(floats(layer.z), width * LANES, floats(z.start), stride * LANES, rows, units)
         else:  # zᵀ = Wᵀ xᵀ, where the biases meet a row of ones
             fill(layer.x + inputs * width, width, 1)
             z, weights = Lines(layer.z, width), Numbers(floats(layer.weights), 1, stride * LANES)
-            multiply(Product(z, weights, Lines(layer.x, width), inputs + 1, z, False), units, width)
+            multiply(Product(z, weights, Lines(layer.x, width), inputs + 1, z, ALONE), units, width)
 
         count = rows * stride if sideways and not is_output else units * width
         activate(layer.activation, layer.z, layer.a, layer.slope, count)
@@ -101,7 +83,7 @@ def measure(network: Network, rows: int, batch: int) -> float:
 def backward(network: Network, rows: int, add: bool) -> None:
     """Set each layer's gradient from this block, or add to it."""
     width, sideways, depth = vectors_for(rows), network.units_along_lanes, network.depth
-    one = registers()
+    how, one = PLUS if add else ALONE, registers()
     fill(one, 1, 1)
     for index in range(depth - 1, -1, -1):
         layer, below = network.layers + index, network.layers + (index - 1)
@@ -111,24 +93,29 @@ def backward(network: Network, rows: int, add: bool) -> None:
             delta, across = Lines(layer.delta, stride), vectors_for(units)
             if index == depth - 1:
                 delta = Lines(network.turned, stride)
-                transpose(floats(delta.start), stride * LANES, floats(layer.delta), width * LANES, units, rows)
-            # dW = xᵀ delta, db = 1ᵀ delta, and below, dloss/da = delta Wᵀ
-            x, biases = Numbers(floats(layer.x), 1, layer.x_stride), Lines(layer.gradient + inputs * stride, 0)
-            multiply(Product(gradient, x, delta, rows, gradient, add), inputs, across)
-            multiply(Product(biases, Numbers(floats(one), 0, 0), delta, rows, biases, add), 1, across)
+                transpose(
+                    floats(delta.start), stride * LANES, floats(layer.delta), width * LANES, units, rows
+                )
+            # dW = xᵀ delta, db = 1ᵀ delta, and the delta below is delta Wᵀ × its slope
+            x, biases = (
+                Numbers(floats(layer.x), 1, layer.x_stride),
+                Lines(layer.gradient + inputs * stride, 0),
+            )
+            multiply(Product(gradient, x, delta, rows, gradient, how), inputs, across)
+            multiply(Product(biases, Numbers(floats(one), 0, 0), delta, rows, biases, how), 1, across)
             if index:
-                back = Lines(below.delta, below.stride)
+                back, slopes = Lines(below.delta, below.stride), below.slope
                 multiply_transposed(back, delta, Lines(layer.weights, stride), rows, inputs, across, False)
+                for i in range(rows * back.stride):
+                    back.start[i] *= slopes[i]
         else:  # the same, transposed
             delta = Lines(layer.delta, width)
             multiply_transposed(gradient, Lines(layer.x, width), delta, inputs + 1, units, width, add)
             if index:
                 back, weights = Lines(below.delta, width), Numbers(floats(layer.weights), stride * LANES, 1)
-                multiply(Product(back, weights, delta, units, back, False), inputs, width)
-        if index:  # the chain rule: dloss/dz = dloss/da × da/dz
-            deltas, slopes = below.delta, below.slope
-            for i in range(rows * below.stride if sideways else inputs * width):
-                deltas[i] *= slopes[i]
+                multiply(
+                    Product(back, weights, delta, units, Lines(below.slope, width), TIMES), inputs, width
+                )
 
 
 @inlined
@@ -160,6 +147,8 @@ def evaluate(network: Network, data: Rows, outputs: Floats, keep_outputs: bool) 
             loss += measure(network, rows, data.count)
         if keep_outputs:
             padded = vectors_for(rows) * LANES
-            transpose(outputs + first * output.units, output.units, floats(output.a), padded, output.units, rows)
+            transpose(
+                outputs + first * output.units, output.units, floats(output.a), padded, output.units, rows
+            )
         first += rows
     return loss / data.count

@@ -16,6 +16,7 @@ from nnviz.kernel.source.vectors import (
 )
 
 WIDE = 4 if TARGET.registers == 32 else 3  # vectors across a tile: as many as the registers allow
+ALONE, PLUS, TIMES = range(3)
 
 
 class Lines(NamedTuple):
@@ -34,21 +35,21 @@ class Numbers(NamedTuple):
 
 
 class Product(NamedTuple):
-    """c = a @ b, plus `base` if `add` is set."""
+    """c = a @ b, alone, plus `base`, or times `base` element by element."""
 
     c: Lines
     a: Numbers
     b: Lines
     depth: int
     base: Lines
-    add: bool
+    how: int
 
 
 @inlined
 def _tile(p: Product, row: int, column: int, height: int, width: int) -> None:
     sums = registers()
     fill(sums, height * width, 0)
-    if p.add:
+    if p.how == PLUS:
         for i in range(height):
             for j in range(width):
                 sums[i * width + j] = p.base.start[(row + i) * p.base.stride + column + j]
@@ -58,6 +59,10 @@ def _tile(p: Product, row: int, column: int, height: int, width: int) -> None:
             for j in range(width):
                 sums[i * width + j] += a[i * p.a.row_stride] * b[j]
         a, b = a + p.a.column_stride, b + p.b.stride
+    if p.how == TIMES:
+        for i in range(height):
+            for j in range(width):
+                sums[i * width + j] *= p.base.start[(row + i) * p.base.stride + column + j]
     for i in range(height):
         for j in range(width):
             p.c.start[(row + i) * p.c.stride + column + j] = sums[i * width + j]
@@ -106,7 +111,9 @@ def _from_row(matrix: Lines, row: int) -> Lines:
 
 
 @inlined
-def _dot_rows(c: Lines, a: Lines, b: Lines, row: int, height: int, columns: int, depth: int, add: bool) -> None:
+def _dot_rows(
+    c: Lines, a: Lines, b: Lines, row: int, height: int, columns: int, depth: int, add: bool
+) -> None:
     sums = registers()
     for quad in range((columns + 3) // 4):
         last = columns - 1 - 4 * quad

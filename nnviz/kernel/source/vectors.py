@@ -104,7 +104,9 @@ def _unary(emit: Callable[..., Any]) -> Any:
 def _from_llvm(name: str) -> Any:
     def emit(builder: Any, x: Any) -> Any:
         kind = ir.FunctionType(x.type, [x.type])
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32"), [x])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{LANES}f32"), [x]
+        )
 
     return _unary(emit)
 
@@ -137,7 +139,9 @@ def where(_: Any, mask: Any, yes: Any, no: Any) -> Any:
 
 
 def _counting(kind: VectorType) -> Any:
-    return primitive(lambda _: (kind(), lambda *_: ir.Constant(kind.llvm, list(map(float, range(kind.lanes))))))
+    return primitive(
+        lambda _: (kind(), lambda *_: ir.Constant(kind.llvm, list(map(float, range(kind.lanes)))))
+    )
 
 
 lane_numbers, quad_numbers = _counting(VECTOR), _counting(QUAD)
@@ -155,7 +159,9 @@ def total(_: Any, x: Any) -> Any:
     """The sum of the lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.fpext(builder.extract_element(_folded(builder, arguments[0], 1), INT32(0)), ir.DoubleType())
+        return builder.fpext(
+            builder.extract_element(_folded(builder, arguments[0], 1), INT32(0)), ir.DoubleType()
+        )
 
     return types.float64(x), generate
 
@@ -182,7 +188,7 @@ def _view(element: Any) -> Any:
     return primitive(lambda _, pointer: (types.CPointer(element)(pointer), generate))
 
 
-floats, quads = _view(types.float32), _view(QUAD)
+floats, ints, quads = _view(types.float32), _view(types.int32), _view(QUAD)
 
 
 @primitive

@@ -1,0 +1,131 @@
+"""The measurements that a diagnosis rests on."""
+
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from nnviz.arrays import Array, Floats, spread
+from nnviz.data.dataset import Dataset
+from nnviz.training.run import Run
+
+TINY = 16  # so few rows have no noise to speak of, and can be learnt by heart
+
+
+class Nature(NamedTuple):
+    """What the data is like, whatever the network."""
+
+    noise: float  # the share of the targets' variance that not even a nearest neighbour explains
+    beyond_a_line: float  # how far the best straight line falls short of that
+    input_size: Array  # each input's root mean square
+    input_spread: Array
+
+
+_natures: WeakKeyDictionary[Dataset, Nature] = WeakKeyDictionary()
+
+
+def nature_of(dataset: Dataset) -> Nature:
+    if dataset not in _natures:
+        rows = spread(len(dataset.train[0]), 400)
+        x, y = (table[rows].astype(np.float64) for table in dataset.train)
+        sizes, deviations = np.sqrt(np.square(x).mean(axis=0)), x.std(axis=0)
+        x = ((x - x.mean(axis=0)) / np.where(deviations > 0, deviations, 1))[:, :200]
+        distances = np.square(x).sum(axis=1) - 2 * x @ x.T
+        np.fill_diagonal(distances, np.inf)
+        neighbours = y if len(x) <= TINY else y[distances.argmin(axis=1)]
+        with_ones = np.column_stack([x, np.ones(len(x))])
+        line = with_ones @ np.linalg.lstsq(with_ones, y, rcond=None)[0]
+        noise = unexplained(neighbours, y) / 2  # both rows of a pair are noisy
+        if dataset.examples.classes:
+            shortfall = 2 * (dataset.score(neighbours, y) - dataset.score(line, y))
+        else:
+            shortfall = unexplained(line, y) - noise
+        _natures[dataset] = Nature(noise, shortfall, sizes, deviations)
+    return _natures[dataset]
+
+
+def unexplained(outputs: Array, targets: Array) -> float:
+    """The squared error as a share of the targets' variance: 0 is perfect, and 1 is no better than the mean."""
+    targets = targets.astype(np.float64)
+    return float(np.square(outputs - targets).mean() / (targets.var(axis=0).mean() or 1))
+
+
+class Evidence:
+    def __init__(self, run: Run) -> None:
+        self.run, self.experiment, self.nature = run, run.experiment, nature_of(run.dataset)
+        self.hidden = self.experiment.layers[:-1]
+        self.x, self.y = run.lens.sample(glances=4)
+        self.loss, self.layers = run.lens.trace(self.x, self.y, penalized=False)
+        self.outputs = self.layers[-1].a
+
+        # Only the curve since the last live change says anything about the present settings.
+        since = max((event.step for event in run.timeline.events if event.step <= run.step), default=0)
+        marks = run.trainer.marks.rows
+        self.marks = marks[(marks[:, 0] >= since) & (marks[:, 0] <= run.step)]
+        self.elapsed, self._halfway = run.step - since, (run.step + since) / 2
+
+    def error(self, outputs: Floats, targets: Floats) -> float:
+        if self.run.dataset.examples.classes or self.experiment.training.loss == "hinge":
+            outputs = outputs.clip(self.run.dataset.encoder.negative, 1)  # being surer than sure is no error
+        return unexplained(outputs, targets)
+
+    @cached_property
+    def training_error(self) -> float:
+        return self.error(self.outputs, self.y)
+
+    @cached_property
+    def is_poor(self) -> bool:
+        """Whether the fit is clearly worse than the data allows."""
+        if len(self.x) <= TINY:
+            return not self.training_error <= 0.04
+        if self.run.dataset.examples.classes and self.run.dataset.score(self.outputs, self.y) >= 0.95:
+            return False
+        if (
+            self.experiment.training.loss in ("mae", "huber") and self.elapsed
+        ):  # these let outliers go, on purpose
+            typical = np.median(np.abs(self.y - np.median(self.y, axis=0)))
+            if np.median(np.abs(self.outputs - self.y)) < 0.3 * typical:
+                return False
+        return not self.training_error <= min(1.5 * self.nature.noise + 0.1, 0.95)
+
+    def has_had(self, steps: int) -> bool:
+        """Whether these settings have had that many steps, or all that the recipe gives them."""
+        return self.elapsed >= max(min(steps, self.experiment.training.steps), 20)
+
+    @cached_property
+    def gain(self) -> float:
+        """The share by which the best loss fell in the later half of the steps."""
+        early = self.marks[:, 0] <= self._halfway
+        if early.all() or not early.any():
+            return 1.0
+        return float(1 - self.marks[:, 1].min() / max(self.marks[early, 1].min(), 1e-30))
+
+    @property
+    def is_stalled(self) -> bool:
+        return self.has_had(600) and self.gain < 0.02
+
+    @cached_property
+    def is_bouncing(self) -> bool:
+        """Whether the loss has lately risen about as much as it has fallen, and by a lot."""
+        late = self.marks[self.marks[:, 0] >= self._halfway, 1]
+        return len(late) > 3 and bool(
+            np.maximum(np.diff(late), 0).sum() > 0.5 * late.min() and self.gain < 0.1
+        )
+
+    def dead(self, index: int) -> Array:
+        return dead_units(self.experiment.layers[index].activation, self.layers[index].a)
+
+    @cached_property
+    def shrinkage(self) -> float:
+        """The weights' size now, as a share of their size at the start."""
+        now, start = self.run.trainer.parameters.pack(1)[0], self.run.timeline.checkpoints[0].state.buffers[0]
+        is_weight = np.concatenate(
+            [np.arange((i + 1) * u) < i * u for i, u in self.run.trainer.parameters.shapes]
+        )
+        return float(np.abs(now[is_weight]).sum() / max(np.abs(start[is_weight]).sum(), 1e-30))
+
+
+def dead_units(activation: str, outputs: Floats) -> Array:
+    """Which of a layer's units are ReLUs that gave 0 for every row."""
+    return ~outputs.any(axis=0) & (activation == "relu")

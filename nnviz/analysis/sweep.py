@@ -1,0 +1,146 @@
+"""Many runs at once: seeds, settings and races. Each is an ordinary `Run`, so threads change no result."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice, product
+from typing import Any, NamedTuple
+
+from nnviz import limits
+from nnviz.analysis.findings import BRISK_RATES
+from nnviz.arrays import Array, Weights
+from nnviz.data import sources
+from nnviz.data.dataset import Dataset
+from nnviz.errors import Diverged
+from nnviz.experiment import Experiment, choices
+from nnviz.kernel.buffers import Stop
+from nnviz.training.run import Run
+
+MOST_RUNS = 100_000
+RACING_ACTIVATIONS = ("relu", "leaky_relu", "gelu", "tanh", "sigmoid", "sine")
+
+
+class Trial(NamedTuple):
+    settings: dict[str, Any]  # what differs from the design, besides the seed
+    experiment: Experiment
+    weights: Weights | None = None  # to start from, in place of the seed's
+
+
+class Outcome(NamedTuple):
+    trial: Trial
+    data_loss: float  # NaN if it diverged
+    marks: Array
+    kept: Any  # whatever the caller wanted from the finished run
+
+    @property
+    def diverged(self) -> bool:
+        return math.isnan(self.data_loss)
+
+
+def summary(outcome: Outcome) -> dict[str, Any]:
+    trial = outcome.trial
+    return {
+        "settings": trial.settings,
+        "seed": trial.experiment.seed,
+        "data_loss": outcome.data_loss,
+        "diverged": outcome.diverged,
+    }
+
+
+def grid(design: Experiment, varied: Mapping[str, Sequence[Any]], seeds: int) -> list[Trial]:
+    """Every combination of the values, each from weight seeds 0 to seeds - 1."""
+    limits.check("The sweep", seeds * math.prod(map(len, varied.values())), MOST_RUNS, "runs")
+    trials = []
+    for values in product(*varied.values()):
+        settings = dict(zip(varied, values, strict=True))
+        experiment = design.changed(settings)
+        trials += [
+            Trial(settings, experiment.model_copy(update={"seed": settings.get("seed", seed)}))
+            for seed in range(seeds)
+        ]
+    return trials
+
+
+def race(design: Experiment, start: Weights, what: str) -> list[Trial]:
+    """The optimizers, or the hidden activations, all from the same first weights."""
+    if what == "activations":
+        hidden = range(len(design.layers) - 1)
+        entrants = [
+            {f"layers.{index}.activation": name for index in hidden} for name in RACING_ACTIVATIONS if hidden
+        ]
+    else:  # one rate cannot suit them all, so each gets the same multiple of its own usual rate
+        boldness = design.optimizer.learning_rate / BRISK_RATES[design.optimizer.kind]
+        entrants = [
+            {"optimizer.kind": kind, "optimizer.learning_rate": float(f"{boldness * BRISK_RATES[kind]:.2g}")}
+            for kind in choices.OPTIMIZERS
+        ]
+    return [Trial(settings, design.changed(settings), start) for settings in entrants]
+
+
+def start(trial: Trial, design: Experiment, dataset: Dataset, stop: Stop | None = None) -> Run:
+    """The trial's run before its first step. `dataset` is the design's, and is reused where it can be."""
+    same_rows = trial.experiment.data is design.data or sources.same_rows(trial.experiment.data, design.data)
+    run = Run(trial.experiment, data=dataset if same_rows else None, stop=stop)
+    if trial.weights:
+        run.weights = trial.weights
+    return run
+
+
+def train_all(
+    trials: Iterable[Trial],
+    design: Experiment,
+    dataset: Dataset,
+    stop: Stop | None = None,
+    keep: Callable[[Run], Any] = lambda run: None,
+    threads: int | None = None,
+) -> Iterator[Outcome]:
+    """Each trial's outcome, in order and as soon as it is known."""
+    stop = stop or Stop()
+
+    def train(trial: Trial) -> Outcome:
+        stop.check()
+        run, training = start(trial, design, dataset, stop), trial.experiment.training
+        try:
+            run.advance(training.steps, training.stop_below)
+        except Diverged:
+            return Outcome(trial, math.nan, run.history.marks, None)
+        return Outcome(trial, run.data_loss(), run.trainer.marks.rows.copy(), keep(run))
+
+    threads, waiting = threads or os.cpu_count() or 1, iter(trials)
+    with ThreadPoolExecutor(threads, "nnviz_sweep") as pool:
+        running = deque(pool.submit(train, trial) for trial in islice(waiting, 8 * threads))
+        try:
+            while running:
+                yield running.popleft().result()
+                running.extend(pool.submit(train, trial) for trial in islice(waiting, 1))
+        except BaseException:
+            stop.set()  # or leaving the pool would wait for every run to finish
+            raise
+
+
+def wilson_interval(successes: int, runs: int) -> tuple[float, float]:
+    """The 95% confidence interval of a share (Wilson, 1927), which stays sensible near 0 and 1."""
+    z = 1.959964
+    centre = (successes + z * z / 2) / (runs + z * z)
+    reach = z * math.sqrt(successes * (runs - successes) / runs + z * z / 4) / (runs + z * z)
+    return max(centre - reach, 0), min(centre + reach, 1)
+
+
+def differences(experiments: Sequence[Experiment]) -> dict[str, list[Any]]:
+    """Each recipe path on which the experiments disagree, with each one's value there."""
+    flat = [dict(_flattened(experiment.to_dict())) for experiment in experiments]
+    paths = dict.fromkeys(
+        path for values in flat for path in values if not path.startswith(("title", "notes", "view"))
+    )
+    table = {path: [values.get(path) for values in flat] for path in paths}
+    return {path: values for path, values in table.items() if any(value != values[0] for value in values)}
+
+
+def _flattened(node: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(node, dict) or path == "layers":
+        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+            yield from _flattened(child, f"{path}.{key}".lstrip("."))
+    else:
+        yield path, f"{len(node)} points" if path in ("data.points", "data.edits") else node

@@ -1,0 +1,289 @@
+"""What each command does. Results go to standard output, and everything else to standard error."""
+
+import io
+import json
+import math
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import numpy as np
+
+from nnviz.analysis import sweep as sweeps
+from nnviz.api import Run
+from nnviz.data import tables
+from nnviz.data.examples import Examples
+from nnviz.errors import Diverged, Error
+from nnviz.experiment import Experiment
+from nnviz.experiment.sets import DATA_SETS
+from nnviz.experiment.text import PRESETS
+from nnviz.export import format_for, spreadsheets
+from nnviz.kernel import library
+from nnviz.training import lesson, opening
+from nnviz.training.run import CALL_COST
+from nnviz.training.timeline import Frozen
+
+_TABLE_OPTIONS = ("task", "sheet", "encoding", "separator", "decimal", "header")
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def _print(text: str) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows could not take every column's name
+    print(text)
+
+
+def _print_json(result: dict[str, Any]) -> None:
+    _print(json.dumps(json.loads(json.dumps(result), parse_constant=lambda _: None)))  # NaN becomes null
+
+
+@contextmanager
+def _progress(total: float, unit: str) -> Iterator[Callable[[float], Any]]:
+    """A bar that shows only on a terminal, and only once the work has taken a while."""
+    if not sys.stderr.isatty():
+        yield lambda done: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(total=total, unit=unit, delay=0.3, leave=False) as bar:
+        yield lambda done: bar.update(round(done) - bar.n)
+
+
+def _load_kernel() -> None:
+    library.load(lambda: _say("Compiling the kernel for this computer. This happens only once."))
+
+
+def _table_settings(options: Namespace) -> dict[str, Any]:
+    given = {key: getattr(options, key, None) for key in _TABLE_OPTIONS} | {
+        "targets": getattr(options, "target", None)
+    }
+    given["separator"] = {"\\t": "\t", "tab": "\t"}.get(given["separator"], given["separator"])
+    return {key: value for key, value in given.items() if value is not None}
+
+
+def _what_was_dropped(examples: Examples) -> Iterator[str]:
+    if examples.dropped_rows:
+        yield f"Dropped {examples.dropped_rows:,} row(s) with a missing value."
+    for name, why in examples.left_out:
+        yield f"Left out {name!r}: {why}."
+
+
+def _open(options: Namespace) -> Run:
+    settings, seed = _table_settings(options), getattr(options, "seed", None)
+    if (
+        settings
+        and not opening.is_table(options.what)
+        and (options.what in PRESETS or os.path.exists(options.what))
+    ):  # noqa: PTH110
+        raise Error(
+            f"--{next(iter(settings)).removesuffix('s')} is for a table, and {options.what} is not one."
+        )
+    with _progress(100, "%") as show:
+        found = opening.load(options.what, lambda share: show(100 * share), **settings)
+    if isinstance(found, lesson.Lesson):
+        raise Error(f"{options.what} is a lesson. Open it in the window: nnviz {options.what}")
+    for line in _what_was_dropped(found.examples):
+        _say(line)
+    if isinstance(found, Frozen) and seed is None:
+        return Run.thaw(found)
+    changes = {} if seed is None else {"seed": seed}
+    if options.steps is not None:
+        changes["training.steps"] = options.steps
+        if not isinstance(found, Frozen) and (
+            opening.is_table(options.what) or options.what in DATA_SETS.keys() - PRESETS
+        ):
+            changes["schedule.period"] = max(options.steps, 1)  # the default design's cosine spans the run
+    return Run(found.experiment.changed(changes), data=found.examples)
+
+
+def list_all(options: Namespace) -> None:
+    sections = {
+        "Presets": {name: Experiment.load(name).title for name in PRESETS},
+        "Lessons": {name: lesson.from_toml(path).title for name, path in lesson.SHIPPED.items()},
+        "Data sets": {name: entry.summary for name, entry in DATA_SETS.items()},
+    }
+    blocks = (
+        [f"{heading}:", *(f"  {name:20}{text}" for name, text in rows.items())]
+        for heading, rows in sections.items()
+    )
+    _print("\n\n".join(map("\n".join, blocks)))
+
+
+def _check_outputs(paths: list[str], inputs: list[str | None]) -> None:
+    """Refuse now what would fail, or do harm, after the training."""
+    for path in map(Path, paths):
+        if not os.path.isdir(path.absolute().parent):  # noqa: PTH112
+            raise Error(f"Cannot write {path}: there is no folder {path.parent}.")
+        if any(source and os.path.realpath(source) == os.path.realpath(path) for source in inputs):
+            raise Error(f"Will not write over {path}, which is being read. Choose another name.")
+
+
+def train(options: Namespace) -> None:
+    for path in options.export:
+        format_for(path)
+    run = _open(options)
+    table, training = run.experiment.data.file, run.experiment.training
+    _check_outputs(options.export, [table, options.what, options.save])
+    _check_outputs(
+        [options.save] if options.save else [],
+        [table, options.what if options.what.endswith(".toml") else None],
+    )
+    if options.steps is not None and options.steps < 0:
+        raise Error("--steps should be 0 or more.")
+    _load_kernel()
+    start, failure = run.step, None
+    until = max(training.steps, start) if options.steps is None else start + options.steps
+    try:
+        with _progress(until - start, " steps") as show:
+            stride = max(int(5 * CALL_COST / run.trainer.network.plan.cost), 1)
+            while run.step < until and not run.advance(min(run.step + stride, until), training.stop_below):
+                show(run.step - start)
+    except Diverged as error:
+        failure = error
+    if options.save:
+        run.save(options.save)
+    for path in options.export:
+        run.export(path)
+    _report(run, options.json)
+    if failure:
+        raise failure
+
+
+def _report(run: Run, as_json: bool) -> None:
+    findings, score, test_loss = run.diagnose(), run.dataset.score_name, run.test_loss()
+    result = {
+        "step": run.step,
+        "loss": run.loss(),
+        "data_loss": run.data_loss(),
+        "test_loss": test_loss,
+        score: run.score(),
+    }
+    result[f"test_{score}"] = None if test_loss is None else run.score(test=True)
+    if as_json:
+        _print_json(result | {"diverged": run.diverged, "findings": [finding.code for finding in findings]})
+        return
+    shown = {
+        key.replace("_", " ").replace("r2", "R²"): value for key, value in result.items() if value is not None
+    }
+    lines = [f"{key:14}{value:{',' if key == 'step' else '.6g'}}" for key, value in shown.items()]
+    lines += [f"\n{f.code}: {f.message}" + (f"\n  To fix it: {f.action}." if f.fix else "") for f in findings]
+    _print("\n".join(lines))
+
+
+def inspect(options: Namespace) -> None:
+    data = opening.table_data(options.table, **_table_settings(options))
+    with _progress(100, "%") as show:
+        table = tables.read(data, lambda share: show(100 * share))
+    examples = tables.select(table, data)
+    result: dict[str, Any] = {
+        "rows": len(examples.x),
+        "dropped_rows": examples.dropped_rows,
+        "task": examples.task,
+        "inputs": [column.name for column in examples.inputs],
+        "targets": list(examples.targets),
+    }
+    if examples.classes:
+        result["classes"] = list(examples.classes)
+    else:  # of the column as it was read, dropped rows included, so that it can be checked in a spreadsheet
+        result["target_mean"] = float(np.nanmean(tables.find(table, examples.targets[0]).values))
+    result |= {
+        "one_hot": [column.name for column in examples.inputs if column.categories],
+        "left_out": dict(examples.left_out),
+    }
+    if options.json:
+        _print_json(result | {"read_as": table.settings})
+        return
+    result["left_out"] = [f"{name} ({why})" for name, why in examples.left_out]
+    result |= {key: repr(value) if key == "separator" else value for key, value in table.settings.items()}
+    shown = {
+        key: ", ".join(value) if isinstance(value, list) else value
+        for key, value in result.items()
+        if value != []
+    }
+    _print("\n".join(f"{key.replace('_', ' '):14}{value}" for key, value in shown.items()))
+
+
+def predict(options: Namespace) -> None:
+    run = Run.load(options.run)
+    inputs = run.dataset.examples.inputs
+    table = tables.read(
+        opening.table_data(options.table, **_table_settings(options)), known_names=[c.name for c in inputs]
+    )
+    x = tables.inputs_for(table, inputs)
+    if missing := int(np.isnan(x).any(axis=1).sum()):
+        _say(f"{missing:,} row(s) have a missing value, and get empty cells.")
+    _load_kernel()
+    _print(spreadsheets.as_csv(spreadsheets.answers(run, x)).removesuffix("\n"))
+
+
+def export(options: Namespace) -> None:
+    name = format_for(options.file, options.format)
+    _check_outputs([options.file], [options.run])
+    run = Run.load(options.run)
+    _load_kernel()
+    run.export(options.file, name)
+
+
+def _varied(arguments: list[str]) -> dict[str, list[Any]]:
+    def value(text: str) -> Any:
+        for convert in (int, float, {"true": True, "false": False, "none": None}.__getitem__):
+            try:
+                return convert(text)
+            except (ValueError, KeyError):
+                continue
+        return text
+
+    varied = {}
+    for argument in arguments:
+        key, _, values = argument.partition("=")
+        if not values or key in varied:
+            raise Error(
+                f"--vary takes each KEY once, as in optimizer.learning_rate=0.01,0.1; got {argument!r}."
+            )
+        varied[key.strip()] = [value(text.strip()) for text in values.split(",")]
+    return varied
+
+
+def sweep(options: Namespace) -> None:
+    if options.seeds < 1:
+        raise Error("--seeds should be 1 or more.")
+    run = _open(options)
+    design = (
+        run.experiment if options.steps is None else run.experiment.changed({"training.steps": options.steps})
+    )
+    trials = sweeps.grid(design, _varied(options.vary), options.seeds)
+    _load_kernel()
+    runs: list[dict[str, Any]] = []
+    with _progress(len(trials), " runs") as show:
+        for outcome in sweeps.train_all(trials, design, run.dataset):
+            runs.append(sweeps.summary(outcome))
+            show(len(runs))
+    if options.json:
+        _print_json({"runs": runs})
+        return
+    for start in range(0, len(runs), options.seeds):
+        group = runs[start : start + options.seeds]
+        losses = sorted(math.inf if each["diverged"] else each["data_loss"] for each in group)
+        settings = "".join(f"{key}={value}  " for key, value in group[0]["settings"].items())
+        _print(
+            f"{settings}median loss {median(losses):<10.4g} best {losses[0]:<10.4g} worst {losses[-1]:<10.4g} "
+            f"diverged {losses.count(math.inf)} of {len(losses)}"
+        )
+
+
+COMMANDS = {
+    "list": list_all,
+    "train": train,
+    "inspect": inspect,
+    "predict": predict,
+    "export": export,
+    "sweep": sweep,
+}

@@ -1,0 +1,6 @@
+"""Tables as people really save them: `read` finds the columns, and `select` makes examples of them."""
+
+from nnviz.data.tables.selection import find, inputs_for, left_out_because, select
+from nnviz.data.tables.table import Table, read
+
+__all__ = ["Table", "find", "inputs_for", "left_out_because", "read", "select"]

@@ -1,0 +1,20 @@
+"""W0, b0, W1, ..., the scaling, and the description as JSON text, so that loading needs no pickle."""
+
+import io
+import json
+from typing import Any
+
+import numpy as np
+
+from nnviz.export.model import Model
+
+
+def render(model: Model) -> bytes:
+    description = model.description()
+    arrays: dict[str, Any] = {"description": json.dumps(description)}
+    arrays |= {key: description[key] for key in ("input_mean", "input_scale", "output_mean", "output_scale")}
+    for index, (_, weights, biases) in enumerate(model.layers):
+        arrays |= {f"W{index}": weights, f"b{index}": biases}
+    buffer = io.BytesIO()
+    np.savez(buffer, **arrays)
+    return buffer.getvalue()

@@ -1,0 +1,15 @@
+"""The description with the weights inside it."""
+
+import json
+
+from nnviz.export.model import Model
+
+
+def render(model: Model) -> bytes:
+    description = model.description()
+    for entry, layer in zip(description["layers"], model.layers, strict=True):
+        entry |= {"W": layer.weights.tolist(), "b": layer.biases.tolist()}
+    lines = (
+        f" {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in description.items()
+    )
+    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()

@@ -1,0 +1,31 @@
+"""A run's recipe as TOML that stands on its own."""
+
+from pathlib import Path
+
+from nnviz import limits
+from nnviz.experiment import text
+from nnviz.training.run import Run
+
+
+def render(run: Run, folder: Path) -> bytes:
+    """Where the rows came from arrays, the clipboard or a table that has gone, the recipe takes them along."""
+    experiment, examples = run.experiment, run.dataset.examples
+    data = experiment.data
+    findable = data.file is not None and Path(data.file).is_absolute() and Path(data.file).is_file()
+    if not (findable or data.source or data.formula or data.points):
+        limits.check_bytes("With its data, the recipe", 3 * examples.x.size, limits.RECIPE_BYTES)
+        names = [
+            *(column.categories for column in examples.inputs),
+            *[examples.classes] * len(examples.targets),
+        ]
+        points = [
+            [known[int(value)] if known else value for value, known in zip(x + y, names, strict=True)]
+            for x, y in zip(examples.x.tolist(), examples.y.tolist(), strict=True)
+        ]
+        kept = {
+            key: getattr(data, key) for key in ("seed", "test_fraction", "standardize", "features", "edits")
+        }
+        columns = [*(column.name for column in examples.inputs), *examples.targets]
+        embedded = {"points": points, "columns": columns, "targets": examples.targets, "task": examples.task}
+        experiment = experiment.changed({"data": kept | embedded})
+    return text.as_toml(experiment.to_dict(), folder)

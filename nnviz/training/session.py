@@ -1,0 +1,245 @@
+"""What the window is working on: a run, whether it is playing, and the ways back. Only the worker touches it."""
+
+import itertools
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from typing import NamedTuple
+
+from nnviz.arrays import Array
+from nnviz.data import sources
+from nnviz.data.dataset import Dataset
+from nnviz.data.examples import Examples
+from nnviz.errors import Diverged
+from nnviz.experiment import Experiment
+from nnviz.kernel.buffers import Stop
+from nnviz.training import pace
+from nnviz.training.lesson import Lesson, Scene
+from nnviz.training.run import Run
+from nnviz.training.timeline import Frozen, is_live, with_labels
+
+UNDO_DEPTH = 200
+UNDO_BYTES = 200_000_000
+TRACES = 3
+
+
+class Start(NamedTuple):
+    """An experiment whose rows have been loaded."""
+
+    experiment: Experiment
+    examples: Examples
+
+
+Document = Experiment | Start | Frozen | Lesson
+
+
+class Memento(NamedTuple):
+    frozen: Frozen
+    lesson: Lesson | None
+    traces: tuple[Array, ...]
+    identity: int
+    revision: int
+
+
+class Session:
+    def __init__(self, document: Document, stop: Stop) -> None:
+        self.stop = stop
+        self.speed, self.instant = pace.AUTOMATIC, False
+        self.until: int | None = None  # where to pause; None while paused
+        self.hurry = False  # get there at full speed, whatever the speed setting
+        self.traces: tuple[Array, ...] = ()  # the marks of earlier attempts
+        self.past: list[Memento] = []
+        self.future: list[Memento] = []
+        self.lesson: Lesson | None = None
+        self._gesture: Hashable = None
+        self._numbers = itertools.count(1)
+        self.identity = self.revision = 0  # which document this is, and which edit of it
+        self._show(document)
+
+    # Playing
+
+    def play(self) -> None:
+        """Play to the recipe's last step; from there, play on without end."""
+        steps = self.run.experiment.training.steps
+        self.until, self.hurry = steps if self.run.step < steps else 10**12, False
+
+    def pause(self) -> None:
+        self.until = None
+
+    def toggle(self) -> None:
+        self.play() if self.until is None or (self.hurry and not self.instant) else self.pause()
+
+    def take_steps(self, count: int) -> None:
+        pending = self.until if self.until is not None and self.hurry else self.run.step
+        self.until, self.hurry = pending + count, True
+
+    def finish(self) -> None:
+        self.until, self.hurry = max(self.run.experiment.training.steps, self.run.step), True
+
+    def seek(self, step: int) -> None:
+        self.pause()
+        self.run.seek(min(max(step, 0), self.run.timeline.end))
+
+    def advance(self, steps: int) -> None:
+        run, until = self.run, self.until or 0
+        goal = run.experiment.training.stop_below
+        met = None if goal is None else run.goal_step(goal)
+        if met is not None and met <= run.step:  # once met, Play trains on
+            goal = None
+        try:
+            if run.advance(min(run.step + steps, until), goal, call_cost=1e30) or run.step >= until:
+                self.pause()
+        except Diverged:
+            self.pause()
+
+    def set_instant(self, on: bool) -> None:
+        self.instant = on
+        if on:
+            self.finish()
+
+    # Editing
+
+    def edit(self, change: Callable[[Experiment], Experiment], gesture: Hashable = None) -> None:
+        """Apply a change live if it can be, and otherwise start again. One gesture is one undo."""
+        old = self.run.experiment
+        new = change(old)
+        if new == old:
+            return
+        if with_labels(new, old) != old and (self.instant or self.run.diverged or not is_live(old, new)):
+            self.restart(new, gesture=gesture)
+            return
+        self._undoably(lambda: self.run.change(new), gesture)
+        if self.instant and new.training.steps != old.training.steps:
+            self.seek(new.training.steps)
+            self.finish()
+        elif self.until == old.training.steps and not self.hurry:
+            self.play()
+
+    def restart(
+        self, experiment: Experiment, examples: Examples | None = None, gesture: Hashable = None
+    ) -> None:
+        old = self.run
+        known = old.dataset if sources.same_rows(old.experiment.data, experiment.data) else None
+        was_playing = self.until is not None and not self.hurry
+        self._undoably(lambda: self._start(experiment, examples or known), gesture)
+        self.pause()
+        if self.instant:
+            self.finish()
+        elif was_playing:
+            self.play()
+
+    def reset(self) -> None:
+        if self.run.timeline.end or self.run.timeline.events:
+            self.restart(self.run.experiment)
+        self.pause()
+
+    def set_parameter(self, layer: int, row: int, unit: int, value: float, gesture: Hashable = None) -> None:
+        """Set one weight, or a bias if the row is the one after the last input."""
+        weights, design = self.run.weights, self.run.experiment.layers
+        if layer < len(weights) and row <= len(weights[layer][0]) and unit < design[layer].units:
+            w, b = weights[layer]
+            if row < len(w):
+                w[row, unit] = value
+            else:
+                b[slice(None) if design[layer].bias == "shared" else unit] = value
+            self._undoably(lambda: setattr(self.run, "weights", weights), gesture)
+
+    def _start(self, experiment: Experiment, data: Examples | Dataset | None) -> None:
+        self.run = Run(experiment, data=data, stop=self.stop)
+
+    def _undoably(
+        self, act: Callable[[], None], gesture: Hashable = None, new_document: bool = False
+    ) -> None:
+        continues = gesture is not None and gesture == self._gesture
+        before, run = None if continues else self._memento(), self.run
+        act()  # a refusal leaves everything as it was
+        if before:
+            self.past.append(before)
+            self._bound_past()
+            marks = before.frozen.history.marks
+            if new_document:
+                self.traces = ()
+            elif len(marks) > 1 and (self.run is not run or run.timeline.end < before.frozen.timeline.end):
+                self.traces = (*self.traces, marks)[-TRACES:]
+        self.future.clear()
+        self._gesture, self.revision = gesture, next(self._numbers)
+
+    def _bound_past(self) -> None:
+        sizes: dict[int, int] = {}  # neighbours share most of their arrays
+        for depth, memento in enumerate(reversed(self.past)):
+            frozen = memento.frozen
+            arrays = [
+                frozen.examples.x,
+                *frozen.history,
+                *(c.state.buffers for c in frozen.timeline.checkpoints[:64]),
+            ]
+            sizes |= {id(array): array.nbytes for array in arrays}
+            if depth >= UNDO_DEPTH or (depth >= 2 and sum(sizes.values()) > UNDO_BYTES):
+                del self.past[: len(self.past) - depth]
+                return
+
+    def _memento(self) -> Memento:
+        return Memento(self.run.freeze(), self.lesson, self.traces, self.identity, self.revision)
+
+    def undo(self) -> None:
+        self._travel(self.past, self.future)
+
+    def redo(self) -> None:
+        self._travel(self.future, self.past)
+
+    def _travel(self, source: list[Memento], other: list[Memento]) -> None:
+        if source:
+            other.append(self._memento())
+            frozen, self.lesson, self.traces, self.identity, self.revision = source.pop()
+            self.run, self._gesture = Run.thaw(frozen, self.stop, self.run.dataset), None
+            self.pause()
+
+    # Documents and scenes
+
+    def open(self, document: Document) -> None:
+        self._undoably(lambda: self._show(document), new_document=True)
+        self.identity, self.revision = self.revision, 0
+
+    def _show(self, document: Document) -> None:
+        lesson = document if isinstance(document, Lesson) else None
+        if isinstance(document, Lesson):
+            scene = document.scenes[document.current]
+            document = scene.work or scene.original
+        if isinstance(document, Frozen):
+            self.run = Run.thaw(document, self.stop)
+        else:
+            self._start(*(document if isinstance(document, Start) else (document, None)))
+        self.lesson = lesson
+        self.pause()
+
+    def document(self) -> Frozen | Lesson:
+        frozen = self.run.freeze()
+        return self.lesson.with_work(frozen) if self.lesson else frozen
+
+    def _rearrange(self, lesson: Lesson) -> None:
+        self._undoably(lambda: self._show(lesson), new_document=True)
+
+    def go_to_scene(self, index: int) -> None:
+        if isinstance(lesson := self.document(), Lesson) and 0 <= index < len(lesson.scenes):
+            self._rearrange(replace(lesson, current=index))
+
+    def reset_scene(self) -> None:
+        if self.lesson:
+            self._rearrange(self.lesson.with_work(None))
+
+    def add_scene(self, experiment: Experiment, trained: bool, lesson_title: str) -> None:
+        """Add the work on screen as the last scene, under the title, notes and view of `experiment`."""
+        labelled = with_labels(self.run.experiment, experiment)
+        run = self.run.fork() if trained else Run(labelled, data=self.run.dataset)
+        run.change(labelled)
+        lesson = self.lesson or Lesson("", "", ())
+        scenes = (*lesson.scenes, Scene(run.freeze()))
+        self._rearrange(replace(lesson, title=lesson_title, scenes=scenes, current=len(scenes) - 1))
+
+    def move_scene(self, by: int | None) -> None:
+        """Move the current scene earlier or later, or remove it if `by` is None."""
+        if isinstance(lesson := self.document(), Lesson) and len(lesson.scenes) > 1:
+            scenes = list(lesson.scenes)
+            scene = scenes.pop(lesson.current)
+            place = min(max(lesson.current + (by or 0), 0), len(scenes) - (by is None))
+            scenes[place:place] = [] if by is None else [scene]
+            self._rearrange(replace(lesson, scenes=tuple(scenes), current=place))
