@@ -20,6 +20,12 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         f"window, on WHAT if it is given: a lesson, or {_WHAT}.",
     )
     parser.add_argument("--version", action="version", version=f"nnviz {__version__}")
+    parser.add_argument(
+        "--self-test",
+        nargs=2,
+        metavar=("WHAT", "FILE"),
+        help="open WHAT in the window, train, export ONNX and quit",
+    )
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", prog="nnviz")
 
     def command(name: str, summary: str, **positional: str) -> argparse.ArgumentParser:
@@ -100,6 +106,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
             return launch.main(*arguments)
         options = parser.parse_args(arguments)
+        if options.self_test:
+            from nnviz.gui import launch
+
+            return launch.main(*options.self_test)
+        if not options.command:
+            parser.error("name a command, or one thing to open")
         from nnviz import commands
 
         commands.COMMANDS[options.command](options)

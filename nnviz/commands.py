@@ -82,7 +82,7 @@ def _open(options: Namespace) -> Run:
         settings
         and not opening.is_table(options.what)
         and (options.what in PRESETS or os.path.exists(options.what))
-    ):  # noqa: PTH110
+    ):
         raise Error(
             f"--{next(iter(settings)).removesuffix('s')} is for a table, and {options.what} is not one."
         )
@@ -120,7 +120,7 @@ def list_all(options: Namespace) -> None:
 def _check_outputs(paths: list[str], inputs: list[str | None]) -> None:
     """Refuse now what would fail, or do harm, after the training."""
     for path in map(Path, paths):
-        if not os.path.isdir(path.absolute().parent):  # noqa: PTH112
+        if not os.path.isdir(path.absolute().parent):
             raise Error(f"Cannot write {path}: there is no folder {path.parent}.")
         if any(source and os.path.realpath(source) == os.path.realpath(path) for source in inputs):
             raise Error(f"Will not write over {path}, which is being read. Choose another name.")
@@ -232,26 +232,6 @@ def export(options: Namespace) -> None:
     run.export(options.file, name)
 
 
-def _varied(arguments: list[str]) -> dict[str, list[Any]]:
-    def value(text: str) -> Any:
-        for convert in (int, float, {"true": True, "false": False, "none": None}.__getitem__):
-            try:
-                return convert(text)
-            except (ValueError, KeyError):
-                continue
-        return text
-
-    varied = {}
-    for argument in arguments:
-        key, _, values = argument.partition("=")
-        if not values or key in varied:
-            raise Error(
-                f"--vary takes each KEY once, as in optimizer.learning_rate=0.01,0.1; got {argument!r}."
-            )
-        varied[key.strip()] = [value(text.strip()) for text in values.split(",")]
-    return varied
-
-
 def sweep(options: Namespace) -> None:
     if options.seeds < 1:
         raise Error("--seeds should be 1 or more.")
@@ -259,7 +239,7 @@ def sweep(options: Namespace) -> None:
     design = (
         run.experiment if options.steps is None else run.experiment.changed({"training.steps": options.steps})
     )
-    trials = sweeps.grid(design, _varied(options.vary), options.seeds)
+    trials = sweeps.grid(design, sweeps.parse(options.vary), options.seeds)
     _load_kernel()
     runs: list[dict[str, Any]] = []
     with _progress(len(trials), " runs") as show:

@@ -23,6 +23,10 @@ def folder(kind: str) -> Path:
     return Path(os.environ.get(f"NNVIZ_{kind.upper()}_DIR", usual))
 
 
+def size(path: StrPath) -> int:
+    return Path(path).stat().st_size
+
+
 def read(path: StrPath, limit: int = limits.FILE_BYTES) -> bytes:
     path = Path(path)
     try:

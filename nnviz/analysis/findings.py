@@ -12,8 +12,14 @@ from nnviz.experiment import Experiment, choices
 
 # A rate that is lively but usually safe, for each optimizer.
 BRISK_RATES = {
-    **{"sgd": 0.3, "momentum": 0.03, "nesterov": 0.03, "adagrad": 0.1},
-    **{"rmsprop": 0.005, "adadelta": 1.0, "adam": 0.01, "adamw": 0.01},
+    "sgd": 0.3,
+    "momentum": 0.03,
+    "nesterov": 0.03,
+    "adagrad": 0.1,
+    "rmsprop": 0.005,
+    "adadelta": 1.0,
+    "adam": 0.01,
+    "adamw": 0.01,
 }
 _PLAIN_OPTIMIZERS = ("sgd", "momentum", "nesterov")
 

@@ -36,8 +36,12 @@ class Landscape:
     losses: Array  # [up][across], NaN until known
     done: float = 0
 
-    def locate(self, parameters: Floats) -> Array:
-        return _coordinates(parameters, self.origin, self.axes)
+    def locate(self, run: Run) -> Array | None:
+        """Where the run is on the plane, if it is still a network of this size."""
+        parameters = run.trainer.parameters.pack(1)[0]
+        return (
+            _coordinates(parameters, self.origin, self.axes) if len(parameters) == len(self.origin) else None
+        )
 
 
 def _coordinates(parameters: Array, origin: Array, axes: Array) -> Array:

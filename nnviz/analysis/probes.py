@@ -15,9 +15,8 @@ MOST_PICTURES = 64  # in one layer
 BINS = 24
 
 
-def bounds(dataset: Dataset, values: Doubles | None = None) -> Array:
-    """The (low, high) of each input, with a margin. They come from the unedited rows, so drawing moves no axis."""
-    values = dataset.examples.x if values is None else values
+def bounds(values: Doubles) -> Array:
+    """The (low, high) of each column, with a margin."""
     rows = values[spread(len(values), 5000)]
     low, high = rows.min(axis=0), rows.max(axis=0)
     margin = np.where(high > low, high - low, np.maximum(np.abs(high), 1) * 4) * (
@@ -28,7 +27,8 @@ def bounds(dataset: Dataset, values: Doubles | None = None) -> Array:
 
 def lattice(dataset: Dataset, side: int) -> Doubles:
     """Raw inputs evenly spread over the plot: a line of them, or a square row by row."""
-    axes = [np.linspace(low, high, side) for low, high in bounds(dataset)]
+    # The unedited rows set the bounds, so that drawing a point moves no axis.
+    axes = [np.linspace(low, high, side) for low, high in bounds(dataset.examples.x)]
     return np.column_stack([axis.ravel() for axis in np.meshgrid(*axes)])
 
 
@@ -46,7 +46,7 @@ def field(run: Run, neuron: Neuron | None = None, pieces: bool = False, side: in
     side = side or max(min(int(run.lens.affordable_rows() ** (1 / inputs)), 240 if inputs == 1 else 80), 8)
     x = encoder.encode_inputs(lattice(run.dataset, side))
     layers = run.experiment.layers
-    if neuron and neuron[0] < len(layers) - 1 and neuron[1] < layers[neuron[0]].units:
+    if neuron and neuron[0] < len(layers) - (encoder.units == 1) and neuron[1] < layers[neuron[0]].units:
         return Field(side, run.lens.activations(x)[neuron[0]][:, neuron[1] : neuron[1] + 1], neuron)
     values = encoder.decode(run.trainer.judge.forward(x))
     if not pieces or inputs > 1:
@@ -173,9 +173,11 @@ class Answers(NamedTuple):
     outputs: Array  # in the targets' own units
 
 
-def answers(run: Run, most: int = 2000) -> Answers:
+def answers(run: Run, test_only: bool = False) -> Answers:
     dataset = run.dataset
-    rows = spread(len(dataset.x), min(most, run.lens.affordable_rows()))
+    rows = spread(len(dataset.x), min(800, run.lens.affordable_rows()))
+    if test_only and len(dataset.test[0]):
+        rows = dataset.test_rows[spread(len(dataset.test_rows), min(2000, run.lens.affordable_rows()))]
     return Answers(
         rows,
         dataset.encoder.decode(run.trainer.judge.forward(dataset.encoder.encode_inputs(dataset.x[rows]))),

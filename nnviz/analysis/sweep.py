@@ -1,5 +1,6 @@
 """Many runs at once: seeds, settings and races. Each is an ordinary `Run`, so threads change no result."""
 
+import contextlib
 import math
 import os
 from collections import deque
@@ -13,7 +14,7 @@ from nnviz.analysis.findings import BRISK_RATES
 from nnviz.arrays import Array, Weights
 from nnviz.data import sources
 from nnviz.data.dataset import Dataset
-from nnviz.errors import Diverged
+from nnviz.errors import Diverged, Error
 from nnviz.experiment import Experiment, choices
 from nnviz.kernel.buffers import Stop
 from nnviz.training.run import Run
@@ -26,6 +27,7 @@ class Trial(NamedTuple):
     settings: dict[str, Any]  # what differs from the design, besides the seed
     experiment: Experiment
     weights: Weights | None = None  # to start from, in place of the seed's
+    name: str = ""
 
 
 class Outcome(NamedTuple):
@@ -63,29 +65,47 @@ def grid(design: Experiment, varied: Mapping[str, Sequence[Any]], seeds: int) ->
     return trials
 
 
+def parse(arguments: Sequence[str]) -> dict[str, list[Any]]:
+    """The values to try, from texts such as "layers.0.units=2,4,8"."""
+
+    def value(text: str) -> Any:
+        for convert in (int, float, {"true": True, "false": False, "none": None}.__getitem__):
+            with contextlib.suppress(ValueError, KeyError):
+                return convert(text)
+        return text
+
+    varied = {}
+    for argument in arguments:
+        key, _, values = (part.strip() for part in argument.partition("="))
+        if not values or key in varied:
+            raise Error(f"Vary each setting once, with values, as in layers.0.units=2,4,8; got {argument!r}.")
+        varied[key] = [value(text.strip()) for text in values.split(",")]
+    return varied
+
+
 def race(design: Experiment, start: Weights, what: str) -> list[Trial]:
     """The optimizers, or the hidden activations, all from the same first weights."""
-    if what == "activations":
-        hidden = range(len(design.layers) - 1)
-        entrants = [
-            {f"layers.{index}.activation": name for index in hidden} for name in RACING_ACTIVATIONS if hidden
-        ]
-    else:  # one rate cannot suit them all, so each gets the same multiple of its own usual rate
-        boldness = design.optimizer.learning_rate / BRISK_RATES[design.optimizer.kind]
-        entrants = [
-            {"optimizer.kind": kind, "optimizer.learning_rate": float(f"{boldness * BRISK_RATES[kind]:.2g}")}
-            for kind in choices.OPTIMIZERS
-        ]
-    return [Trial(settings, design.changed(settings), start) for settings in entrants]
+    entrants: dict[str, dict[str, Any]] = {}
+    hidden = range(len(design.layers) - 1)
+    for name in RACING_ACTIVATIONS if what == "activations" and hidden else ():
+        entrants[choices.ACTIVATIONS[name].label] = {f"layers.{index}.activation": name for index in hidden}
+    # One rate cannot suit every optimizer, so each gets the same multiple of its own usual rate.
+    boldness = design.optimizer.learning_rate / BRISK_RATES[design.optimizer.kind]
+    for kind, choice in choices.OPTIMIZERS.items() if what == "optimizers" else ():
+        entrants[choice.label] = {
+            "optimizer.kind": kind,
+            "optimizer.learning_rate": float(f"{boldness * BRISK_RATES[kind]:.2g}"),
+        }
+    return [Trial(settings, design.changed(settings), start, name) for name, settings in entrants.items()]
 
 
-def start(trial: Trial, design: Experiment, dataset: Dataset, stop: Stop | None = None) -> Run:
-    """The trial's run before its first step. `dataset` is the design's, and is reused where it can be."""
-    same_rows = trial.experiment.data is design.data or sources.same_rows(trial.experiment.data, design.data)
-    run = Run(trial.experiment, data=dataset if same_rows else None, stop=stop)
-    if trial.weights:
-        run.weights = trial.weights
-    return run
+def examples_for(trial: Trial, design: Experiment, dataset: Dataset) -> Dataset | None:
+    """The design's dataset, if the trial's rows are the same."""
+    return (
+        dataset
+        if trial.experiment.data is design.data or sources.same_rows(trial.experiment.data, design.data)
+        else None
+    )
 
 
 def train_all(
@@ -101,7 +121,10 @@ def train_all(
 
     def train(trial: Trial) -> Outcome:
         stop.check()
-        run, training = start(trial, design, dataset, stop), trial.experiment.training
+        run = Run(trial.experiment, data=examples_for(trial, design, dataset), stop=stop)
+        if trial.weights:
+            run.weights = trial.weights
+        training = trial.experiment.training
         try:
             run.advance(training.steps, training.stop_below)
         except Diverged:

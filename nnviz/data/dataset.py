@@ -23,6 +23,7 @@ class Dataset:
         if self.is_test.all():
             raise Error("data.edits: at least one training point must be left.")
         self.train, self.test = self._encoded(~self.is_test), self._encoded(self.is_test)
+        self.test_rows = np.flatnonzero(self.is_test)
         self.largest = max(float(max(table.max(), -table.min())) for table in self.train)
 
     def _encoded(self, rows: Array) -> tuple[Floats, Floats]:

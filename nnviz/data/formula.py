@@ -18,23 +18,31 @@ from nnviz.experiment.sections import FLOAT32_MAX
 
 FUNCTIONS: dict[str, np.ufunc] = {
     **{name: getattr(np, name) for name in "sin cos tan sinh cosh tanh exp log log2 log10 sqrt".split()},  # noqa: SIM905
-    **{"asin": np.arcsin, "acos": np.arccos, "atan": np.arctan, "ln": np.log, "abs": np.absolute},
-    **{
-        "sign": np.sign,
-        "floor": np.floor,
-        "ceil": np.ceil,
-        "round": np.rint,
-        "min": np.minimum,
-        "max": np.maximum,
-    },
+    "asin": np.arcsin,
+    "acos": np.arccos,
+    "atan": np.arctan,
+    "ln": np.log,
+    "abs": np.absolute,
+    "sign": np.sign,
+    "floor": np.floor,
+    "ceil": np.ceil,
+    "round": np.rint,
+    "min": np.minimum,
+    "max": np.maximum,
 }
 CONSTANTS = {"pi": np.pi, "π": np.pi, "e": np.e}
 VARIABLES = {"x": 0, "y": 1, "x1": 0, "x2": 1}
 DEFAULT_RANGE = (-1.0, 1.0)
 
 _OPERATORS: dict[type, np.ufunc] = {
-    **{ast.Add: np.add, ast.Sub: np.subtract, ast.Mult: np.multiply, ast.Div: np.divide},
-    **{ast.Pow: np.power, ast.Mod: np.mod, ast.USub: np.negative, ast.UAdd: np.positive},
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Pow: np.power,
+    ast.Mod: np.mod,
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
 }
 _SPELLINGS = {
     "^": "**",

@@ -127,7 +127,7 @@ FEATURES: Table = {
 }
 
 TASKS = ("regression", "classification")
-RACES = ("optimizers", "activations")
+RACES = ("optimizers", "activations", "seeds")
 
 # What a recipe's [view] section can name.
 VIEWS = ("network", "output", "loss", "layers", "step_through", "seeds", "compare", "sweep", "landscape")

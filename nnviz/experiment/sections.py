@@ -154,6 +154,7 @@ class View(Section):
     views: tuple[Annotated[str, one_of(choices.VIEWS)], ...] | None = None
     controls: tuple[Annotated[str, one_of(choices.CONTROLS)], ...] | None = None
     race: Annotated[str, one_of(choices.RACES)] | None = None  # Play also starts this race
+    pieces: bool = False
     test_points: bool = True
     hard_boundaries: bool = False
 

@@ -19,7 +19,7 @@ def read(what: files.StrPath) -> dict[str, Any]:
     if isinstance(what, str) and playground.is_link(what):
         return playground.recipe(what)
     path = PRESETS.get(what, Path(what)) if isinstance(what, str) else Path(what)
-    if not path.suffix and not os.path.isfile(path):  # noqa: PTH113 (this one never raises)
+    if not path.suffix and not os.path.isfile(path):
         raise Error(f"There is no preset or file named {str(what)[:100]!r}. {suggestion(what, PRESETS)}")
     recipe = parse(files.read(path, limits.RECIPE_BYTES), path.name)
     data = recipe.get("data")

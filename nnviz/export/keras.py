@@ -15,7 +15,11 @@ _LOSSES = {
 }
 _OPTIMIZERS = {
     **dict.fromkeys(("sgd", "momentum", "nesterov"), "SGD"),
-    **{"adagrad": "Adagrad", "rmsprop": "RMSprop", "adadelta": "Adadelta", "adam": "Adam", "adamw": "AdamW"},
+    "adagrad": "Adagrad",
+    "rmsprop": "RMSprop",
+    "adadelta": "Adadelta",
+    "adam": "Adam",
+    "adamw": "AdamW",
 }
 
 _SHARED = '''class SharedBias(layers.Layer):

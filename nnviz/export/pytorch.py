@@ -29,7 +29,11 @@ _LOSSES = {
 }
 _OPTIMIZERS = {
     **dict.fromkeys(("sgd", "momentum", "nesterov"), "SGD"),
-    **{"adagrad": "Adagrad", "rmsprop": "RMSprop", "adadelta": "Adadelta", "adam": "Adam", "adamw": "AdamW"},
+    "adagrad": "Adagrad",
+    "rmsprop": "RMSprop",
+    "adadelta": "Adadelta",
+    "adam": "Adam",
+    "adamw": "AdamW",
 }
 
 _SINE = """class Sine(nn.Module):

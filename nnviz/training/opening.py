@@ -20,7 +20,7 @@ def is_table(what: str) -> bool:
     is_named = what in PRESETS or what in lesson.SHIPPED or playground.is_link(what)
     return (
         not is_named and os.path.isfile(what) and Path(what).suffix.lower() not in (".toml", archive.SUFFIX)
-    )  # noqa: PTH113
+    )
 
 
 def table_data(path: str, **settings: object) -> Data:

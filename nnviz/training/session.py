@@ -115,7 +115,7 @@ class Session:
             self.play()
 
     def restart(
-        self, experiment: Experiment, examples: Examples | None = None, gesture: Hashable = None
+        self, experiment: Experiment, examples: Examples | Dataset | None = None, gesture: Hashable = None
     ) -> None:
         old = self.run
         known = old.dataset if sources.same_rows(old.experiment.data, experiment.data) else None
@@ -136,7 +136,8 @@ class Session:
         """Set one weight, or a bias if the row is the one after the last input."""
         weights, design = self.run.weights, self.run.experiment.layers
         if layer < len(weights) and row <= len(weights[layer][0]) and unit < design[layer].units:
-            w, b = weights[layer]
+            w, b = (part.astype(float) for part in weights[layer])  # so that too large a value is refused
+            weights[layer] = w, b
             if row < len(w):
                 w[row, unit] = value
             else:
@@ -210,6 +211,11 @@ class Session:
             self._start(*(document if isinstance(document, Start) else (document, None)))
         self.lesson = lesson
         self.pause()
+
+    @property
+    def version(self) -> tuple[int, int]:
+        """Changes whenever there is something new to save."""
+        return self.revision, self.run.timeline.end
 
     def document(self) -> Frozen | Lesson:
         frozen = self.run.freeze()

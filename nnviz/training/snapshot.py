@@ -16,7 +16,7 @@ from nnviz.training.run import Run
 from nnviz.training.session import Session
 from nnviz.training.timeline import Event, History
 
-Probe = Callable[[Run], Any]  # a view's question, which the worker answers
+Probe = Callable[[Session], Any]  # a view's question, which the worker answers
 
 
 class Metrics(NamedTuple):
@@ -58,7 +58,7 @@ def take(session: Session, serial: int, ready: bool, probes: Mapping[str, Probe]
     run, playing = session.run, session.until is not None
     with np.errstate(all="ignore"):  # a run on the brink of diverging is worth drawing too
         metrics = _measure(run, glances=2 if playing else 50) if ready else Metrics()
-        answers = {name: probe(run) for name, probe in probes.items()} if ready else {}
+        answers = {name: probe(session) for name, probe in probes.items()} if ready else {}
     return Snapshot(
         serial=serial,
         ready=ready,

@@ -1,0 +1,83 @@
+"""The Qt application: what it opens on, and what happens to an error that nothing else caught."""
+
+import contextlib
+import gc
+import signal
+import sys
+from types import TracebackType
+
+from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtGui import QFileOpenEvent, QIcon
+from PySide6.QtWidgets import QApplication
+
+from nnviz import __version__, files
+from nnviz.errors import Error
+from nnviz.experiment import Experiment
+from nnviz.gui import recovery
+from nnviz.gui.documents import record_for
+from nnviz.gui.window import Window
+from nnviz.training import opening
+
+FIRST_PRESET = "parabola"
+QUICK_BYTES = 2_000_000  # a larger table is read behind the window, with a progress bar
+
+
+class FileOpener(QObject):
+    """macOS delivers a double-clicked file as an event, not as an argument."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window = window
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):
+            self._window.files.open(event.file() or event.url().toString())
+        return False
+
+
+def first_window(what: str | None) -> Window:
+    """The window on the named thing; or else on the last work, or the first preset."""
+    if what is None:
+        for kept in recovery.everything()[:1]:
+            with contextlib.suppress(Error):
+                return Window(*recovery.restore(kept), restored=True)
+        return Window(Experiment.load(FIRST_PRESET))
+    if not (opening.is_table(what) and files.size(what) > QUICK_BYTES):
+        try:
+            window = Window(opening.load(what), record_for(what))
+            window.documents.remember(what)
+            return window
+        except Error:
+            # A terminal gets the message. After a double click there is none, so the window must show it.
+            if not (opening.is_table(what) or getattr(sys, "frozen", False)):
+                raise
+    window = Window(Experiment.load(FIRST_PRESET))
+    QTimer.singleShot(0, window, lambda: window.files.open(what))
+    return window
+
+
+def run(what: str | None, self_test: str | None) -> int:
+    application = QApplication(["nnviz"])
+    application.setApplicationVersion(__version__)
+    application.setDesktopFileName("nnviz")
+    application.setWindowIcon(QIcon(str(files.RESOURCES / "icons" / "nnviz.svg")))
+    window = first_window(what)
+
+    def carry_on(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+        window.controller.fail(error)
+
+    sys.excepthook = carry_on
+    for each in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(each, lambda *_: window.controller.later(application.quit))
+    if sys.platform == "darwin":
+        application.installEventFilter(FileOpener(window))
+    if self_test:
+        from nnviz.gui.self_test import SelfTest
+
+        SelfTest(window, self_test)
+    window.show()
+    gc.freeze()  # what start-up made will never be garbage, so no collection need look at it
+    try:
+        return application.exec()
+    finally:
+        window.close()

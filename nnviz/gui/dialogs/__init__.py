@@ -1,0 +1,1 @@
+"""Windows that open beside the main one. None of them stops the training."""

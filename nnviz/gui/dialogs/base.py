@@ -1,0 +1,45 @@
+"""What the dialogs share."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
+
+from nnviz.gui.layout import STRETCH, row
+from nnviz.gui.theme import px
+from nnviz.gui.widgets import Button
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str, width: int, height: int = 0) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        room = self.screen().availableGeometry()
+        self.resize(min(px(width), room.width() - 40), min(px(height), room.height() - 60))
+
+    def buttons(self, name: str, act: Callable[[], object]) -> QLayout:
+        self.main = Button(name, act, primary=True)
+        self.main.setDefault(True)
+        return row(STRETCH, Button("Cancel", self.reject), self.main)
+
+
+def choose_file(
+    parent: QWidget, title: str, filters: str, chosen: Callable[[str], object], save_as: str | None = None
+) -> None:
+    """Ask for a file to open, or for where to save under a suggested name."""
+    dialog = QFileDialog(parent.window(), title, filter=filters)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile if save_as is None else QFileDialog.FileMode.AnyFile)
+    if save_as is not None:
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.setDefaultSuffix(Path(save_as).suffix)
+        dialog.selectFile(save_as)
+    dialog.fileSelected.connect(chosen)
+    dialog.show()
+
+
+def file_name(title: str, suffix: str) -> str:
+    return (re.sub(r"\W+", "_", title.lower()).strip("_")[:60] or "network") + suffix

@@ -1,0 +1,99 @@
+"""One dialog for every export: what each is for, and a preview."""
+
+from collections.abc import Iterator
+
+from PySide6.QtGui import QFontDatabase
+from PySide6.QtWidgets import QListWidget, QPlainTextEdit, QWidget
+from shiboken6 import isValid
+
+from nnviz import export
+from nnviz.gui.dialogs.base import Dialog, choose_file, file_name
+from nnviz.gui.documents import Documents
+from nnviz.gui.jobs import Job
+from nnviz.gui.layout import column, described, label, row, sized
+from nnviz.gui.theme import px
+from nnviz.training.run import Run
+from nnviz.training.timeline import Frozen
+
+PREVIEW_LINES, PREVIEW_WIDTH, PREVIEW_VALUES = 400, 300, 300_000
+
+
+def _preview(frozen: Frozen, name: str, job: Job) -> Iterator[str]:
+    entry = export.FORMATS[name]
+    size = frozen.timeline.checkpoints[0].state.buffers.size if entry.module else frozen.examples.x.size
+    if entry.usage:
+        yield f"# This file is not text. To use it:\n\n{entry.usage}"
+    elif size > PREVIEW_VALUES and name not in ("history", "recipe"):
+        yield "This file is too large to preview."
+    else:
+        lines = export.render(Run.thaw(frozen, job.stop), name).decode("utf-8-sig").split("\n", PREVIEW_LINES)
+        yield "\n".join(line[:PREVIEW_WIDTH] for line in lines[:PREVIEW_LINES]) + "\n…" * (
+            len(lines) > PREVIEW_LINES
+        )
+
+
+class ExportDialog(Dialog):
+    def __init__(self, parent: QWidget, documents: Documents) -> None:
+        super().__init__(parent, "Export", 940, 580)
+        self.documents, self.controller = documents, documents.controller
+        self.formats = sized(described(QListWidget(), "Format"), 190)
+        self.formats.addItems([entry.label for entry in export.FORMATS.values()])
+        self.purpose, self.preview = label("", "strong", wrap=True), QPlainTextEdit()
+        self.preview.setAccessibleName("Preview")
+        self.preview.setReadOnly(True)
+        self.preview.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        code = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
+        code.setPixelSize(px(12))
+        self.preview.setFont(code)
+        note = label(
+            "The network at the step on screen. Every format takes raw inputs, and carries its own scaling.",
+            "muted",
+            wrap=True,
+        )
+        right = column(self.purpose, note, self.preview, grow=self.preview)
+        self.setLayout(
+            column(
+                row(self.formats, right, spacing=12),
+                self.buttons("Export…", self._choose),
+                spacing=10,
+                margin=14,
+            )
+        )
+        self.formats.currentRowChanged.connect(self._refresh)
+        self.formats.setCurrentRow(0)
+        self.finished.connect(lambda: self.controller.jobs.cancel("preview"))
+
+    @property
+    def name(self) -> str:
+        return list(export.FORMATS)[self.formats.currentRow()]
+
+    def _refresh(self) -> None:
+        self.purpose.setText(export.FORMATS[name := self.name].purpose)
+        self.preview.clear()
+
+        def start(frozen: Frozen) -> None:
+            if isValid(self) and self.isVisible() and self.controller.snapshot.ready:
+                show = self.preview.setPlainText
+                self.controller.jobs.start(
+                    "preview",
+                    "",
+                    lambda job: _preview(frozen, name, job),
+                    show,
+                    lambda error: show(str(error)),
+                )
+
+        self.controller.fetch(lambda session: session.run.freeze(), start)
+
+    def _choose(self) -> None:
+        name, entry, documents = self.name, export.FORMATS[self.name], self.documents
+        suggestion = file_name(
+            f"{self.controller.snapshot.experiment.title} {'' if entry.module else name}", entry.suffix
+        )
+        choose_file(
+            self.parentWidget() or self,
+            "Export",
+            f"{entry.label} (*{entry.suffix})",
+            lambda path: documents.export(path, name),
+            suggestion,
+        )
+        self.accept()

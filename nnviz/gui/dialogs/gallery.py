@@ -1,0 +1,90 @@
+"""The lessons and the presets, each with a picture of where it ends up."""
+
+import contextlib
+from collections.abc import Iterator
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
+
+from nnviz.analysis import probes
+from nnviz.data import sources
+from nnviz.errors import Diverged
+from nnviz.experiment import Experiment
+from nnviz.experiment.text import PRESETS
+from nnviz.gui import theme
+from nnviz.gui.dialogs.base import Dialog
+from nnviz.gui.documents import Documents
+from nnviz.gui.jobs import Job
+from nnviz.gui.layout import boxed, column, label, scrolling, sized
+from nnviz.gui.theme import px
+from nnviz.gui.views import thumbnails
+from nnviz.gui.widgets import Tool
+from nnviz.training import lesson
+from nnviz.training.run import Run
+
+WIDTH, HEIGHT, ACROSS = 164, 96, 5
+
+
+class Gallery(Dialog):
+    def __init__(self, parent: QWidget, documents: Documents) -> None:
+        super().__init__(parent, "Lessons", 960, 560)
+        self.documents, controller = documents, documents.controller
+        self.tiles: dict[str, Tool] = {}
+        self._shown: dict[str, Experiment] = {}
+        found = {name: lesson.from_toml(path) for name, path in lesson.SHIPPED.items()}
+        lessons = {
+            name: (each.title, each.summary, each.scenes[-1].experiment)
+            for name, each in found.items()
+            if isinstance(each, lesson.Lesson)
+        }
+        presets = {
+            name: (each.title, each.notes, each)
+            for name, each in zip(PRESETS, map(Experiment.load, PRESETS), strict=True)
+        }
+        content = column(
+            label("Lessons", "heading"),
+            self._grid(lessons),
+            4,
+            label("Classic experiments", "heading"),
+            self._grid(presets),
+            margin=14,
+        )
+        self.setLayout(column(scrolling(boxed(content, "card")), margin=8))
+        next(iter(self.tiles.values())).setFocus()
+        if controller.snapshot.ready:
+            controller.jobs.start("gallery", "", self._train, self._show_fits)
+            self.finished.connect(lambda: controller.jobs.cancel("gallery"))
+
+    def _grid(self, entries: dict[str, tuple[str, str, Experiment]]) -> QLayout:
+        grid, across = QGridLayout(), max(min(ACROSS, (self.width() - px(50)) // px(WIDTH + 16)), 1)
+        for index, (name, (title, summary, experiment)) in enumerate(entries.items()):
+            tile = self.tiles[name] = sized(
+                Tool(title, lambda name=name: self._open(name), summary), WIDTH + 12
+            )
+            tile.setObjectName("tile")
+            tile.setFont(theme.font(12))
+            tile.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+            tile.setIconSize(QSize(px(WIDTH), px(HEIGHT)))
+            tile.setIcon(QIcon(thumbnails.picture(sources.load(experiment.data), px(WIDTH), px(HEIGHT))))
+            self._shown[name] = experiment
+            grid.addWidget(tile, *divmod(index, across))
+        return grid
+
+    def _train(self, job: Job) -> Iterator[dict[str, thumbnails.Fit]]:
+        fits = {}
+        for name, experiment in self._shown.items():
+            run = Run(experiment, stop=job.stop)
+            if run.dataset.examples.is_drawable:
+                with contextlib.suppress(Diverged):
+                    run.train(experiment.training.steps)
+                fits[name] = run.dataset, probes.field(run)
+        yield fits
+
+    def _show_fits(self, fits: dict[str, thumbnails.Fit]) -> None:
+        for name, fit in fits.items():
+            self.tiles[name].setIcon(QIcon(thumbnails.picture(fit[0].examples, px(WIDTH), px(HEIGHT), fit)))
+
+    def _open(self, name: str) -> None:
+        self.documents.open(name)
+        self.accept()

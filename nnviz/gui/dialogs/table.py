@@ -1,0 +1,210 @@
+"""Shows how a table was read, and lets the user put that right."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem, QWidget
+
+from nnviz.data import tables
+from nnviz.data.examples import Examples
+from nnviz.data.tables.formats import SEPARATORS
+from nnviz.errors import Error
+from nnviz.experiment import Data
+from nnviz.gui import theme
+from nnviz.gui.controller import Controller
+from nnviz.gui.dialogs.base import Dialog
+from nnviz.gui.jobs import Job
+from nnviz.gui.layout import STRETCH, boxed, column, label, row
+from nnviz.gui.theme import px
+from nnviz.gui.widgets import Picker
+
+SHOWN_ROWS, SHOWN_COLUMNS = 40, 100
+_READING: dict[str, dict[Any, str]] = {
+    "sheet": {},
+    "encoding": {
+        name: name
+        for name in (
+            "utf-8",
+            "utf-16",
+            "cp1252",
+            "cp1250",
+            "cp1251",
+            "gb18030",
+            "big5",
+            "shift_jis",
+            "euc-kr",
+        )
+    },
+    "separator": {mark: name.capitalize() for mark, name in SEPARATORS.items()},
+    "decimal": {".": "Point: 1.5", ",": "Comma: 1,5"},
+    "header": {True: "Names in the first row", False: "No names"},
+}
+_ROLES = {"inputs": "Input", "targets": "Target", "": "Leave out"}
+
+
+class TableDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, controller: Controller, data: Data, content: bytes | None = None
+    ) -> None:
+        super().__init__(parent, f"Table: {Path(data.file or '').name}", 960, 560)
+        self.controller, self.data, self._content, self._job = controller, data, content, f"table{id(self)}"
+        self.table: tables.Table | None = None
+        self.examples: Examples | None = None
+        self.pickers = {
+            key: Picker(key.capitalize(), {}, lambda value, key=key: self._reread(key, value))
+            for key in _READING
+        }  # type: ignore[misc]
+        tasks = {None: "Automatic", "regression": "Regression", "classification": "Classification"}
+        self.task = Picker("Task", tasks, lambda task: self._change(task=task))
+        self.task.set_value(data.task)
+        self._boxes = {
+            key: boxed(column(label(key.capitalize(), "caption"), picker, spacing=2))
+            for key, picker in {**self.pickers, "task": self.task}.items()
+        }
+        self.grid, self.roles = QTableWidget(), list[Picker]()
+        self.grid.setAccessibleName("The first rows")
+        self.grid.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.grid.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        self.grid.setTabKeyNavigation(False)
+        self.grid.horizontalHeader().setDefaultSectionSize(px(122))
+        self.grid.verticalHeader().setDefaultSectionSize(px(22))
+        self.summary, self.problem = label("Reading…", wrap=True), label("", "problem", wrap=True)
+        top, buttons = (
+            row(*self._boxes.values(), STRETCH, spacing=10),
+            self.buttons("Train on this", self._use),
+        )
+        self.setLayout(
+            column(top, self.grid, self.summary, self.problem, buttons, spacing=10, margin=14, grow=self.grid)
+        )
+        self.finished.connect(lambda: controller.jobs.cancel(self._job))
+        self._show_settings()
+        self._change()
+
+    def _reread(self, key: str, value: Any) -> None:
+        self.table = None
+        self._change(**{key: value}, inputs=None, targets=None)
+
+    def _change(self, **settings: Any) -> None:
+        self.data = data = Data.model_validate(dict(self.data) | settings)
+        known, content, self.examples = self.table, self._content, None
+        self.main.setEnabled(False)
+        self.problem.hide()
+
+        def work(job: Job) -> Iterator[tuple[tables.Table, Examples | Error]]:
+            table = known or tables.read(data, job.progress, content)
+            try:
+                yield table, tables.select(table, data)
+            except Error as error:  # the columns are still worth showing
+                yield table, error
+
+        self.controller.jobs.start(
+            self._job, "Reading the table", work, lambda result: self._show(*result), self._fail
+        )
+
+    def _fail(self, error: Exception) -> None:
+        if not isinstance(error, Error):
+            self.controller.fail(error)
+        if not self.table:
+            self.grid.setColumnCount(0)
+            self.grid.setRowCount(0)
+        self.summary.setText("")
+        self.problem.setText(str(error))
+        self.problem.show()
+
+    def _show_settings(self) -> None:
+        found, sheets = (self.table.settings, self.table.sheets) if self.table else ({}, ())
+        for key, picker in self.pickers.items():
+            options = {name: name for name in sheets} if key == "sheet" else _READING[key]
+            automatic = (
+                options.get(found[key], found[key])
+                if key in found and getattr(self.data, key) is None
+                else None
+            )
+            picker.set_options({None: f"Auto: {automatic}" if automatic else "Automatic", **options})
+            picker.set_value(getattr(self.data, key))
+            self._boxes[key].setVisible(
+                bool(sheets) if key == "sheet" else not (sheets and key in ("encoding", "separator"))
+            )
+
+    def _show(self, table: tables.Table, outcome: Examples | Error) -> None:
+        if table is not self.table:
+            self.table = table
+            self._show_settings()
+            self._fill(table)
+        if isinstance(outcome, Error):
+            self._fail(outcome)
+            return
+        self.examples, inputs = outcome, [column.name for column in outcome.inputs]
+        for picker, cells in zip(self.roles, table.columns, strict=False):
+            picker.set_value(
+                "targets" if cells.name in outcome.targets else "inputs" if cells.name in inputs else ""
+            )
+        what = f"{len(outcome.classes)} classes of" if outcome.classes else "a regression on"
+        lines = [
+            f"{len(outcome.x):,} rows and {len(inputs):,} inputs, for {what} {', '.join(outcome.targets)[:80]}."
+        ]
+        lines += [f"{outcome.dropped_rows:,} rows with a missing value are dropped."] * bool(
+            outcome.dropped_rows
+        )
+        if one_hot := [column.name for column in outcome.inputs if column.categories]:
+            lines.append(f"One-hot: {', '.join(one_hot)[:200]}.")
+        if outcome.left_out:
+            lines.append(f"Left out: {', '.join(f'{name} ({why})' for name, why in outcome.left_out)[:300]}.")
+        self.summary.setText(" ".join(lines))
+        self.main.setEnabled(True)
+
+    def _fill(self, table: tables.Table) -> None:
+        columns, rows = table.columns[:SHOWN_COLUMNS], table.row_numbers[:SHOWN_ROWS]
+        self.grid.clear()
+        self.grid.setColumnCount(len(columns))
+        self.grid.setRowCount(len(rows) + 1)
+        self.grid.setHorizontalHeaderLabels([cells.name[:60] for cells in columns])
+        self.grid.setVerticalHeaderLabels(["", *map(str, rows)])
+        self.grid.setRowHeight(0, px(32))
+        self.roles = [
+            Picker(f"Role of {cells.name}", _ROLES, lambda _: self._take_roles()) for cells in columns
+        ]
+        for place, cells in enumerate(columns):
+            self.grid.setCellWidget(0, place, self.roles[place])
+            self.roles[place].set_value("" if tables.left_out_because(cells) else "inputs")
+            for line, text in enumerate("\n".join(cells.chunks[:2]).split("\n")[: len(rows)]):
+                value = cells.values[line]
+                item = QTableWidgetItem(
+                    text[:60] if cells.numbers is None or value != value else f"{value:.10g}"
+                )
+                if cells.numbers is not None:
+                    item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+                if value != value:
+                    item.setBackground(theme.colour(theme.colours.warning))
+                    item.setText("missing")
+                self.grid.setItem(line + 1, place, item)
+
+    def _take_roles(self) -> None:
+        if self.table:
+            roles = [picker.value() for picker in self.roles]
+            targets = self.examples.targets if self.examples else self.data.targets or ()
+            for cells in self.table.columns[SHOWN_COLUMNS:]:  # these have no picker
+                roles.append(
+                    "targets"
+                    if cells.name in targets and "targets" not in roles
+                    else ""
+                    if tables.left_out_because(cells)
+                    else "inputs"
+                )
+            named = list(zip((cells.name for cells in self.table.columns), roles, strict=True))
+            chosen = {key: [name for name, role in named if role == key] for key in ("inputs", "targets")}
+            if all(chosen.values()):
+                self._change(**chosen)
+            else:
+                self.main.setEnabled(False)
+                self._fail(Error("Choose at least one input and one target."))
+
+    def _use(self) -> None:
+        if self.examples:
+            title = Path(self.data.file or "").stem.encode(errors="replace").decode()
+            self.controller.use_data(
+                self.data.model_copy(update={"features": None, "edits": None}), title, self.examples
+            )
+            self.accept()

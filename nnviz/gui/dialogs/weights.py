@@ -1,0 +1,132 @@
+"""Every weight and bias as a live table that can be typed in."""
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QTableView, QWidget
+
+from nnviz.analysis.landscape import Place
+from nnviz.arrays import Array
+from nnviz.errors import Error
+from nnviz.gui import theme
+from nnviz.gui.controller import Controller, Part
+from nnviz.gui.dialogs.base import Dialog
+from nnviz.gui.layout import STRETCH, column, figure, label, row
+from nnviz.gui.theme import px
+from nnviz.gui.views.diagram import input_names
+from nnviz.gui.widgets import Picker
+from nnviz.training.session import Session
+from nnviz.training.snapshot import Probe, Snapshot
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+
+
+class Matrix(QAbstractTableModel):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self.controller, self.layer, self.names = controller, 0, list[str]()
+        self.values: Array = np.zeros((0, 0))
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return len(self.names)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return int(self.values.shape[1])
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return super().flags(index) | Qt.ItemFlag.ItemIsEditable
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole) -> Any:
+        if role == Role.DisplayRole:
+            return (
+                f"unit {section + 1}"
+                if orientation == Qt.Orientation.Horizontal
+                else self.names[section][:30]
+            )
+        return None
+
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        value = self.values[index.row(), index.column()]
+        if role == Role.BackgroundRole:
+            return QColor.fromRgb(int(theme.diverging(np.tanh(np.array(value) / 2), 0.45)))
+        if role == Role.TextAlignmentRole:
+            return Qt.AlignmentFlag.AlignCenter
+        return (
+            figure(float(value), 4)
+            if role == Role.DisplayRole
+            else str(value)
+            if role == Role.EditRole
+            else None
+        )
+
+    def setData(self, index: Index, text: Any, role: int = Role.EditRole) -> bool:
+        place = Place(self.layer, index.row(), index.column())
+        try:
+            value = float(str(text).replace("−", "-").replace(",", "."))
+        except ValueError:
+            self.controller.fail(Error(f"A weight is a number, and {str(text)[:40]!r} is not one."))
+            return False
+        self.controller.send(lambda session: session.set_parameter(*place, value))
+        return True
+
+
+class WeightsTable(Part):
+    def __init__(self, controller: Controller, place: Place | None) -> None:
+        super().__init__(controller)
+        self.layer, self.matrix, self.table = (
+            Picker("Layer", {}, lambda _: controller.ask()),
+            Matrix(controller),
+            QTableView(),
+        )
+        self._wanted = place  # the cell to start typing in
+        self._offer_layers(controller.snapshot)
+        self.layer.set_value(place.layer if place else 0)
+        self.table.setAccessibleName("Weights")
+        self.table.setModel(self.matrix)
+        self.table.setFont(theme.figures_font(12))
+        self.table.horizontalHeader().setDefaultSectionSize(px(76))
+        self.table.verticalHeader().setDefaultSectionSize(px(24))
+        advice = label("A row for each input. Type over a number to change it.", "muted")
+        self.setLayout(column(row(self.layer, STRETCH, advice), self.table, spacing=10))
+
+    def _offer_layers(self, snapshot: Snapshot) -> None:
+        depth = len(snapshot.experiment.layers)
+        self.layer.set_options(
+            {index: f"Layer {index + 1}{' (output)' * (index == depth - 1)}" for index in range(depth)}
+        )
+
+    def probes(self) -> dict[str, Probe]:
+        wanted = self.layer.value()
+
+        def read(session: Session) -> tuple[int, Array]:
+            matrices = session.run.trainer.parameters.matrices
+            return (layer := min(wanted, len(matrices) - 1)), matrices[layer][0].copy()
+
+        return {"weights": read}
+
+    def present(self, snapshot: Snapshot) -> None:
+        self._offer_layers(snapshot)
+        if "weights" not in snapshot.answers:
+            return
+        (layer, values), matrix = snapshot.answers["weights"], self.matrix
+        names = input_names(snapshot, layer) + ["bias"] * (snapshot.experiment.layers[layer].bias != "none")
+        if (layer, names, values.shape) != (matrix.layer, matrix.names, matrix.values.shape):
+            matrix.beginResetModel()
+            matrix.layer, matrix.names, matrix.values = layer, names, values
+            matrix.endResetModel()
+        matrix.values = values
+        self.table.viewport().update()  # without dataChanged, which would overwrite what is being typed
+        if (place := self._wanted) and place.layer == layer:
+            self._wanted, index = None, matrix.index(place.row, place.unit)
+            self.table.setCurrentIndex(index)
+            self.table.edit(index)
+
+
+class WeightsDialog(Dialog):
+    def __init__(self, parent: QWidget, controller: Controller, place: Place | None = None) -> None:
+        super().__init__(parent, "Weights", 700, 380)
+        self.content = WeightsTable(controller, place)
+        self.setLayout(column(self.content, margin=14))

@@ -1,0 +1,172 @@
+"""Where the data comes from, and how it is sampled, split and fed in."""
+
+import random
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
+
+from nnviz.data.encoding import available_features
+from nnviz.experiment import Data, Experiment, View, choices
+from nnviz.experiment.sets import DATA_SETS
+from nnviz.gui.controller import Controller
+from nnviz.gui.layout import STRETCH, boxed, column, label, popup, row, sized, tip, yielding
+from nnviz.gui.panels.form import Form
+from nnviz.gui.theme import px
+from nnviz.gui.views import thumbnails
+from nnviz.gui.widgets import Button, Fold, Tool
+
+CONTROLS = ("data", "samples", "noise", "test_fraction", "features")
+FAVOURITES = ("parabola", "xor", "circle", "spiral")
+
+
+def _is_sampled(experiment: Experiment) -> bool:
+    data = experiment.data
+    return data.formula is not None or bool(data.source and DATA_SETS[data.source].samples)
+
+
+class DataPanel(Form):
+    def __init__(self, controller: Controller, view: View, perform: Callable[[str], None]) -> None:
+        super().__init__(controller, view)
+        self._perform = perform  # one of the window's actions, by name
+        self.summary = yielding(label("", "caption", wrap=True))
+        self.follow(lambda _: self._summarize())
+        self.all_data = Tool(
+            "All data", self._offer_everything, "Every built-in set, a formula, or your own table", "grid"
+        )
+        top = [row(label("Data", "heading"), STRETCH, *self.offered(data=lambda: [self.all_data]))]
+        if view.offers("data"):
+            top.append(row(*map(self._favourite, FAVOURITES), spacing=2))
+        more = self._more() if sum(map(view.offers, CONTROLS)) <= 2 else Fold("the data", self._more)
+        self.setLayout(column(*top, self.summary, more, spacing=4))
+
+    def _summarize(self) -> None:
+        dataset, data = self.controller.snapshot.dataset, self.controller.snapshot.experiment.data
+        examples, tested = dataset.examples, len(dataset.test[0])
+        name = DATA_SETS[data.source].label if data.source else (data.formula or "")[:40]
+        lines = [
+            f"{name}{': ' * bool(name)}{len(dataset.x):,} rows"
+            + (f", {tested:,} for testing" if tested else "")
+        ]
+        if examples.dropped_rows:
+            lines.append(f"{examples.dropped_rows:,} dropped for a missing value")
+        if left_out := [name[:24] for name, why in examples.left_out if why != "not chosen"]:
+            lines.append(f"Left out: {', '.join(left_out[:4])}{', …' * (len(left_out) > 4)}")
+        self.summary.setText("\n".join(lines))
+
+    def _tile(self, name: str, side: int) -> Tool:
+        entry = DATA_SETS[name]
+        tile = Tool(
+            entry.label,
+            lambda _: self.controller.use_data(Data(source=name), entry.label),
+            f"{entry.label}: {entry.summary}",
+            toggles=True,
+        )
+        tile.setObjectName("tile")
+        tile.setIcon(QIcon(thumbnails.of_data_set(name, px(side))))
+        tile.setIconSize(QSize(px(side), px(side)))
+        tile.setChecked(self.controller.snapshot.experiment.data.source == name)
+        return tile
+
+    def _favourite(self, name: str) -> Tool:
+        tile = self._tile(name, 44)
+        self.follow(lambda experiment: tile.setChecked(experiment.data.source == name))
+        return tile
+
+    def _offer_everything(self) -> None:
+        grid, tiles = QGridLayout(), [sized(self._tile(name, 60), 86) for name in DATA_SETS]
+        grid.setSpacing(px(2))
+        for index, tile in enumerate(tiles):
+            tile.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+            grid.addWidget(tile, *divmod(index, 7))
+        own = [
+            Button(
+                "Formula…",
+                lambda: self._perform("formula"),
+                "Make data from a formula such as sin(3*x)",
+                "formula",
+            ),
+            Button("Open a table…", lambda: self._perform("open"), "CSV, TSV, text, xlsx or xls", "table"),
+            Button(
+                "Paste",
+                lambda: self._perform("paste"),
+                "A table or a Playground link from the clipboard",
+                "copy",
+            ),
+        ]
+        content = column(
+            label("Built in", "heading"), grid, 4, label("Your own", "heading"), row(*own, STRETCH), margin=12
+        )
+        frame = popup(self.all_data, content)
+        for button in (*tiles, *own):
+            button.clicked.connect(frame.close)
+
+    def _more(self) -> QLayout:
+        def resample() -> None:
+            self.controller.edit({"data.seed": random.randrange(10_000), "data.edits": None})
+
+        counts = [10, 20, 30, 50, 100, 128, 200, 300, 500, 1000, 2000, 5000, 10_000]
+        noises, shares = [n / 100 for n in range(51)], [n / 20 for n in range(19)]
+        return column(
+            *self.offered(
+                samples=lambda: [
+                    self.only_if(
+                        _is_sampled, self.slider("Samples", "data.samples", counts, "How many points.", True)
+                    )
+                ],
+                noise=lambda: [
+                    self.only_if(
+                        _is_sampled, self.slider("Noise", "data.noise", noises, "How far points stray.")
+                    )
+                ],
+                test_fraction=lambda: [
+                    self.slider("Test share", "data.test_fraction", shares, "Rows kept out of training.")
+                ],
+                features=self._features,
+                data=lambda: [
+                    self.switch(
+                        "Standardize",
+                        "data.standardize",
+                        "Shift and scale each column to mean 0 and spread 1.",
+                    ),
+                    Button("New sample", resample, "Draw the points, the noise and the split again", "dice"),
+                    self.only_if(
+                        lambda e: e.data.file,
+                        Button("Columns…", lambda: self._perform("columns"), "Change how the table is read"),
+                    ),
+                ],
+            )
+        )
+
+    def _possible_features(self) -> list[str]:
+        return available_features(self.controller.snapshot.dataset.examples)
+
+    def _features(self) -> list[QWidget]:
+        chips = list(map(self._chip, choices.FEATURES))
+        lines = (row(*part, STRETCH, spacing=2) for part in (chips[:5], chips[5:]))
+        return [
+            self.only_if(
+                lambda _: self._possible_features(),
+                boxed(column(label("Input features", "muted"), *lines, spacing=2)),
+            )
+        ]
+
+    def _chip(self, name: str) -> Tool:
+        def active(experiment: Experiment) -> list[str]:
+            return list(
+                experiment.data.features or [each for each in ("x", "y") if each in self._possible_features()]
+            )
+
+        def toggled(experiment: Experiment, on: bool) -> Experiment:
+            features = [
+                each for each in choices.FEATURES if (on if each == name else each in active(experiment))
+            ]
+            return experiment.changed({"data.features": features})
+
+        feature = choices.FEATURES[name]
+        chip = Tool(feature.label, lambda on: self.controller.edit(lambda e: toggled(e, on)), toggles=True)
+        chip.setToolTip(tip(feature.summary, feature.formula))
+        self.follow(lambda experiment: chip.setChecked(name in active(experiment)))
+        self.follow(lambda _: chip.setEnabled(name in self._possible_features()))
+        return chip

@@ -1,0 +1,94 @@
+"""The strip under the top bar: the title and the notes, and in a lesson the way between its scenes."""
+
+from typing import Any
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QImage, QResizeEvent, QTextCharFormat, QTextCursor, QTextDocument
+from PySide6.QtWidgets import QTextEdit
+
+from nnviz.gui import theme
+from nnviz.gui.controller import Controller, Part
+from nnviz.gui.layout import boxed, label, row
+from nnviz.gui.theme import px
+from nnviz.gui.widgets import Tool
+from nnviz.training.session import Session
+from nnviz.training.snapshot import Snapshot
+
+
+def turn_scene(controller: Controller, by: int) -> None:
+    controller.send(
+        lambda session: session.go_to_scene(session.lesson.current + by) if session.lesson else None
+    )
+
+
+class _Prose(QTextDocument):
+    def loadResource(self, kind: int, name: QUrl | str) -> Any:
+        return QImage(
+            1, 1, QImage.Format.Format_Alpha8
+        )  # a note fetches nothing, from the disk or the network
+
+
+class Notes(QTextEdit):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("clear")
+        self.setAccessibleName("Notes")
+        self.setDocument(_Prose(self))
+        self.setReadOnly(True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAcceptDrops(False)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.document().setDocumentMargin(0)
+        self.document().setDefaultFont(theme.font())
+
+    def show_notes(self, title: str, notes: str) -> None:
+        features = QTextDocument.MarkdownFeature
+        self.document().setMarkdown(
+            notes[:20_000], features.MarkdownDialectCommonMark | features.MarkdownNoHTML
+        )
+        cursor, bold = QTextCursor(self.document()), QTextCharFormat()
+        bold.setFont(theme.font(14, bold=True))
+        cursor.insertText(title[:200] + "   ", bold)
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _fit(self) -> None:
+        self.setFixedHeight(min(int(self.document().size().height()) + 2, px(72)))
+
+
+class NotesStrip(Part):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.notes, self.place, self._shown = Notes(), label("", "muted"), ("", "")
+        self.back = Tool(
+            "Previous scene",
+            lambda: turn_scene(controller, -1),
+            "Previous scene (Page Up)",
+            "left",
+            text=False,
+        )
+        self.next = Tool(
+            "Next scene", lambda: turn_scene(controller, 1), "Next scene (Page Down)", "right", text=False
+        )
+        again = Tool(
+            "Reset scene",
+            lambda: controller.send(Session.reset_scene),
+            "Reset scene: put it back as it was written",
+            "reset",
+            text=False,
+        )
+        self.scenes = boxed(row(again, self.back, self.place, self.next, spacing=0))
+        self.setLayout(row(self.notes, self.scenes, spacing=12, margin=(16, 8, 10, 0), grow=self.notes))
+
+    def present(self, snapshot: Snapshot) -> None:
+        if (words := (snapshot.experiment.title or "Untitled", snapshot.experiment.notes)) != self._shown:
+            self._shown = words
+            self.notes.show_notes(*words)
+        self.scenes.setVisible(snapshot.lesson is not None)
+        if lesson := snapshot.lesson:
+            self.place.setText(f"{lesson.current + 1} of {len(lesson.scenes)}")
+            self.back.setEnabled(lesson.current > 0)
+            self.next.setEnabled(lesson.current + 1 < len(lesson.scenes))

@@ -1,0 +1,168 @@
+"""The loss, the optimizer and all that goes with them."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QLayout, QWidget
+
+from nnviz.data import design
+from nnviz.experiment import Experiment, View, choices
+from nnviz.gui.controller import Controller
+from nnviz.gui.layout import column, label, named
+from nnviz.gui.panels.form import Form
+from nnviz.gui.widgets import Fold, NumberBox, log_stops
+from nnviz.training.session import Session
+
+CONTROLS = ("loss", "optimizer", "learning_rate", "batch_size", "penalty", "schedule", "steps")
+
+_CONSTANTS = {
+    "momentum": ("Momentum", "The share of the velocity that carries over to the next step."),
+    "dampening": ("Dampening", "The share of the gradient that is kept out of the velocity."),
+    "alpha": ("Alpha", "How slowly the mean squared gradient forgets."),
+    "rho": ("Rho", "How slowly the two running means forget."),
+    "eps": ("Epsilon", "Keeps the division away from zero."),
+    "weight_decay": ("Decay", "λ: each step shrinks every parameter by rate × λ."),
+    "lr_decay": ("Rate decay", "Divides the rate by 1 + steps × this."),
+    "initial_accumulator_value": ("First sum", "Where the sum of squared gradients starts."),
+}
+
+
+def edit_ending(controller: Controller, change: Callable[[Session], Experiment]) -> None:
+    """Change the loss or the output layer, and say so if the other had to follow."""
+
+    def command(session: Session) -> None:
+        old, new = session.run.experiment, change(session)
+        session.edit(lambda _: new)
+        if old.output != new.output and old.training.loss != new.training.loss:
+            loss, output = (
+                choices.LOSSES[new.training.loss].label,
+                choices.ACTIVATIONS[new.output.activation].label,
+            )
+            units = f"{new.output.units} unit{'s' * (new.output.units > 1)}"
+            controller.notify(
+                f"The loss and the output layer go together. They are now {loss.lower()}, and {output} on {units}."
+            )
+
+    controller.send(command)
+
+
+class TrainingPanel(Form):
+    def __init__(self, controller: Controller, view: View) -> None:
+        super().__init__(controller, view)
+        rate = "η: how far each step goes. Too small crawls; too large overshoots."
+        first = self.offered(
+            loss=lambda: [
+                named("Loss", self.picker("Loss", "training.loss", choices.LOSSES, self._choose_loss))
+            ],
+            optimizer=lambda: [
+                named("Optimizer", self.picker("Optimizer", "optimizer.kind", choices.OPTIMIZERS))
+            ],
+            learning_rate=lambda: [
+                self.slider("Learning rate", "optimizer.learning_rate", log_stops(-5, 1), rate)
+            ],
+        )
+        is_few = sum(map(view.offers, CONTROLS)) <= 3  # a lesson's few controls all show
+        self.setLayout(
+            column(
+                label("Training", "heading"),
+                *first,
+                self._more(False) if is_few else Fold("training", self._more),
+            )
+        )
+
+    def _choose_loss(self, loss: str) -> None:
+        edit_ending(
+            self.controller, lambda s: design.with_loss(s.run.experiment, loss, s.run.dataset.examples)
+        )
+
+    def _more(self, constants: bool = True) -> QLayout:
+        penalties = [0.0, *log_stops(-5, 0)]
+        return column(
+            *self.offered(
+                batch_size=lambda: [
+                    named(
+                        "Batch",
+                        self.number(
+                            "Batch size", "training.batch_size", "Rows in each step.", True, "all rows"
+                        ),
+                    ),
+                    self.switch(
+                        "Shuffle each epoch", "training.shuffle", "Take the rows in a new order each time."
+                    ),
+                ],
+                penalty=lambda: [
+                    self.slider(
+                        "L2 penalty",
+                        "training.l2",
+                        penalties,
+                        "Adds L2 / 2 × Σ w², which keeps the weights small.",
+                    ),
+                    self.slider(
+                        "L1 penalty",
+                        "training.l1",
+                        penalties,
+                        "Adds L1 × Σ |w|, which sends weights to zero.",
+                    ),
+                ],
+                schedule=self._schedule,
+                optimizer=self._constants if constants else list,
+                steps=lambda: [
+                    named("Steps", self.number("Steps", "training.steps", "Play pauses here.", whole=True)),
+                    named(
+                        "Stop below",
+                        self.number(
+                            "Stop below", "training.stop_below", "Play pauses at this loss.", empty="never"
+                        ),
+                    ),
+                ],
+            )
+        )
+
+    def _schedule(self) -> list[QWidget]:
+        return [
+            named("Schedule", self.picker("Schedule", "schedule.kind", choices.SCHEDULES)),
+            self.only_if(
+                lambda e: e.schedule.kind == "exponential",
+                named("Factor", self.number("Factor", "schedule.factor", "What the rate is multiplied by.")),
+                named(
+                    "Every",
+                    self.number("Every", "schedule.every", "The steps over which that happens.", whole=True),
+                ),
+                self.switch("Staircase", "schedule.staircase", "Drop all at once, not smoothly."),
+            ),
+            self.only_if(
+                lambda e: e.schedule.kind == "cosine",
+                named(
+                    "Period",
+                    self.number("Period", "schedule.period", "Steps until the rate is 0.", whole=True),
+                ),
+            ),
+        ]
+
+    def _constants(self) -> list[QWidget]:
+        def only_with(key: str, box: NumberBox) -> QWidget:
+            return self.only_if(lambda e: key in e.optimizer.constants, named(box.accessibleName(), box))
+
+        rows = [only_with("betas", self._beta(index)) for index in range(2)]
+        rows += [
+            only_with(key, self.number(name, f"optimizer.{key}", text))
+            for key, (name, text) in _CONSTANTS.items()
+        ]
+        clip = self.number(
+            "Clip norm", "training.clip_norm", "Scales a longer gradient down to this length.", empty="off"
+        )
+        return [*rows, named("Clip norm", clip)]
+
+    def _beta(self, index: int) -> NumberBox:
+        def with_beta(experiment: Experiment, value: object) -> Experiment:
+            betas = list(experiment.optimizer.constants.get("betas", (0, 0)))
+            betas[index] = value
+            return experiment.changed({"optimizer.betas": betas})
+
+        explanation = f"How slowly the mean {'squared ' * index}gradient forgets."
+        box = NumberBox(
+            f"Beta {index + 1}",
+            lambda value: self.controller.edit(lambda e: with_beta(e, value)),
+            explanation,
+        )
+        self.follow(lambda e: box.set_value(e.optimizer.constants.get("betas", (None, None))[index]))
+        return box

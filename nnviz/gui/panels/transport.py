@@ -1,0 +1,148 @@
+"""The top bar: play, step, speed and seed, and the run's main figures."""
+
+import math
+import random
+from collections.abc import Callable
+
+from PySide6.QtCore import QRectF, QSize
+from PySide6.QtGui import QPainter
+
+from nnviz.experiment import View
+from nnviz.gui import theme
+from nnviz.gui.controller import Controller
+from nnviz.gui.icons import icon
+from nnviz.gui.layout import STRETCH, boxed, figure, label, row, sized, tip
+from nnviz.gui.panels.form import Form
+from nnviz.gui.theme import px
+from nnviz.gui.views.canvas import RIGHT, Canvas, write
+from nnviz.gui.widgets import Button, Slider, Tool
+from nnviz.training import pace
+from nnviz.training.session import Session
+from nnviz.training.snapshot import Snapshot
+
+SPEEDS = (pace.AUTOMATIC, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000, pace.UNLIMITED)
+
+
+def new_seed(controller: Controller) -> None:
+    controller.edit(lambda e: e.changed({"seed": (e.seed + random.randrange(1, 10_000)) % 10_000}))
+
+
+def one_epoch(session: Session) -> None:
+    session.take_steps(session.run.steps_per_epoch)
+
+
+def set_speed(controller: Controller, speed: float) -> None:
+    controller.send(lambda session: setattr(session, "speed", speed))
+
+
+class Readout(Canvas):
+    """Painted rather than laid out, so that changing numbers move nothing."""
+
+    CELL = 98
+
+    def __init__(self) -> None:
+        super().__init__("Step, loss and score")
+        self.figures: list[tuple[str, str]] = []
+        self.setMinimumSize(px(2 * self.CELL), px(38))
+        self.setToolTip(
+            tip("The loss leaves out any penalty. ≈ marks figures from a sample of a large table.")
+        )
+
+    def sizeHint(self) -> QSize:
+        return QSize(px(5 * self.CELL + 20), px(38))
+
+    def show_figures(self, snapshot: Snapshot) -> None:
+        metrics, about = snapshot.metrics, "" if snapshot.metrics.exact else "≈"
+        is_accuracy = snapshot.dataset.score_name == "accuracy"
+
+        def score(value: float) -> str:
+            return (
+                "–"
+                if math.isnan(value)
+                else about + (f"{value:.1%}" if is_accuracy else figure(round(value, 3)))
+            )
+
+        name = "Accuracy" if is_accuracy else "R²"
+        figures = [
+            ("Step", f"{snapshot.step:,}"),
+            ("Loss", about + figure(metrics.loss)),
+            (name, score(metrics.score)),
+        ]
+        if len(snapshot.dataset.test[0]):
+            figures += [
+                (f"Test {name.replace('A', 'a')}", score(metrics.test_score)),
+                ("Test loss", about + figure(metrics.test_loss)),
+            ]
+        if figures != self.figures:
+            self.figures = figures
+            self.update()
+        if not snapshot.playing:
+            self.setAccessibleDescription(", ".join(map(" ".join, figures)))
+
+    def draw(self, painter: QPainter) -> None:
+        shown = self.figures[: self.width() // px(self.CELL)]
+        for index, (name, value) in enumerate(shown):
+            place = QRectF(0, 0, self.width() - (len(shown) - 1 - index) * px(self.CELL), px(15))
+            write(painter, place, name, theme.colours.muted, 11, RIGHT)
+            write(
+                painter, place.adjusted(0, px(15), 0, px(23)), value, theme.colours.text, 17, RIGHT, bold=True
+            )
+
+
+class Transport(Form):
+    def __init__(self, controller: Controller, view: View, perform: Callable[[str], None]) -> None:
+        super().__init__(controller, view)
+        self.setObjectName("bar")
+
+        def tool(name: str, explanation: str, symbol: str) -> Tool:
+            button = Tool(name.capitalize(), lambda: perform(name), explanation, symbol, text=False)
+            button.setIconSize(QSize(px(20), px(20)))
+            return button
+
+        self.play = Button("Play", lambda: perform("play"), "Play or pause (Space)", "play", primary=True)
+        self.play.setFixedSize(px(96), px(34))
+        self.speed = Slider(
+            "Speed", SPEEDS, "Steps a second. Auto starts slowly and speeds up, to last about ten seconds."
+        )
+        self.speed.moved.connect(lambda speed, _: set_speed(controller, speed))
+        self.speed_text, self.readout = sized(label("", "muted"), 66), Readout()
+        explanation = "Show the finished run after every edit (Ctrl+I)"
+        self.instant = Tool("Instant", lambda _: perform("instant"), explanation, "bolt", toggles=True)
+        seed = self.number(
+            "Seed", "seed", "Decides the first weights, the shuffling and the dropout.", whole=True
+        )
+        buttons = self.offered(
+            reset=lambda: [tool("reset", "Back to the same start (Ctrl+R)", "reset")],
+            play=lambda: [self.play],
+            step=lambda: [
+                tool("step", "One step (Ctrl+Right)", "step"),
+                tool("epoch", "One pass through the data (Ctrl+Shift+Right)", "epoch"),
+            ],
+        )
+        others = self.offered(
+            speed=lambda: [boxed(row(label("Speed", "muted"), sized(self.speed, 104), self.speed_text))],
+            instant=lambda: [self.instant],
+            seed=lambda: [
+                boxed(
+                    row(
+                        8,
+                        label("Seed", "muted"),
+                        sized(seed, 62),
+                        tool("new seed", "New seed (Ctrl+D)", "dice"),
+                    )
+                )
+            ],
+        )
+        self.setLayout(row(*buttons, 14, *others, STRETCH, self.readout, spacing=4, margin=(10, 3, 18, 7)))
+
+    def present(self, snapshot: Snapshot) -> None:
+        super().present(snapshot)
+        self.readout.show_figures(snapshot)
+        if (word := "Pause" if snapshot.playing else "Play") != self.play.text():
+            self.play.setText(word)
+            self.play.setIcon(icon(word.lower(), theme.colours.on_accent))
+        speed = snapshot.speed
+        self.speed_text.setText({pace.AUTOMATIC: "Auto", pace.UNLIMITED: "Max"}.get(speed, f"{speed:,.0f}/s"))
+        if self.controller.settled:
+            self.speed.set_value(speed)
+            self.instant.setChecked(snapshot.instant)

@@ -1,0 +1,169 @@
+"""Colours, type and spacing. A change of theme rebuilds the workspace, so widgets read these only once."""
+
+import re
+from dataclasses import asdict, dataclass
+from functools import cache
+from string import Template
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QPalette, QPen
+from PySide6.QtWidgets import QApplication
+
+from nnviz import files
+from nnviz.arrays import Array
+
+
+@dataclass(frozen=True)
+class Colours:
+    window: str
+    card: str
+    field: str
+    border: str
+    faint: str
+    muted: str
+    text: str
+    accent: str
+    solid: str  # the accent, dark enough to carry white
+    on_accent: str
+    tint: str
+    warning: str
+    danger: str
+    negative: str  # orange and blue stay apart under every common colour blindness
+    positive: str
+    second: str  # for the test loss
+
+
+THEMES = {
+    "light": Colours(
+        *("#f2f3f7", "#ffffff", "#ffffff", "#dfe2ea", "#a9b0c0", "#5f687c", "#1b2030"),
+        *("#5b45d6", "#5b45d6", "#ffffff", "#ece9fc", "#fff4dc", "#fde7e7", "#e8790f", "#1673d1", "#0c9472"),
+    ),
+    "dark": Colours(
+        *("#13151b", "#1d2029", "#252934", "#323746", "#626a7e", "#9ba3b6", "#e9ebf2"),
+        *("#a596ff", "#6a55e6", "#14102e", "#302c52", "#3d3420", "#4a2529", "#f79a3e", "#4ea3f5", "#3ecfa5"),
+    ),
+    "contrast": Colours(
+        *("#e9e9ee", "#ffffff", "#ffffff", "#b4b7c2", "#686c7a", "#2b2e38", "#000000"),
+        *("#3d22c4", "#3d22c4", "#ffffff", "#e0dafd", "#ffeab8", "#ffd6d6", "#d96200", "#0057b8", "#00704f"),
+    ),
+}
+_MORE_SERIES = ("#13a07c", "#cc5f9e", "#b8a11c", "#8a6fe0", "#45b4dd", "#c4423a", "#7f8798", "#94673b")
+SYMBOLS = ("s", "o", "t1", "d", "p", "star", "t", "h", "+", "x")  # classes differ by more than colour
+
+colours = THEMES["light"]
+zoom = 1.0
+
+
+def px(size: float) -> int:
+    return round(size * zoom)
+
+
+def series(index: int) -> str:
+    return (colours.negative, colours.positive, *_MORE_SERIES)[index % 10]
+
+
+def colour(name: str, alpha: float = 1) -> QColor:
+    result = QColor(name)
+    result.setAlphaF(alpha)
+    return result
+
+
+def pen(
+    name: str,
+    width: float = 1,
+    alpha: float = 1,
+    style: Qt.PenStyle = Qt.PenStyle.SolidLine,
+    joined: bool = False,
+) -> QPen:
+    """`joined` makes a curve's separate segments overlap, so that no seam shows between them."""
+    result = QPen(
+        colour(name, alpha),
+        width * zoom,
+        style,
+        Qt.PenCapStyle.SquareCap if joined else Qt.PenCapStyle.FlatCap,
+    )
+    result.setCosmetic(True)
+    return result
+
+
+def hairline(name: str, alpha: float) -> QPen:
+    """One pixel wide at any zoom, which Qt draws ten times faster than anything wider."""
+    return pen(name, 1 / zoom, alpha)
+
+
+def font(size: float = 13, bold: bool = False) -> QFont:
+    result = QFont("Inter")
+    result.setPixelSize(px(size))
+    result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    result.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    result.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)  # its colour fringes show on a projector
+    result.setFeature(QFont.Tag("calt"), 0)  # or 2x3 in a column's name would turn into 2×3
+    return result
+
+
+@cache
+def figures_font(size: float, bold: bool = False) -> QFont:
+    """Digits of one width, so that changing numbers do not dance."""
+    result = font(size, bold)
+    result.setFeature(QFont.Tag("tnum"), 1)
+    return result
+
+
+def _rgb(name: str) -> Array:
+    value = QColor(name)
+    return np.array([value.red(), value.green(), value.blue()], float)
+
+
+@cache
+def ramp(*stops: str, strength: float = 1) -> Array:
+    """255 QImage pixels that run through the stops, faded towards the card's colour by 1 - strength."""
+    places, channels = np.linspace(0, 254, len(stops)), np.array([_rgb(stop) for stop in stops]).T
+    full = np.column_stack([np.interp(np.arange(255), places, channel) for channel in channels])
+    red, green, blue = np.rint(strength * full + (1 - strength) * _rgb(colours.card)).astype(np.uint32).T
+    pixels: Array = 0xFF000000 | red << 16 | green << 8 | blue
+    return pixels
+
+
+def diverging(values: Array, strength: float = 1) -> Array:
+    """Pixels for values from -1 to 1."""
+    slots = (np.fmin(np.fmax(values, -1), 1) * 127 + 127.5).astype(np.uint8)
+    return ramp(colours.negative, colours.card, colours.positive, strength=strength).take(slots)
+
+
+@cache
+def _set_up() -> None:
+    for path in (files.RESOURCES / "fonts").glob("*.otf"):
+        QFontDatabase.addApplicationFont(str(path))
+    QApplication.setStyle("Fusion")
+
+
+def apply(name: str, text_zoom: float) -> None:
+    """Use a theme by its name, or "system" for light or dark as the desktop has it."""
+    global colours, zoom
+    if name not in THEMES:
+        name = "dark" if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
+    colours, zoom = THEMES[name], text_zoom
+    ramp.cache_clear()
+    figures_font.cache_clear()
+    _set_up()
+    role, palette = QPalette.ColorRole, QPalette(QColor(colours.field), QColor(colours.window))
+    for value, roles in (
+        (colours.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText, role.HighlightedText)),
+        (colours.card, (role.Base, role.ToolTipBase)),
+        (colours.window, (role.AlternateBase,)),
+        (colours.tint, (role.Highlight,)),
+        (colours.accent, (role.Link, role.Accent)),
+        (colours.faint, (role.PlaceholderText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(value))
+    sheet = (files.RESOURCES / "style.qss").read_text(encoding="utf-8")
+    scaled = Template(re.sub(r"(\d+)px", lambda size: f"{px(int(size[1]))}px", sheet))
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    application.setPalette(palette)
+    application.setFont(font())
+    application.setStyleSheet(
+        scaled.substitute(asdict(colours), icons=(files.RESOURCES / "icons").as_posix())
+    )

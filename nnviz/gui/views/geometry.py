@@ -1,0 +1,40 @@
+"""Shapes worked out from numbers, with no drawing."""
+
+import numpy as np
+
+from nnviz.arrays import Array
+
+
+def contour(values: Array, level: float) -> Array:
+    """Where values[y][x] crosses the level, as rows of x0, y0, x1, y1 from 0 to 1. Marching squares."""
+    above = values > level
+    cell = above[:-1, :-1]
+    ys, xs = np.nonzero((cell != above[:-1, 1:]) | (cell != above[1:, :-1]) | (cell != above[1:, 1:]))
+    # Each crossed cell's corners in a ring; an edge runs from one corner to the next.
+    ring_x, ring_y = xs[:, None] + np.array([0, 1, 1, 0, 0]), ys[:, None] + np.array([0, 0, 1, 1, 0])
+    cells, edges = np.nonzero(
+        np.diff(above[ring_y, ring_x], axis=1)
+    )  # two or four of each cell's, so they pair up
+    (x0, x1), (y0, y1) = ((ring[cells, edges], ring[cells, edges + 1]) for ring in (ring_x, ring_y))
+    with np.errstate(all="ignore"):
+        along = np.fmin(np.fmax((level - values[y0, x0]) / (values[y1, x1] - values[y0, x0]), 0), 1)
+    x, y = (x0 + along * (x1 - x0)) / (values.shape[1] - 1), (y0 + along * (y1 - y0)) / (values.shape[0] - 1)
+    return np.column_stack([x, y]).reshape(-1, 4)
+
+
+def thinned(x: Array, low: Array, high: Array, reach: float, columns: int) -> tuple[Array, Array, Array]:
+    """One entry for each column of pixels, keeping its extremes, so that no spike is lost."""
+    if len(x) <= 1:
+        return x, low, high
+    starts = np.flatnonzero(np.diff((x * (columns / reach)).astype(np.intp), prepend=-1))
+    return x[starts], np.fmin.reduceat(low, starts), np.fmax.reduceat(high, starts)
+
+
+def thinned_curve(x: Array, y: Array, reach: float, columns: int) -> tuple[Array, Array]:
+    if len(x) <= columns // 3:
+        return x, y
+    at, low, high = thinned(x, y, y, reach, columns // 3)
+    differs = np.column_stack([np.ones(len(at), bool), high > low]).ravel()
+    return np.append(np.repeat(at, 2)[differs], x[-1]), np.append(
+        np.column_stack([high, low]).ravel()[differs], y[-1]
+    )
