@@ -87,7 +87,7 @@ class Evidence:
             typical = np.median(np.abs(self.y - np.median(self.y, axis=0)))
             if np.median(np.abs(self.outputs - self.y)) < 0.3 * typical:
                 return False
-        return not self.training_error <= min(1.5 * self.nature.noise + 0.1, 0.95)
+        return not self.training_error <= min(1.5 * self.nature.noise + 0.05, 0.95)
 
     def has_had(self, steps: int) -> bool:
         """Whether these settings have had that many steps, or all that the recipe gives them."""
@@ -112,6 +112,13 @@ class Evidence:
         return len(late) > 3 and bool(
             np.maximum(np.diff(late), 0).sum() > 0.5 * late.min() and self.gain < 0.1
         )
+
+    @cached_property
+    def loud_layers(self) -> list[int]:
+        """The layers whose N(0, 1) weights amplify the signal, if there are enough of them in a row to matter."""
+        shapes, layers = self.run.trainer.parameters.shapes, self.experiment.layers
+        loud = [index for index, layer in enumerate(layers) if layer.init == "normal"]
+        return loud if sum(shapes[index][0] >= 5 for index in loud) >= 2 else []
 
     def dead(self, index: int) -> Array:
         return dead_units(self.experiment.layers[index].activation, self.layers[index].a)

@@ -49,6 +49,11 @@ def _with_linear_output(code: str, message: str, e: Evidence) -> Finding:
     return Finding(code, message, design.with_output(e.experiment, "linear"), "Use a linear output")
 
 
+def _with_fitting_weights(code: str, message: str, layers: Iterable[int], e: Evidence) -> Finding:
+    fix = e.experiment.changed(_each(layers, "init", "auto"))
+    return Finding(code, message, fix, "Use a fitting initializer") if fix != e.experiment else Finding(code, message)
+
+
 def divergence(e: Evidence) -> list[Finding]:
     rate, l2 = e.experiment.optimizer.learning_rate, e.experiment.training.l2
     message = f"The loss blew up after step {e.run.step:,}"
@@ -67,9 +72,7 @@ def divergence(e: Evidence) -> list[Finding]:
                 "diverged", f"{message}: the schedule keeps raising the rate.", fix, "Keep the rate constant"
             )
         ]
-    # A start that is far off makes large gradients, and needs a rate that is smaller still.
-    start = e.run.trainer.marks.rows[:1, 1].sum() / (e.y.var(axis=0).mean() or 1)
-    lower = min(rate / (10 if start < 100 else 30), BRISK_RATES[e.experiment.optimizer.kind] / 3)
+    lower = min(rate / 10, BRISK_RATES[e.experiment.optimizer.kind] / 3)
     return [
         _with_rate("diverged", f"{message}: at a rate of {rate:g}, each step overshoots further.", e, lower)
     ]
@@ -107,6 +110,8 @@ def dead_units(e: Evidence) -> Finding | None:
     index = shares.index(worst)
     count, units = int(e.dead(index).sum()), e.hidden[index].units
     message = f"{count} of layer {index + 1}'s {units} ReLU units are dead: they give 0 for every row, and cannot learn."
+    if e.loud_layers and e.elapsed:
+        return _with_fitting_weights("dead_units", f"{message} Large first weights drove them there.", e.loud_layers, e)
     relus = [index for index, layer in enumerate(e.hidden) if layer.activation == "relu"]
     fix = e.experiment.changed(_each(relus, "activation", "leaky_relu"))
     return Finding("dead_units", message, fix, "Use leaky ReLU")
@@ -179,12 +184,7 @@ def vanishing_gradients(e: Evidence) -> Finding | None:
     if flat:
         fix = e.experiment.changed(_each(flat, "activation", "tanh"))
         return Finding("vanishing_gradients", message, fix, "Use tanh instead")
-    fix = e.experiment.changed(_each(range(len(e.experiment.layers)), "init", "auto"))
-    return Finding(
-        "vanishing_gradients",
-        message,
-        *((fix, "Use a fitting initializer") if fix != e.experiment else (None, "")),
-    )
+    return _with_fitting_weights("vanishing_gradients", message, range(len(e.experiment.layers)), e)
 
 
 def _with_weaker_penalty(message: str, e: Evidence) -> Finding:
@@ -258,6 +258,7 @@ def too_few_units(e: Evidence) -> Finding | None:
 
 def rate_too_low(e: Evidence) -> Finding | None:
     rate, brisk = e.experiment.optimizer.learning_rate, BRISK_RATES[e.experiment.optimizer.kind]
+    brisk /= 100 if e.loud_layers else 1  # they make the slopes that much steeper
     is_slow = (e.has_had(100) and e.gain < 0.02 and rate <= brisk / 100) or (
         e.has_had(5000) and rate <= brisk / 5
     )
@@ -276,6 +277,9 @@ def rate_too_low(e: Evidence) -> Finding | None:
 
 
 def plateau(e: Evidence) -> Finding | None:
+    if e.loud_layers and e.has_had(2000):
+        message = f"The loss is still {e.loss:.2g} after {e.elapsed:,} steps: large first weights make the way steep and narrow."
+        return _with_fitting_weights("plateau", message, e.loud_layers, e)
     if not e.is_stalled:
         return None
     experiment, stuck = e.experiment, f"The loss has stayed near {e.loss:.2g} for {e.elapsed // 2:,} steps"
@@ -294,9 +298,7 @@ def plateau(e: Evidence) -> Finding | None:
         )
     if loud := [index for index, layer in enumerate(experiment.layers) if layer.init == "normal"]:
         message = f"{stuck}: large first weights have left it in a poor valley."
-        return Finding(
-            "plateau", message, experiment.changed(_each(loud, "init", "auto")), "Use a fitting initializer"
-        )
+        return _with_fitting_weights("plateau", message, loud, e)
     if experiment.optimizer.kind not in ("adam", "adamw"):
         fix = experiment.changed({"optimizer.kind": "adam", "optimizer.learning_rate": BRISK_RATES["adam"]})
         return Finding(

@@ -86,7 +86,9 @@ def network(run: Run, gradients: bool) -> tuple[str, Array | None, list[LayerPic
         )
     else:
         kind, pictures = "histogram", [_histograms(a[spread(len(a), 200), :MOST_PICTURES]) for a in on_data]
+        features = _histograms(x[spread(len(x), 200), :MOST_PICTURES])
         if run.experiment.data.source == "digits":
+            features = x[min(2, len(x) - 1)].reshape(64, 1, 1)  # one digit, a pixel for each input
             pictures[0] = (
                 run.trainer.parameters.matrices[0][0, :-1, :MOST_PICTURES].T.reshape(-1, 8, 8)[:, ::-1].copy()
             )

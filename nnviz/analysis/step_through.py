@@ -10,7 +10,7 @@ from nnviz.experiment import choices
 from nnviz.kernel.network import LayerTrace
 from nnviz.training.run import Run
 
-MOST_LINES, MOST_TERMS = 16, 4
+MOST_LINES, MOST_TERMS = 16, 3
 LONGEST_UPDATE = 4e8  # in the units of `Plan.cost`: about a tenth of a second
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -40,7 +40,7 @@ def stages(depth: int) -> list[Stage]:
 
 
 def _n(value: float) -> str:
-    return f"{value + 0.0:.4g}".replace("-", "−")
+    return f"{value + 0.0:.4g}".replace("e-0", "e-").replace("-", "−")
 
 
 def _sub(name: str, *indices: int) -> str:
@@ -51,7 +51,7 @@ def _sum_of_products(a: Array, b: Array) -> str:
     """The largest terms written out, and the rest as one number, so that the line always adds up."""
     products = a.astype(np.float64) * b
     shown = np.sort(np.argsort(-np.abs(products), kind="stable")[:MOST_TERMS])
-    text = " + ".join(f"{_n(a[i])} × {_n(b[i])}" for i in shown)
+    text = " + ".join(f"{_n(a[i])}·{_n(b[i])}" for i in shown)
     rest = len(a) - len(shown)
     return f"{text} + {_n(products.sum() - products[shown].sum())} ({rest} more)" if rest else text
 
@@ -127,7 +127,7 @@ def _backward(run: Run, index: int, inputs: Floats, layers: list[LayerTrace]) ->
             f"∂L/∂{_sub('w', i, j)} = {_n(inputs[i])} × δ = {_n(layer.weight_gradient[i, j])}"
             for i in range(min(len(inputs), 2))
         )
-        lines.append(f"{_sub('δ', j)} = {how}{_n(delta)}   →   {gradients}{',  …' * (len(inputs) > 2)}")
+        lines += [f"{_sub('δ', j)} = {how}{_n(delta)}", f"        {gradients}{',  …' * (len(inputs) > 2)}"]
     bias = {"per_unit": ["∂L/∂b = δ"], "shared": [f"∂L/∂b = Σ δ = {_n(layer.bias_gradient[0])}"], "none": []}[
         design.bias
     ]

@@ -164,7 +164,7 @@ def _entries(window: "Window") -> dict[str, list[Entry | Submenu | None]]:
         "&View": [
             *(
                 Entry(
-                    page,
+                    f"show {page}",
                     tabs.PAGES[page][1].replace("Runs", "Compare runs"),
                     partial(window.open_page, page),
                     (f"Ctrl+{n}",),

@@ -32,20 +32,21 @@ class Colours:
     negative: str  # orange and blue stay apart under every common colour blindness
     positive: str
     second: str  # for the test loss
+    points: str  # for data that has no sign or class to show
 
 
 THEMES = {
     "light": Colours(
         *("#f2f3f7", "#ffffff", "#ffffff", "#dfe2ea", "#a9b0c0", "#5f687c", "#1b2030"),
-        *("#5b45d6", "#5b45d6", "#ffffff", "#ece9fc", "#fff4dc", "#fde7e7", "#e8790f", "#1673d1", "#0c9472"),
+        *("#5b45d6", "#5b45d6", "#ffffff", "#ece9fc", "#fff4dc", "#fde7e7", "#e8790f", "#1673d1", "#0c9472", "#6fa8e3"),
     ),
     "dark": Colours(
         *("#13151b", "#1d2029", "#252934", "#323746", "#626a7e", "#9ba3b6", "#e9ebf2"),
-        *("#a596ff", "#6a55e6", "#14102e", "#302c52", "#3d3420", "#4a2529", "#f79a3e", "#4ea3f5", "#3ecfa5"),
+        *("#a596ff", "#6a55e6", "#14102e", "#302c52", "#3d3420", "#4a2529", "#f79a3e", "#4ea3f5", "#3ecfa5", "#4679ad"),
     ),
     "contrast": Colours(
         *("#e9e9ee", "#ffffff", "#ffffff", "#b4b7c2", "#686c7a", "#2b2e38", "#000000"),
-        *("#3d22c4", "#3d22c4", "#ffffff", "#e0dafd", "#ffeab8", "#ffd6d6", "#d96200", "#0057b8", "#00704f"),
+        *("#3d22c4", "#3d22c4", "#ffffff", "#e0dafd", "#ffeab8", "#ffd6d6", "#d96200", "#0057b8", "#00704f", "#4f8fd6"),
     ),
 }
 _MORE_SERIES = ("#13a07c", "#cc5f9e", "#b8a11c", "#8a6fe0", "#45b4dd", "#c4423a", "#7f8798", "#94673b")

@@ -2,7 +2,7 @@
 
 import ctypes
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,13 @@ def aligned(count: int) -> Floats:
     room = np.zeros(count + ALIGNMENT, np.float32)
     skip = -address(room) // 4 % ALIGNMENT
     return room[skip : skip + count]
+
+
+def carve(sizes: Sequence[int]) -> list[Floats]:
+    """Aligned buffers of these sizes, side by side, so that they share the cache fairly."""
+    starts = [0, *accumulate(round_up(size, ALIGNMENT) for size in sizes)]
+    room = aligned(starts[-1])
+    return [room[start : start + size] for start, size in zip(starts, sizes, strict=False)]
 
 
 class Stop:

@@ -8,7 +8,7 @@ import numpy as np
 from nnviz.arrays import Floats
 from nnviz.experiment import Layer, Training, choices
 from nnviz.kernel import library, records
-from nnviz.kernel.buffers import ALIGNMENT, Parameters, Rows, Stop, address, aligned, round_up
+from nnviz.kernel.buffers import Parameters, Rows, Stop, address, carve, round_up
 from nnviz.kernel.plan import Plan
 
 
@@ -60,7 +60,7 @@ class Network:
         wanted = [
             (self._layers[0], "x", (self.inputs + 1) * padded),
             (self.record, "y", self.outputs * padded),
-            (self.record, "turned", block * strides[-1] if self.plan.units_along_lanes else 0),
+            (self.record, "turned", block * strides[-1] if self.plan.units_along_lanes else 1),
         ]
         for index, (layer, stride) in enumerate(zip(self._layers, strides, strict=True)):
             is_output = index == len(strides) - 1
@@ -72,11 +72,10 @@ class Network:
             wanted += [
                 (layer, name, size) for name in ("a", "slope", "delta", "z")[: 3 + (keep_z or is_output)]
             ]
-        self.workspace = aligned(sum(round_up(size, ALIGNMENT) for *_, size in wanted))
-        place = self._start = address(self.workspace)
-        for record, name, size in wanted:
-            setattr(record, name, place)
-            place += 4 * round_up(size, ALIGNMENT)
+        self._buffers: dict[int, Floats] = {}  # by address
+        for (record, name, _), buffer in zip(wanted, carve([size for *_, size in wanted]), strict=True):
+            setattr(record, name, place := address(buffer))
+            self._buffers[place] = buffer
 
         self._layers[0].x_stride = self.inputs
         for below, layer, stride in zip(self._layers, self._layers[1:], strides, strict=False):
@@ -89,7 +88,8 @@ class Network:
 
     def clear(self) -> None:
         """Forget the last block, and any NaN that it left in the padding."""
-        self.workspace.fill(0)
+        for buffer in self._buffers.values():
+            buffer.fill(0)
         self.record.holds_all_rows = False
 
     def check(self, rows: Rows) -> Rows:
@@ -138,5 +138,5 @@ class Network:
             raise ValueError(f"Only 1 to {self.plan.block} rows, along the lanes, can be looked at.")
 
     def _read(self, layer: records.Layer, name: str, rows: int) -> Floats:
-        start, padded = (getattr(layer, name) - self._start) // 4, round_up(rows, self.parameters.lanes)
-        return self.workspace[start : start + layer.units * padded].reshape(-1, padded)[:, :rows].copy().T
+        buffer, padded = self._buffers[getattr(layer, name)], round_up(rows, self.parameters.lanes)
+        return buffer[: layer.units * padded].reshape(-1, padded)[:, :rows].copy().T

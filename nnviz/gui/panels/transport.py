@@ -38,7 +38,7 @@ def set_speed(controller: Controller, speed: float) -> None:
 class Readout(Canvas):
     """Painted rather than laid out, so that changing numbers move nothing."""
 
-    CELL = 98
+    CELL = 104
 
     def __init__(self) -> None:
         super().__init__("Step, loss and score")

@@ -179,8 +179,8 @@ class Diagram(Canvas):
                 distances = np.abs(at - target.bias_corners - target.bias_side / 2).max(axis=1)
                 if distances.min() <= target.bias_side / 2 + 1:
                     return Place(layer, source.units, int(distances.argmin()))
-            if edges is not None and edges[0, 0] < at[0] < edges[0, 2]:
-                heights = edges[:, 1] + (at[0] - edges[0, 0]) / (edges[0, 2] - edges[0, 0]) * (
+            if edges is not None and source.bounds.right() < at[0] < target.bounds.left():
+                heights = edges[:, 1] + (at[0] - edges[:, 0]) / (edges[:, 2] - edges[:, 0]) * (
                     edges[:, 3] - edges[:, 1]
                 )
                 if abs(heights[nearest := int(np.abs(heights - at[1]).argmin())] - at[1]) < px(7):

@@ -12,7 +12,7 @@ from nnviz.arrays import Array
 from nnviz.gui.theme import px
 
 LARGEST = 46  # a neuron's side
-LEAST_PITCH = 11
+LEAST_PITCH, ROOMY_PITCH = 7, 17  # between these, neurons zigzag to make room for their pictures
 MOST_IN_A_ROW = 24  # more units than this fold into a block, and their weights into an image
 
 
@@ -50,14 +50,14 @@ class Column(NamedTuple):
         return min(max(round(self.side / 4), 4), px(7))
 
 
-def _column(units: int, middle: float, gap: float, height: int, is_pixels: bool) -> Column:
+def _column(units: int, middle: float, gap: float, height: int, is_end: bool) -> Column:
     top, room = px(8), max(height - px(30), 20)
     folded = units > MOST_IN_A_ROW or room / units < LEAST_PITCH
     shown, across = min(units, MOST_PICTURES), 1
     if folded:
         widest, room = min(0.5 * gap, px(120)), room - px(16) * (shown < units)
         across = (
-            8 if is_pixels else max(range(2, 9), key=lambda n: min(widest / n, room / math.ceil(shown / n)))
+            8 if is_end and units == 64 else max(range(2, 9), key=lambda n: min(widest / n, room / math.ceil(shown / n)))
         )
         pitch = max(math.floor(min(widest / across, room / math.ceil(shown / across), px(LARGEST))), 3.0)
         side = pitch - (1 if pitch < 14 else 3)
@@ -65,6 +65,10 @@ def _column(units: int, middle: float, gap: float, height: int, is_pixels: bool)
         pitch = min(room / units, px(LARGEST * 1.7))
         side = round(min(pitch - max(3, 0.14 * pitch), px(LARGEST), 0.42 * gap))
     down, sideways = np.divmod(np.arange(shown), across)
+    zigzags = not folded and pitch < px(ROOMY_PITCH) and gap > px(110) and not is_end
+    if zigzags:
+        side, pitch = round(2 * pitch - 5), pitch * units / (units + 1)
+        middle += (down % 2 - 0.5) * (side + px(9))
     x, y = middle + (sideways - (across - 1) / 2) * pitch, top + room / 2 + (down - down.max() / 2) * pitch
     return Column(units, np.floor(np.column_stack([x, y]) - side / 2), side, folded)
 
@@ -98,7 +102,7 @@ class Scene(NamedTuple):
     def of(cls, sizes: list[int], width: int, height: int) -> "Scene":
         middles = centres(max(width, least_width(len(sizes) - 1)), len(sizes) - 1)
         columns = [
-            _column(units, middles[i], middles[1] - middles[0], height, (i, units) == (0, 64))
+            _column(units, middles[i], middles[1] - middles[0], height, i in (0, len(sizes) - 1))
             for i, units in enumerate(sizes)
         ]
         edges = [None if a.folded or b.folded else _edges(a, b) for a, b in pairwise(columns)]

@@ -41,6 +41,7 @@ class FitPlot(Plot):
 
     def present(self, dataset: Dataset, view: View, look: probes.Field | probes.Warp | None) -> None:
         self._curves, self._surface, self._mesh = [], None, np.empty((0, 4))
+        self.set_grid(len(dataset.examples.inputs) == 1)
         if isinstance(look, probes.Warp):
             self._warp(dataset, look)
         elif len(dataset.examples.inputs) == 1:
@@ -70,7 +71,7 @@ class FitPlot(Plot):
                 list(map(theme.series, range(MOST_CURVES))),
             )
         label = encoder.targets[0] if len(encoder.targets) == 1 and not encoder.classes else "Output"
-        extra = [Key("Data", theme.colours.positive, "o")] * (not encoder.classes) + points.keys(
+        extra = [Key("Data", theme.colours.points, "o")] * (not encoder.classes) + points.keys(
             dataset, view.test_points
         )
         if field:

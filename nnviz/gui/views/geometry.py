@@ -31,10 +31,10 @@ def thinned(x: Array, low: Array, high: Array, reach: float, columns: int) -> tu
 
 
 def thinned_curve(x: Array, y: Array, reach: float, columns: int) -> tuple[Array, Array]:
-    if len(x) <= columns // 3:
+    """The curve's ends, and its lowest and highest point in every few columns of pixels."""
+    if len(x) <= columns // 4:
         return x, y
-    at, low, high = thinned(x, y, y, reach, columns // 3)
-    differs = np.column_stack([np.ones(len(at), bool), high > low]).ravel()
-    return np.append(np.repeat(at, 2)[differs], x[-1]), np.append(
-        np.column_stack([high, low]).ravel()[differs], y[-1]
-    )
+    slots = (x * (columns / 6 / reach)).astype(np.intp)
+    order, starts = np.lexsort((y, slots)), np.flatnonzero(np.diff(slots, prepend=-1))
+    kept = np.unique(np.concatenate([order[starts], order[starts - 1], [0, len(x) - 1]]))
+    return x[kept], y[kept]

@@ -118,7 +118,7 @@ class LossPage(Page):
             )
             if index == PENALTY:
                 y = np.where(y > -12, y, np.nan)  # a penalty of 0 has no place on a log scale
-            curve.setData(x, y)
+            curve.show_values(x, y)
             if present[index]:
                 keys.insert(0, Key(name, colour, "line" if index == LOSS else "thin"))
                 shown.append(y)
@@ -151,7 +151,7 @@ class LossPage(Page):
                 reversed(self.traces), [*reversed(traces), *[self._marks[:0]] * TRACES], strict=False
             ):
                 within = marks[: np.searchsorted(marks[:, STEP], far) + 1]
-                curve.setData(
+                curve.show_values(
                     *thinned_curve(within[:, STEP], self._height(within[:, LOSS]).clip(-50, 1e6), far, width)
                 )
 
@@ -163,10 +163,10 @@ class LossPage(Page):
             or len(rates) < 2
             or not 0 < rates.max() < np.inf
         ):
-            self.rate.setData(steps[:0], steps[:0])
+            self.rate.show_values(steps[:0], steps[:0])
             return []
         y = low + 0.96 * (high - low) * rates / rates.max()
-        self.rate.setData(*thinned_curve(steps, y, far, width))
+        self.rate.show_values(*thinned_curve(steps, y, far, width))
         self._ends.append((steps[-1], y[-1], f"Rate {figure(rates[-1], 2)}", theme.colours.muted))
         return [Key("Rate (own scale)", theme.colours.muted, "thin")]
 

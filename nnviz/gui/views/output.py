@@ -59,8 +59,8 @@ class OutputView(Part):
                     self.pad,
                     row(STRETCH, Tool("Clear", self.pad.clear), STRETCH),
                     self.chances,
+                    STRETCH,
                     spacing=0,
-                    grow=self.pad,
                 )
             ),
             150,

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from nnviz.arrays import Array
@@ -43,7 +43,11 @@ class Pad(Canvas):
         self.digit: Array | None = None  # 64 inputs
         self._ink = bitmap([], False)
         self.setMinimumSize(px(70), px(70))
+        self.setMaximumHeight(px(150))
         self.setCursor(Qt.CursorShape.CrossCursor)
+
+    def sizeHint(self) -> QSize:
+        return QSize(px(150), px(150))
 
     @property
     def _square(self) -> QRectF:

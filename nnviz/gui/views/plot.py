@@ -44,6 +44,11 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     is_log = is_whole = False
 
+    def boundingRect(self) -> QRectF:
+        """Wide enough for the labels at either end, which pyqtgraph would leave out."""
+        across, up = (0, px(8)) if self.orientation == "left" else (px(40), 0)
+        return QRectF(super().boundingRect()).adjusted(-across, -up, across, up)
+
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         room = px(26 if self.orientation == "left" else 64)
         spacing = max(round_up(abs(high - low) / max(size / room, 2.5)), self.is_log or self.is_whole)
@@ -55,6 +60,20 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             return [figure(10.0 ** min(value, 300)) for value in values]
         digits = max(3, 1 + math.ceil(math.log10(max([spacing, *map(abs, values)]) / spacing)))
         return [figure(value, digits) for value in values]
+
+
+class Curve(pg.PlotCurveItem):  # type: ignore[misc]
+    """Qt strokes a thick path slowly where it zigzags, so a noisy curve gets a hairline instead."""
+
+    def __init__(self, colour: str, width: float, alpha: float) -> None:
+        super().__init__(antialias=True, connect="finite")
+        self._pens = theme.pen(colour, width, alpha), theme.hairline(colour, alpha)
+        self.setSegmentedLineMode("off")
+
+    def show_values(self, x: Array, y: Array) -> None:
+        moves = np.abs(np.diff(y[np.isfinite(y)]))
+        is_noisy = len(moves) > 60 and moves.sum() > 12 * np.ptp(y[np.isfinite(y)])
+        self.setData(x, y, pen=self._pens[bool(is_noisy)])
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -78,7 +97,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.box = self.plotItem.getViewBox()
         self.box.disableAutoRange()
         self.plotItem.hideButtons()
-        self.plotItem.layout.setContentsMargins(0, px(7), px(20), px(3))
+        self.plotItem.layout.setContentsMargins(0, px(7), px(24), px(3))
         for axis in axes.values():
             axis.setPen(theme.pen(theme.colours.border))
             axis.setTextPen(theme.pen(theme.colours.muted))
@@ -87,7 +106,6 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             )
             axis.enableAutoSIPrefix(False)
             axis.label.setFont(theme.font(11))
-            axis.setGrid(150 if grid else False)
             axis.setZValue(-1000)
             axis.setCacheMode(CACHED)
         axes["left"].setWidth(px(58))
@@ -95,6 +113,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         axes["bottom"].is_whole = x_label == "Step"
         self.axes, self.ranges, self._labels = axes, ((0.0, 1.0), (0.0, 1.0)), ("", "")
         self.set_labels(x_label, y_label)
+        self.set_grid(grid)
         self.underlay: Callable[[QPainter], None] | None = None  # each paints in pixels, clipped to the plot
         self.overlay: Callable[[QPainter], None] | None = None
         self.pointer: QPointF | None = None
@@ -115,16 +134,17 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self.box.setRange(xRange=x, yRange=y, padding=0)
             axis.update()
 
+    def set_grid(self, on: bool) -> None:
+        for axis in self.axes.values():
+            if bool(axis.grid) != on:
+                axis.setGrid(150 * on or False)
+
     def set_names(self, side: str, names: list[str] | None) -> None:
         """Name the whole positions along an axis, or go back to numbers."""
         self.axes[side].setTicks(None if names is None else [list(enumerate(names))])
 
-    def curve(self, colour: str, width: float = 2, alpha: float = 1) -> Any:
-        item = pg.PlotCurveItem(
-            pen=theme.pen(colour, width, alpha, joined=True), antialias=True, connect="finite"
-        )
-        item.setSegmentedLineMode("on")  # Qt strokes a thick path very slowly
-        self.addItem(item, ignoreBounds=True)
+    def curve(self, colour: str, width: float = 2, alpha: float = 1) -> "Curve":
+        self.addItem(item := Curve(colour, width, alpha), ignoreBounds=True)
         return item
 
     @property
@@ -196,14 +216,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             width = text_width(painter, name, bold=True)
             fits = x + width + px(8) < area.right()
             floor = min(y + px(7 if fits else -2), floor) - px(13)
-            write(
-                painter,
-                QRectF(x + px(8) if fits else x - width - px(4), floor, width, px(13)),
-                name,
-                colour,
-                align=LEFT,
-                bold=True,
-            )
+            place = QRectF(x + px(8) if fits else x - width - px(4), floor, width, px(13))
+            painter.fillRect(place, theme.colour(theme.colours.card, 0.75))
+            write(painter, place, name, colour, align=LEFT, bold=True)
 
     def refresh(self) -> None:
         self.viewport().update()

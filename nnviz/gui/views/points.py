@@ -48,7 +48,7 @@ def _groups(dataset: Dataset, rows: Array, by_value: bool) -> list[tuple[Style, 
         )
         colours = [QColor.fromRgb(pixel).name() for pixel in theme.diverging(np.linspace(-1, 1, 17)).tolist()]
     else:
-        kinds, colours = np.zeros(len(rows), np.intp), [theme.colours.positive]
+        kinds, colours = np.zeros(len(rows), np.intp), [theme.colours.points]
     size = 18 if len(dataset.x) <= 8 else 10 if len(dataset.x) <= 60 else 7 if len(rows) < 1000 else 5.5
     groups, result = kinds + 100 * ~dataset.is_test[rows], []  # training rows go on top
     for group in np.unique(groups).tolist():
@@ -98,5 +98,5 @@ def keys(dataset: Dataset, with_test: bool) -> list[Key]:
         Key(name[:18], theme.series(index), theme.SYMBOLS[index])
         for index, name in enumerate(dataset.examples.classes[:10])
     ]
-    test = [Key("Test", theme.colours.muted if classes else theme.colours.positive, "hollow")]
+    test = [Key("Test", theme.colours.muted if classes else theme.colours.points, "hollow")]
     return classes + test * bool(with_test and len(dataset.test[0]))

@@ -197,7 +197,8 @@ class SweepPage(Page):
 
     def _paint_cells(self, painter: QPainter, medians: Any) -> None:
         area, heights = self.plot.area, logarithm(medians)
-        low, high = decades(heights[np.isfinite(medians)])
+        known = heights[np.isfinite(medians)]
+        low, high = (known.min(), known.max() + 0.01) if len(known) else (0, 1)
         wide, tall = area.width() / medians.shape[0], area.height() / medians.shape[1]
         colours = theme.ramp(theme.colours.solid, theme.colours.window)
         for (across, up), loss in np.ndenumerate(medians):
@@ -209,4 +210,4 @@ class SweepPage(Page):
                 share = min(max((heights[across, up] - low) / (min(high, low + 7) - low), 0), 1)
                 painter.fillRect(cell, QColor.fromRgb(int(colours[int(share * 254)])))
                 text = figure(loss, 2) + " ✗" * bool(np.isinf(self._losses[across, up]).any())
-                write(painter, cell, text, "#ffffff" if share < 0.4 else theme.colours.text, 10)
+                write(painter, cell, text, "#ffffff" if share < 0.35 else theme.colours.text, 10)

@@ -209,7 +209,7 @@ class Agreement(Plot):
             self.set_range(self._span, self._span)
             self.set_labels(f"Actual {name}", "Predicted")
             self.keys = [
-                Key("Training", theme.colours.positive, "o"),
+                Key("Training", theme.colours.points, "o"),
                 *points.keys(dataset, True),
                 Key("Perfect", theme.colours.faint, "thin"),
             ]
