@@ -77,8 +77,8 @@ class Evidence:
     @cached_property
     def is_poor(self) -> bool:
         """Whether the fit is clearly worse than the data allows."""
-        if len(self.x) <= TINY:
-            return not self.training_error <= 0.04
+        if len(self.x) <= TINY:  # with rows kept for testing, learning the rest by heart is not the aim
+            return not self.training_error <= (0.2 if len(self.run.dataset.test[0]) else 0.04)
         if self.run.dataset.examples.classes and self.run.dataset.score(self.outputs, self.y) >= 0.95:
             return False
         if (

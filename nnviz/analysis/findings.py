@@ -110,11 +110,17 @@ def dead_units(e: Evidence) -> Finding | None:
     index = shares.index(worst)
     count, units = int(e.dead(index).sum()), e.hidden[index].units
     message = f"{count} of layer {index + 1}'s {units} ReLU units are dead: they give 0 for every row, and cannot learn."
+    if isinstance(first := e.hidden[index].bias_init, float) and first < 0:
+        fix = e.experiment.changed({f"layers.{index}.bias_init": 0})
+        return Finding("dead_units", f"{message} Their biases start at {first:g}.", fix, "Start the biases at 0")
     if e.loud_layers and e.elapsed:
         return _with_fitting_weights("dead_units", f"{message} Large first weights drove them there.", e.loud_layers, e)
+    rate, brisk = e.experiment.optimizer.learning_rate, BRISK_RATES[e.experiment.optimizer.kind]
+    if rate > 5 * brisk and e.elapsed:
+        return _with_rate("dead_units", f"{message} A rate of {rate:g} threw them there.", e, brisk)
     relus = [index for index, layer in enumerate(e.hidden) if layer.activation == "relu"]
-    fix = e.experiment.changed(_each(relus, "activation", "leaky_relu"))
-    return Finding("dead_units", message, fix, "Use leaky ReLU")
+    fix = e.experiment.changed(_each(relus, "activation", "silu"))  # a leaky ReLU revives only about half
+    return Finding("dead_units", message, fix, "Use SiLU, a smooth ReLU")
 
 
 def unreachable_targets(e: Evidence) -> Finding | None:

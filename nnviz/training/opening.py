@@ -35,7 +35,7 @@ def load(
         return designed(table_data(what, **table_settings), Path(what).stem, progress)
     if Path(what).suffix.lower() == archive.SUFFIX and not playground.is_link(what):
         return lesson.load(what)
-    if what in DATA_SETS and what not in PRESETS and what not in lesson.SHIPPED:
+    if what in DATA_SETS and what not in PRESETS:
         return designed(Data(source=what), DATA_SETS[what].label, progress)
     names: Sequence[str] = [*PRESETS, *lesson.SHIPPED, *DATA_SETS]
     if what not in names and not playground.is_link(what) and not Path(what).suffix:

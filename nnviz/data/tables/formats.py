@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -35,6 +36,8 @@ def delimited(content: bytes, name: str, data: Data) -> Stream:
     buffer = io.BytesIO(content)
     lines = _lines(buffer, encoding, name)
     head = list(islice(lines, 200))
+    if any("\0" in line for line in head):
+        raise Error(f"{name}, read as {encoding}, holds NUL characters. Choose its encoding, or repair it.")
     if hint := re.fullmatch(r"sep=(.)\s*", head[0] if head else ""):  # Excel's way to name the separator
         head[0] = "\n"
     separator = data.separator or (hint[1] if hint else _separator(head))
@@ -105,9 +108,10 @@ def workbook(content: bytes, name: str, data: Data) -> Stream:
         names = book.sheet_names
         if data.sheet is not None and data.sheet not in names:
             raise Error(f"{name} has no sheet named {data.sheet!r}. {suggestion(data.sheet, names)}")
-        sheets = map(book.get_sheet_by_name, names if data.sheet is None else [data.sheet])
+        get = partial(book.get_sheet_by_name, load_merged_cells=False)
+        sheets = map(get, names if data.sheet is None else [data.sheet])
         sheet = next((sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1), None)
-        sheet = sheet or book.get_sheet_by_name(data.sheet or names[0])
+        sheet = sheet or get(data.sheet or names[0])
     except (Error, KeyboardInterrupt):
         raise
     except BaseException as error:  # the reader is Rust, and a panic there is no Exception

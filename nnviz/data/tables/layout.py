@@ -76,7 +76,9 @@ def locate(head: list[Row], has_header: bool | None) -> tuple[Row | None, int]:
             index for index in uncommented if index == start - 1 and count(is_text, head[index]) > 1
         ]
     if chosen:
-        return None if has_header is False else headers[chosen[-1]], above[-1] + 1
+        first = above[-1] + 1
+        has_few_units = first < start and count(is_text, head[first]) and not count(is_number, head[first])
+        return None if has_header is False else headers[chosen[-1]], first + bool(has_few_units)
     return (head[start], start + 1) if first_is_header and has_header is not False else (None, start)
 
 

@@ -1,0 +1,75 @@
+import re
+
+import numpy as np
+import pytest
+
+import nnviz
+from nnviz.analysis import landscape, path, probes, step_through
+from nnviz.kernel.buffers import Stop
+from tests.helpers import changed, design, eventful_run, flat, same_weights, trained
+from tests.kernel import twin
+
+
+def last_numbers(lines, start):
+    return [float(line.split("= ")[-1].replace("−", "-")) for line in lines if line.startswith(start)]
+
+
+def test_step_through_shows_the_kernels_own_gradients():
+    run = trained(design((3, "tanh"), (2, "elu"), (1, "sigmoid"), data={"source": "xor"}, training__steps=20))
+    x, y = (table[2:3] for table in run.dataset.train)
+    loss, expected = twin.gradient(run.experiment, run.weights, x, y)
+    titles, shown = [stage.title for stage in step_through.stages(3)], []
+    for layer in (1, 2, 3):
+        lines = step_through.working(run, 2, titles.index(f"Backward: layer {layer}")).lines
+        weights = [re.findall(r"× δ = ([^,\s]+)", line.replace("−", "-")) for line in lines[1::2]]
+        shown.append((np.array(weights, float).T, np.array(last_numbers(lines, "δ"))))
+    hidden_row = [15, 16]  # only the gradients of a layer's first two inputs are written out
+    np.testing.assert_allclose(flat(shown), np.delete(expected, np.array(hidden_row) - 2), rtol=1e-3, atol=1e-9)
+    assert last_numbers(step_through.working(run, 2, 4).lines, "L") == [pytest.approx(loss, rel=1e-3)]
+    assert last_numbers(step_through.working(run, 2, 3).lines, "z") == [pytest.approx(run.predict(x).item(), 1e-3)]
+
+
+def test_the_previewed_update_is_the_one_that_happens_and_looking_changes_nothing():
+    (run, _), (untouched, _) = eventful_run(), eventful_run()
+    for stage in range(len(step_through.stages(3))):
+        assert step_through.working(run, 5, stage).lines
+    probes.network(run, gradients=True), probes.distributions(run), probes.warp(run, 0), run.diagnose()
+    update = run.lens.next_update()
+    run.train(1)
+    assert (flat(update.after) == flat(run.weights)).all()
+    run.train(99), untouched.train(100)
+    assert same_weights(run, untouched)
+
+
+def test_the_pieces_add_up_to_the_curve_in_the_users_units():
+    run = trained(design((6,), (1,), data={"source": "x-sin-x"}))
+    field = probes.field(run, pieces=True)
+    np.testing.assert_allclose(field.pieces.sum(axis=1), field.values[:, 0], atol=1e-4)
+
+
+def test_dead_neurons_are_marked():
+    _, _, layers = probes.network(trained("deep-l2-dead"), gradients=False)
+    assert layers[-1].dead.tolist() == [True] and not layers[0].dead.all()
+
+
+def test_the_gradients_history_ends_at_the_present_gradient():
+    run = trained("parabola")
+    steps, sizes = path.gradient_sizes(run.freeze(), Stop())
+    now = [np.sqrt(np.mean(layer.weight_gradient**2)) for layer in run.lens.trace(*run.lens.sample(256))[1]]
+    assert (steps[0], steps[-1]) == (0, 1000) and sizes[-1] == pytest.approx(now, rel=1e-4)
+
+
+@pytest.mark.parametrize("places", [None, (landscape.Place(0, 1, 3), landscape.Place(1, 16, 0))])
+def test_the_landscape_is_the_real_loss(places):
+    run = trained("xor")
+    first, *_, found = landscape.survey(run.freeze(), Stop(), places, size=32)
+    assert first.done < found.done == 1 and np.isfinite(found.losses).all()
+    assert found.locate(run) == pytest.approx(found.path[-1], abs=1e-4)
+    assert found.explained is None if places else 0.9 < found.explained <= 1
+    run.trainer.parameters.unpack((found.origin + [found.across[5], found.up[21]] @ found.axes)[None])
+    assert found.losses[21, 5] == pytest.approx(run.loss(), rel=1e-4)
+
+
+def test_a_run_that_has_not_moved_has_no_main_directions():
+    with pytest.raises(nnviz.Error, match="not moved"):
+        next(landscape.survey(nnviz.Run(changed("xor")).freeze(), Stop()))

@@ -1,0 +1,55 @@
+import pytest
+
+import nnviz
+from nnviz.analysis import sweep
+from nnviz.errors import Cancelled
+from nnviz.kernel.buffers import Stop
+from tests.helpers import changed, design, flat, trained
+
+
+def outcomes(experiment, trials, **options):
+    return list(sweep.train_all(trials, experiment, nnviz.Run(experiment).dataset, **options))
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_swept_rewound_and_straight_runs_have_identical_weights(threads):
+    base = design({"units": 9, "dropout": 0.1}, (1,), data={"source": "moons"}, training={"batch_size": 16, "steps": 300})
+    trials = sweep.grid(base, {"layers.0.units": [3, 9], "data.noise": [0.1, 0.3]}, seeds=2)
+    for outcome in outcomes(base, trials, keep=lambda run: flat(run.weights), threads=threads):
+        straight, rewound = trained(outcome.trial.experiment), trained(outcome.trial.experiment)
+        rewound.train(1000)
+        rewound.seek(17), rewound.seek(300)
+        assert outcome.kept.tobytes() == flat(straight.weights).tobytes() == flat(rewound.weights).tobytes()
+
+
+@pytest.mark.parametrize(("units", "share"), [(16, 0.75), (2, 0.2)])
+def test_how_often_xor_is_solved(units, share):
+    experiment = changed("xor", layers__0__units=units)
+    solved = sum(outcome.data_loss < 0.01 for outcome in outcomes(experiment, sweep.grid(experiment, {}, 1000)))
+    low, high = sweep.wilson_interval(solved, 1000)
+    assert low < share < high
+
+
+def test_wilsons_interval_matches_a_published_case():
+    assert sweep.wilson_interval(81, 263) == pytest.approx((0.2553, 0.3662), abs=1e-4)  # Newcombe, 1998
+
+
+@pytest.mark.parametrize("what", ["optimizers", "activations"])
+def test_a_race_starts_everyone_from_the_same_weights(what):
+    experiment = design((8,), (1,), data={"source": "xor"}, training__steps=0)
+    start = nnviz.Run(experiment).weights
+    results = outcomes(experiment, sweep.race(experiment, start, what), keep=lambda run: flat(run.weights))
+    assert len(results) >= 6 and all((outcome.kept == flat(start)).all() for outcome in results)
+
+
+def test_a_sweep_can_be_cancelled():
+    experiment, stop = changed("xor"), Stop()
+    results = sweep.train_all(sweep.grid(experiment, {}, 5000), experiment, nnviz.Run(experiment).dataset, stop)
+    next(results), stop.set()
+    with pytest.raises(Cancelled):
+        list(results)
+
+
+def test_only_the_settings_that_differ_are_listed():
+    runs = [changed("xor"), changed("xor", title="Other", layers__0__units=2)]
+    assert sweep.differences(runs) == {"layers.0.units": [16, 2]}

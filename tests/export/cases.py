@@ -1,0 +1,56 @@
+"""The networks that every export must reproduce: each activation and bias mode, with and without scaling."""
+
+from itertools import cycle
+
+import numpy as np
+
+import nnviz
+from nnviz.experiment import choices
+from tests.helpers import design
+
+AWKWARD = 'a"\'\\ */ ??/ {0} %s\n"""; raise SystemExit(3) # é温度'
+
+
+def _plain(activation, bias, scaled):
+    hidden = {"activation": "tanh" if activation == "softmax" else activation, "bias": bias, "bias_init": "normal"}
+    experiment = design(
+        {"units": 4, **hidden},  # square, where a transposed matrix would go unnoticed by its shape
+        {"units": 7, "dropout": 0.2, **hidden},
+        {"units": 2, **hidden, "activation": "linear" if scaled and activation != "softmax" else activation},
+        data__standardize=scaled,
+    )
+    random = np.random.default_rng(0)
+    x = random.normal(size=(40, 4)) * ([1, 20, 0.1, 5] if scaled else 1) + 3 * scaled
+    return nnviz.Run(experiment, x, 5 * random.normal(size=(40, 2)) + 10 * scaled)
+
+
+def _features(scaled):
+    data = {"source": "three-blobs", "features": list(choices.FEATURES), "standardize": scaled}
+    return nnviz.Run(design((5,), (3, "softmax"), data=data, training__loss="cross_entropy"))
+
+
+def awkward_table():
+    points = [[n / 3, (AWKWARD, "=1+1", "plain")[n % 3], ("@yes", AWKWARD)[n % 2]] for n in range(30)]
+    data = {"points": points, "columns": [AWKWARD, "=cmd()", "+kind"]}
+    return nnviz.Run(design((3,), (1, "sigmoid"), title=AWKWARD, data=data, training__loss="binary_cross_entropy"))
+
+
+CASES = {
+    f"{activation}-{bias}-{'scaled' if scaled else 'raw'}": lambda a=activation, b=bias, s=scaled: _plain(a, b, s)
+    for (activation, bias), scaled in zip(
+        ((a, b) for a in choices.ACTIVATIONS for b in choices.BIAS_MODES), cycle((False, True))
+    )
+}
+CASES |= {"features": lambda: _features(False), "features-scaled": lambda: _features(True), "table": awkward_table}
+
+
+def agrees(outputs, run, rows=slice(None)):
+    np.testing.assert_allclose(outputs, run.predict(run.dataset.x[rows]), rtol=2e-5, atol=2e-5)
+
+
+def script(run, folder, name):
+    """The exported script's names, after running it as a module."""
+    run.export(path := folder / "network.py", format=name)
+    names = {"__name__": "network"}
+    exec(compile(path.read_text(encoding="utf-8"), path, "exec"), names)
+    return names

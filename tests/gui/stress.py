@@ -1,0 +1,158 @@
+"""Random actions in the real window. pytest runs a few hundred; for the long run:
+
+xvfb-run uv run python -m tests.gui.stress --actions 10000 --seed 1
+"""
+
+import argparse
+import faulthandler
+import logging
+import os
+import random
+import sys
+import tempfile
+import threading
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLineEdit, QTabBar, QWidget
+
+from nnviz import export
+from nnviz.experiment.sets import DATA_SETS
+from nnviz.experiment.text import PRESETS
+from nnviz.gui import pictures
+from nnviz.gui.views.canvas import Canvas
+from nnviz.gui.views.plot import Plot
+from nnviz.gui.widgets import Picker, Slider
+from nnviz.training import lesson
+from tests.gui.driver import LEFT, Driver, pause, pixels
+
+TYPED = ["0", "1", "2", "3", "7", "30", "200", "0.5", "0,01", "1e-9", "1e30", "-1", "", "nan", "x*y", "<b>", "9" * 30]
+TABLES = {
+    "classes.csv": "a,b,c,kind\n" + "".join(f"{n % 7},{n * n % 5},{'pq'[n % 2]},{'xyz'[n % 3]}\n" for n in range(40)),
+    "curve.csv": "t;v\n" + "".join(f"{n},5;{n * n}e6\n" for n in range(12)),
+    "flat.csv": "a,b,y\n1,1,5\n1,1,5\n1,1,5\n",
+    "broken.nnviz": "PK and nothing more",
+}
+
+
+class Stress:
+    def __init__(self, seed, folder):
+        self.chance, self.folder, self.app, self.trail = random.Random(seed), folder, Driver("parabola"), []
+        for name, text in TABLES.items():
+            (folder / name).write_text(text)
+
+    def some(self, kinds):
+        top = QApplication.activePopupWidget() or self.app.window
+        found = [w for w in top.findChildren(QWidget) if isinstance(w, kinds) and w.isVisible() and w.isEnabled()]
+        chosen = self.chance.choice(found) if found else None
+        self.trail.append(chosen and chosen.accessibleName())
+        return chosen
+
+    def place(self, widget):
+        return QPoint(self.chance.randint(0, widget.width()), self.chance.randint(0, widget.height()))
+
+    def press(self):
+        if button := self.some(QAbstractButton):
+            button.click()
+
+    def choose(self):
+        if (picker := self.some(Picker)) and picker.count():
+            picker.setCurrentIndex(index := self.chance.randrange(picker.count()))
+            picker.activated.emit(index)
+
+    def write(self):
+        if box := self.some(QLineEdit):
+            box.selectAll()
+            QTest.keyClicks(box, self.chance.choice(TYPED))
+            QTest.keyClick(box, Qt.Key.Key_Return)
+
+    def drag(self):
+        if widget := self.some(Slider | Plot | Canvas | QTabBar):
+            widget = widget.viewport() if isinstance(widget, Plot) else widget
+            QTest.mousePress(widget, LEFT, pos=self.place(widget))
+            for _ in range(self.chance.randrange(3)):
+                QTest.mouseMove(widget, self.place(widget))
+            QTest.mouseRelease(widget, LEFT, pos=self.place(widget))
+
+    def menu(self):
+        names = [name for name in self.app.window._actions if name not in ("quit", "log")]
+        self.trail.append(name := self.chance.choice(names + ["undo", "redo", "play", "end"] * 4))
+        self.app.window.perform(name)
+
+    def file(self):
+        window, saved = self.app.window, str(self.folder / f"{self.chance.randrange(3)}.nnviz")
+        things = [*PRESETS, *lesson.SHIPPED, *DATA_SETS, *[str(self.folder / name) for name in TABLES] * 3, *[saved] * 20]
+        match self.chance.randrange(8):
+            case 0 | 1:
+                window.documents.save(saved)
+            case 2:
+                window.documents.export(str(self.folder / "export"), self.chance.choice(list(export.FORMATS)))
+            case 3 if shown := pictures.pictures_in(window.workspace.stage):
+                pictures.as_file(self.chance.choice(shown), self.chance.random() < 0.5)
+            case _:
+                self.trail.append(what := self.chance.choice(things))
+                window.files.open(what)
+
+    def resize(self):
+        self.app.window.resize(self.chance.randint(800, 1600), self.chance.randint(480, 900))
+
+    def relaunch(self):
+        self.close()
+        self.app = Driver(None)
+
+    def check(self):
+        """At rest, the window shows the worker's very state, and a fresh answer paints nothing new."""
+        app = self.app
+        for name in list(app.controller.jobs.running):
+            app.controller.jobs.cancel(name)
+        app.settle(jobs=False)
+        app.controller.send(lambda session: session.pause())
+        app.settle(jobs=False)
+        assert (app.snapshot.step, app.experiment) == app.ask(lambda session: (session.run.step, session.run.experiment))
+        parts = [part for part in (app.window.workspace.network, app.window.workspace.output) if part]
+        before = [pixels(part) for part in parts]
+        app.controller.ask(), app.settle(jobs=False)
+        assert all((pixels(part) == old).all() for part, old in zip(parts, before, strict=True)), "A picture was stale."
+
+    def close(self):
+        self.app.close()
+        assert not [thread.name for thread in threading.enumerate() if thread.name.startswith("nnviz")]
+
+    def run(self, actions):
+        weights = {self.press: 28, self.choose: 12, self.write: 10, self.drag: 16, self.menu: 24, self.file: 6}
+        weights |= {self.resize: 1, self.check: 2, self.relaunch: 0.4}
+        for act in self.chance.choices(list(weights), list(weights.values()), k=actions):
+            self.trail.append(act.__name__)
+            act()
+            for dialog in self.app.window.findChildren(QDialog):
+                if isinstance(dialog, QFileDialog) or self.chance.random() < 0.15:
+                    dialog.close()
+            if (popup := QApplication.activePopupWidget()) and self.chance.random() < 0.3:
+                popup.close()
+            pause(self.chance.choice([0, 0, 0.002, 0.01, 0.03]))
+            yield self.trail
+        self.check()
+        self.close()
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--actions", type=int, default=10_000)
+    parser.add_argument("--seed", type=int, default=0)
+    options, application, faults = parser.parse_args(), QApplication([]), []
+    logging.getLogger("nnviz").addFilter(lambda record: faults.append(record) or True)
+    sys.excepthook = lambda *error: logging.getLogger("nnviz").error("Uncaught", exc_info=error)
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["NNVIZ_DATA_DIR"] = folder
+        stress, known = Stress(options.seed, Path(folder)), 0
+        try:
+            for trail in stress.run(options.actions):
+                faulthandler.dump_traceback_later(150, exit=True)  # a hang
+                if len(faults) > known:
+                    known = len(faults)
+                    print("after", trail[-12:], file=sys.stderr)
+        finally:
+            stress.app.close()
+    print(f"{options.actions:,} actions, {len(faults)} faults")
+    sys.exit(bool(faults))

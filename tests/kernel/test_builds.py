@@ -1,0 +1,70 @@
+"""Other vector widths, another processor, and the cache."""
+
+import os
+import struct
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import nnviz
+from nnviz import files
+from nnviz.kernel import library, target
+from tests.helpers import eventful_run, flat
+
+HERE = Path(__file__).parent
+OTHER_WIDTHS = [lanes for lanes in (4, 8, 16) if lanes != target.current().lanes]
+
+
+def python(*arguments, **environment):
+    done = subprocess.run([sys.executable, *map(str, arguments)], env=os.environ | environment, capture_output=True, text=True, cwd=HERE.parents[1])
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done
+
+
+@pytest.fixture(scope="module")
+def _compiled():
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda lanes: python("-m", "nnviz", "train", "xor", NNVIZ_LANES=str(lanes)), OTHER_WIDTHS))
+
+
+@pytest.mark.parametrize("lanes", OTHER_WIDTHS)
+def test_the_mathematics_and_the_lessons_hold_at_each_width(lanes, _compiled):
+    done = python("-m", "pytest", "-q", "-p", "no:cacheprovider", HERE / "test_mathematics.py", HERE.parent / "test_lessons.py", NNVIZ_LANES=str(lanes))
+    assert " passed" in done.stdout
+
+
+@pytest.mark.parametrize("lanes", OTHER_WIDTHS)
+def test_a_run_saved_at_one_width_opens_at_another(lanes, _compiled, tmp_path):
+    run, seen = eventful_run()
+    run.save(tmp_path / "here.nnviz")
+    script = "import nnviz, sys; run = nnviz.Run.load(sys.argv[1]); run.save(sys.argv[2]); run.seek(130); run.save(sys.argv[3]); run.train(1500)"
+    python("-c", script, *(tmp_path / f"{name}.nnviz" for name in ("here", "there", "rewound")), NNVIZ_LANES=str(lanes))
+    there, rewound = (nnviz.Run.load(tmp_path / f"{name}.nnviz") for name in ("there", "rewound"))
+    assert (flat(there.weights) == seen[run.step]).all()
+    np.testing.assert_array_equal(there.history.marks, run.history.marks)
+    np.testing.assert_allclose(flat(rewound.weights), seen[130], atol=1e-4)
+
+
+def test_a_damaged_and_unwritable_cache_costs_one_compile_and_arm_compiles_too(tmp_path):
+    """Two slow compiles, side by side."""
+    library.load()
+    name = library.file_name(target.current())
+    (tmp_path / name).mkdir()  # nothing can be read from here, or written here
+    with ThreadPoolExecutor() as pool:
+        arm = pool.submit(library.build, target.Target("arm64-apple-darwin", "generic", 4))
+        assert python("-m", "nnviz", "train", "xor", NNVIZ_CACHE_DIR=str(tmp_path)).stderr.count("Compiling") == 1
+    assert struct.unpack("<II", arm.result()[:8]) == (0xFEEDFACF, 0x0100000C)  # Mach-O, for 64-bit Arm
+    whole = (files.folder("cache") / name).read_bytes()
+    for damaged in (b"", whole[:-1], whole[:999] + b"?!" + whole[1001:]):
+        (tmp_path / "copy").write_bytes(damaged)
+        assert library._read(tmp_path / "copy") is None
+
+
+def test_training_loads_neither_qt_nor_the_compiler():
+    library.load()
+    script = "import nnviz, sys; [nnviz.Run(nnviz.Experiment.load(n)).train(9) for n in ('xor', 'deep-l2')]; print(*sys.modules)"
+    assert not {"PySide6", "numba", "onnx"} & set(python("-c", script).stdout.split())

@@ -1,0 +1,88 @@
+"""The kernel's slow, obvious twin in NumPy and float64."""
+
+import math
+
+import numpy as np
+
+erf = np.vectorize(math.erf)
+
+
+def sigmoid(z):
+    return np.exp(-np.logaddexp(0, -z))
+
+
+def softmax(z):
+    return np.exp(z - np.logaddexp.reduce(z, axis=1, keepdims=True))
+
+
+def cdf(z):
+    return (1 + erf(z / math.sqrt(2))) / 2
+
+
+ACTIVATIONS = {  # value, slope
+    "linear": (lambda z: z, np.ones_like),
+    "relu": (lambda z: np.maximum(z, 0), lambda z: 1.0 * (z > 0)),
+    "leaky_relu": (lambda z: np.maximum(z, 0.01 * z), lambda z: np.where(z > 0, 1, 0.01)),
+    "elu": (lambda z: np.where(z > 0, z, np.expm1(np.minimum(z, 0))), lambda z: np.exp(np.minimum(z, 0))),
+    "gelu": (lambda z: z * cdf(z), lambda z: cdf(z) + z * np.exp(-z * z / 2) / math.sqrt(2 * math.pi)),
+    "silu": (lambda z: z * sigmoid(z), lambda z: sigmoid(z) * (1 + z * sigmoid(-z))),
+    "softplus": (lambda z: np.logaddexp(0, z), sigmoid),
+    "sigmoid": (sigmoid, lambda z: sigmoid(z) * sigmoid(-z)),
+    "tanh": (np.tanh, lambda z: 1 - np.tanh(z) ** 2),
+    "sine": (np.sin, np.cos),
+    "softmax": (softmax, None),
+}
+LOSSES = {  # each entry's loss, and its derivative by the output
+    "mse": lambda a, y: ((a - y) ** 2, 2 * (a - y)),
+    "mae": lambda a, y: (abs(a - y), np.sign(a - y)),
+    "huber": lambda a, y: (np.where(abs(a - y) < 1, (a - y) ** 2 / 2, abs(a - y) - 0.5), np.clip(a - y, -1, 1)),
+    "hinge": lambda a, y: (np.maximum(1 - y * a, 0), -y * (y * a < 1)),
+    "binary_cross_entropy": lambda a, y: (-y * np.log(a) - (1 - y) * np.log1p(-a), (a - y) / (a * (1 - a))),
+    "cross_entropy": lambda a, y: (-y * np.log(a) * y.shape[1], -y / a * y.shape[1]),
+}
+
+
+def gradient(experiment, weights, x, y):
+    """The data loss, and the objective's gradient as one flat array."""
+    training, inputs, zs = experiment.training, [x.astype(float)], []
+    for layer, (w, b) in zip(experiment.layers, weights, strict=True):
+        zs.append(inputs[-1] @ w + b)
+        inputs.append(ACTIVATIONS[layer.activation][0](zs[-1]))
+    a = inputs.pop()
+    losses, back = LOSSES[training.loss](a, y)
+    back, result = back / y.size, []
+    for layer, (w, _), below, z in reversed(list(zip(experiment.layers, weights, inputs, zs, strict=True))):
+        slope = ACTIVATIONS[layer.activation][1]
+        delta = back * slope(z) if slope else a * (back - (back * a).sum(axis=1, keepdims=True))
+        biases = {"per_unit": delta.sum(axis=0), "shared": delta.sum() + 0 * z[0], "none": 0 * z[0]}[layer.bias]
+        result = [(below.T @ delta + training.l2 * w + training.l1 * np.sign(w)).ravel(), biases, *result]
+        back = delta @ w.T
+    return losses.mean(), np.concatenate(result)
+
+
+def update(optimizer, t, w, g, m, v):
+    """Update t, counted from 1, as PyTorch's documentation gives it. Returns the new w, m and v."""
+    c, rate = optimizer.constants, optimizer.learning_rate
+    match optimizer.kind:
+        case "sgd":
+            return w - rate * g, m, v
+        case "momentum":
+            m = g if t == 1 else c["momentum"] * m + (1 - c["dampening"]) * g
+            return w - rate * m, m, v
+        case "nesterov":
+            m = c["momentum"] * m + g
+            return w - rate * (g + c["momentum"] * m), m, v
+        case "adagrad":
+            v = (c["initial_accumulator_value"] if t == 1 else v) + g * g
+            return w - rate / (1 + (t - 1) * c["lr_decay"]) * g / (np.sqrt(v) + c["eps"]), m, v
+        case "rmsprop":
+            v = c["alpha"] * v + (1 - c["alpha"]) * g * g
+            m = c["momentum"] * m + g / (np.sqrt(v) + c["eps"])
+            return w - rate * m, m, v
+        case "adadelta":
+            v = c["rho"] * v + (1 - c["rho"]) * g * g
+            change = np.sqrt(m + c["eps"]) / np.sqrt(v + c["eps"]) * g
+            return w - rate * change, c["rho"] * m + (1 - c["rho"]) * change**2, v
+    beta1, beta2 = c["betas"]
+    m, v, w = beta1 * m + (1 - beta1) * g, beta2 * v + (1 - beta2) * g * g, w * (1 - rate * c.get("weight_decay", 0))
+    return w - rate * m / (1 - beta1**t) / (np.sqrt(v / (1 - beta2**t)) + c["eps"]), m, v
