@@ -62,7 +62,7 @@ def _load_kernel() -> None:
 
 
 def _table_settings(options: Namespace) -> dict[str, Any]:
-    given = {key: getattr(options, key, None) for key in _TABLE_OPTIONS} | {
+    given: dict[str, Any] = {key: getattr(options, key, None) for key in _TABLE_OPTIONS} | {
         "targets": getattr(options, "target", None)
     }
     given["separator"] = {"\\t": "\t", "tab": "\t"}.get(given["separator"], given["separator"])
@@ -254,7 +254,8 @@ def sweep(options: Namespace) -> None:
         losses = sorted(math.inf if each["diverged"] else each["data_loss"] for each in group)
         settings = "".join(f"{key}={value}  " for key, value in group[0]["settings"].items())
         _print(
-            f"{settings}median loss {median(losses):<10.4g} best {losses[0]:<10.4g} worst {losses[-1]:<10.4g} "
+            f"{settings}median loss {median(losses):<10.4g} best {losses[0]:<10.4g} "
+            f"worst {losses[-1]:<10.4g} "
             f"diverged {losses.count(math.inf)} of {len(losses)}"
         )
 

@@ -10,7 +10,10 @@ FIXTURES = Path(__file__).parent / "fixtures"
 
 def design(*layers, **paths):
     """An experiment from (units, activation) pairs or layer dicts, and paths written with __ for the dot."""
-    layers = [layer if isinstance(layer, dict) else dict(zip(("units", "activation"), layer, strict=False)) for layer in layers]
+    layers = [
+        layer if isinstance(layer, dict) else dict(zip(("units", "activation"), layer, strict=False))
+        for layer in layers
+    ]
     return changed(nnviz.Experiment.from_dict({"layers": layers}), **paths)
 
 
@@ -41,7 +44,12 @@ def eventful_run():
             {"units": 9, "activation": "gelu", "dropout": 0.2, "bias": "shared"},
             {"units": 5, "activation": "tanh", "bias": "none"},
             (1, "linear"),
-            data={"source": "moons", "samples": 60, "standardize": True, "features": ["x", "y", "x*y", "sin(y)"]},
+            data={
+                "source": "moons",
+                "samples": 60,
+                "standardize": True,
+                "features": ["x", "y", "x*y", "sin(y)"],
+            },
             training={"batch_size": 7, "l1": 1e-4, "l2": 1e-3, "clip_norm": 2},
             schedule={"kind": "exponential", "every": 50},
         )

@@ -13,7 +13,9 @@ from tests.helpers import same_weights, trained
 @pytest.fixture
 def command(capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    rows = [f"{n + 1},{n % 7}.5,{'red' if n % 3 else 'blue'},{'big' if n % 7 > 3 else 'small'}" for n in range(60)]
+    rows = [
+        f"{n + 1},{n % 7}.5,{'red' if n % 3 else 'blue'},{'big' if n % 7 > 3 else 'small'}" for n in range(60)
+    ]
     (tmp_path / "things.csv").write_text("\n".join(["id,size,colour,kind", *rows, "61,?,red,big"]))
 
     def run(line, status=0):
@@ -64,7 +66,9 @@ def test_from_a_table_to_predictions(command, tmp_path):
 
 
 def test_sweep_runs_every_combination(command):
-    line = "sweep parabola --seeds 2 --steps 200 --vary optimizer.learning_rate=0.05,9 --vary layers.0.units=2,8"
+    line = (
+        "sweep parabola --seeds 2 --steps 200 --vary optimizer.learning_rate=0.05,9 --vary layers.0.units=2,8"
+    )
     runs = command(f"{line} --json")[0]["runs"]
     assert [(*run["settings"].values(), run["seed"]) for run in runs] == [
         (rate, units, seed) for rate in (0.05, 9) for units in (2, 8) for seed in (0, 1)

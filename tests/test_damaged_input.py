@@ -19,10 +19,44 @@ from nnviz.training.lesson import Lesson
 from nnviz.training.session import Start
 from tests.helpers import FIXTURES, eventful_run
 
-EXTREMES = [None, True, -1, 0, 1, 2**63, 10**400, 1e-320, 3e38, 1e39, float("nan"), float("inf"), "", "\0", "\ud800"]
+EXTREMES = [
+    None,
+    True,
+    -1,
+    0,
+    1,
+    2**63,
+    10**400,
+    1e-320,
+    3e38,
+    1e39,
+    float("nan"),
+    float("inf"),
+    "",
+    "\0",
+    "\ud800",
+]
 EXTREMES += ["x" * 5000, "softmax", [], [[]], [1, "a"], [0.5, 0.5], {}, {"units": 1}]
-PIECES = [b"\0", b"\xff\xfe", b'"', b",", b";", b"\n", b"\r", b"\t", b"-", b"9" * 400, b"e999", b"[[", b"=", b"#", b"%"]
-TABLE = "size;colour;mass;kind\n" + "".join(f"{n},5;{'ab'[n % 2]};{n * n};{'xyz'[n % 3]}\n" for n in range(20))
+PIECES = [
+    b"\0",
+    b"\xff\xfe",
+    b'"',
+    b",",
+    b";",
+    b"\n",
+    b"\r",
+    b"\t",
+    b"-",
+    b"9" * 400,
+    b"e999",
+    b"[[",
+    b"=",
+    b"#",
+    b"%",
+]
+TABLE = "size;colour;mass;kind\n" + "".join(
+    f"{n},5;{'ab'[n % 2]};{n * n};{'xyz'[n % 3]}\n" for n in range(20)
+)
 
 
 def mangled(content, chance):
@@ -89,11 +123,29 @@ def test_recipe_values(tmp_path):
 
 def test_recipe_files(tmp_path):
     content = PRESETS["deep-l2"].read_bytes()
-    assert 10 < accepted(lambda chance: through_a_file(tmp_path / "a.toml", mangled(content, chance)), 400, 0) < 300
+    assert (
+        10
+        < accepted(lambda chance: through_a_file(tmp_path / "a.toml", mangled(content, chance)), 400, 0)
+        < 300
+    )
 
 
 def test_formulas():
-    words = [*"xy12()+-*/^%,. ", "sin(", "max(", "9^9^9", "1e999", "9" * 400, "(" * 300, "-" * 900, "1j", "__import__", "[", ":", "²"]
+    words = [
+        *"xy12()+-*/^%,. ",
+        "sin(",
+        "max(",
+        "9^9^9",
+        "1e999",
+        "9" * 400,
+        "(" * 300,
+        "-" * 900,
+        "1j",
+        "__import__",
+        "[",
+        ":",
+        "²",
+    ]
 
     def attempt(chance):
         formula = "".join(chance.choices(words, k=chance.randint(0, 6)))
@@ -103,13 +155,21 @@ def test_formulas():
 
 
 def test_links():
-    link = b"https://playground.tensorflow.org/#batchSize=10&dataset=circle&learningRate=0.03&regularization=L2"
+    link = (
+        b"https://playground.tensorflow.org/#batchSize=10&dataset=circle&learningRate=0.03&regularization=L2"
+    )
     link += b"&regularizationRate=0.1&noise=5&networkShape=4,2&seed=0.5&percTrainData=50&x=true&y_hide=true"
-    assert 50 < accepted(lambda chance: use(opening.load(mangled(link, chance).decode("latin-1"))), 400, 0) < 400
+    assert (
+        50 < accepted(lambda chance: use(opening.load(mangled(link, chance).decode("latin-1"))), 400, 0) < 400
+    )
 
 
 def test_tables(tmp_path):
-    assert 50 < accepted(lambda chance: through_a_file(tmp_path / "a.csv", mangled(TABLE.encode(), chance)), 600, 0) < 600
+    assert (
+        50
+        < accepted(lambda chance: through_a_file(tmp_path / "a.csv", mangled(TABLE.encode(), chance)), 600, 0)
+        < 600
+    )
 
 
 def repacked(content, change):
@@ -127,8 +187,12 @@ def test_workbooks(tmp_path):
     book.save(content)
 
     def attempt(chance):
-        damaged = repacked(content.getvalue(), lambda name, part: mangled(part, chance) if "sheet1" in name else part)
-        (tmp_path / "a.xlsx").write_bytes(damaged if chance.random() < 0.7 else mangled(content.getvalue(), chance))
+        damaged = repacked(
+            content.getvalue(), lambda name, part: mangled(part, chance) if "sheet1" in name else part
+        )
+        (tmp_path / "a.xlsx").write_bytes(
+            damaged if chance.random() < 0.7 else mangled(content.getvalue(), chance)
+        )
         sources.load(Data(file=str(tmp_path / "a.xlsx")))
 
     assert 0 < accepted(attempt, 200, 0) < 200
@@ -146,11 +210,15 @@ def test_saved_files(name, tmp_path):
                 return part
             array, stream = np.load(io.BytesIO(part)), io.BytesIO()
             with np.errstate(all="ignore"):
-                array.flat[chance.randrange(array.size)] = np.array(chance.choice([-1, 1e9, 1e30, np.nan, 0.5])).astype(array.dtype)
+                array.flat[chance.randrange(array.size)] = np.array(
+                    chance.choice([-1, 1e9, 1e30, np.nan, 0.5])
+                ).astype(array.dtype)
             np.save(stream, array)
             return stream.getvalue()
 
         how = chance.choice(["bytes", "manifest", "manifest", "numbers"])
-        through_a_file(tmp_path / "a.nnviz", mangled(content, chance) if how == "bytes" else repacked(content, change))
+        through_a_file(
+            tmp_path / "a.nnviz", mangled(content, chance) if how == "bytes" else repacked(content, change)
+        )
 
     assert 5 < accepted(attempt, 400, name) < 300

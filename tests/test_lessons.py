@@ -1,6 +1,5 @@
 """Every scene is run, and the claim in its note is checked."""
 
-
 import numpy as np
 import pytest
 
@@ -10,7 +9,10 @@ from nnviz.experiment.text import PRESETS
 from nnviz.training import lesson
 from tests.helpers import trained
 
-LESSONS = {name: [scene.experiment for scene in lesson.from_toml(path).scenes] for name, path in lesson.SHIPPED.items()}
+LESSONS = {
+    name: [scene.experiment for scene in lesson.from_toml(path).scenes]
+    for name, path in lesson.SHIPPED.items()
+}
 
 
 def outputs(run):
@@ -27,7 +29,10 @@ def slope(run):
 
 
 def solved(run):
-    return sum(o.data_loss < 0.01 for o in sweep.train_all(sweep.grid(run.experiment, {}, 100), run.experiment, run.dataset))
+    return sum(
+        o.data_loss < 0.01
+        for o in sweep.train_all(sweep.grid(run.experiment, {}, 100), run.experiment, run.dataset)
+    )
 
 
 def race(run):
@@ -36,7 +41,9 @@ def race(run):
 
 
 def gradient_ratio(run):
-    first, *_, last = (np.sqrt(np.mean(layer.weight_gradient**2)) for layer in run.lens.trace(*run.lens.sample())[1])
+    first, *_, last = (
+        np.sqrt(np.mean(layer.weight_gradient**2)) for layer in run.lens.trace(*run.lens.sample())[1]
+    )
     return last / first
 
 
@@ -104,6 +111,8 @@ def test_no_lesson_hides_a_preset_or_a_data_set():
     assert not set(LESSONS) & {*PRESETS, *DATA_SETS}
 
 
-@pytest.mark.parametrize(("name", "scene"), [(name, index) for name, scenes in LESSONS.items() for index in range(len(scenes))])
+@pytest.mark.parametrize(
+    ("name", "scene"), [(name, index) for name, scenes in LESSONS.items() for index in range(len(scenes))]
+)
 def test_the_scene_does_what_its_note_says(name, scene):
     assert CLAIMS[name][scene](trained(LESSONS[name][scene]), trained(LESSONS[name][0]))

@@ -46,7 +46,7 @@ def nature_of(dataset: Dataset) -> Nature:
 
 
 def unexplained(outputs: Array, targets: Array) -> float:
-    """The squared error as a share of the targets' variance: 0 is perfect, and 1 is no better than the mean."""
+    """The squared error as a share of the targets' variance: 0 is perfect; 1 is no better than the mean."""
     targets = targets.astype(np.float64)
     return float(np.square(outputs - targets).mean() / (targets.var(axis=0).mean() or 1))
 
@@ -81,9 +81,7 @@ class Evidence:
             return not self.training_error <= (0.2 if len(self.run.dataset.test[0]) else 0.04)
         if self.run.dataset.examples.classes and self.run.dataset.score(self.outputs, self.y) >= 0.95:
             return False
-        if (
-            self.experiment.training.loss in ("mae", "huber") and self.elapsed
-        ):  # these let outliers go, on purpose
+        if self.experiment.training.loss in ("mae", "huber") and self.elapsed:  # these let outliers go
             typical = np.median(np.abs(self.y - np.median(self.y, axis=0)))
             if np.median(np.abs(self.outputs - self.y)) < 0.3 * typical:
                 return False
@@ -115,7 +113,7 @@ class Evidence:
 
     @cached_property
     def loud_layers(self) -> list[int]:
-        """The layers whose N(0, 1) weights amplify the signal, if there are enough of them in a row to matter."""
+        """The layers whose N(0, 1) weights amplify the signal, if there are enough of them to matter."""
         shapes, layers = self.run.trainer.parameters.shapes, self.experiment.layers
         loud = [index for index, layer in enumerate(layers) if layer.init == "normal"]
         return loud if sum(shapes[index][0] >= 5 for index in loud) >= 2 else []
@@ -135,4 +133,4 @@ class Evidence:
 
 def dead_units(activation: str, outputs: Floats) -> Array:
     """Which of a layer's units are ReLUs that gave 0 for every row."""
-    return ~outputs.any(axis=0) & (activation == "relu")
+    return np.asarray(~outputs.any(axis=0) & (activation == "relu"))

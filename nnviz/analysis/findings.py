@@ -51,14 +51,18 @@ def _with_linear_output(code: str, message: str, e: Evidence) -> Finding:
 
 def _with_fitting_weights(code: str, message: str, layers: Iterable[int], e: Evidence) -> Finding:
     fix = e.experiment.changed(_each(layers, "init", "auto"))
-    return Finding(code, message, fix, "Use a fitting initializer") if fix != e.experiment else Finding(code, message)
+    return (
+        Finding(code, message, fix, "Use a fitting initializer")
+        if fix != e.experiment
+        else Finding(code, message)
+    )
 
 
 def divergence(e: Evidence) -> list[Finding]:
     rate, l2 = e.experiment.optimizer.learning_rate, e.experiment.training.l2
     message = f"The loss blew up after step {e.run.step:,}"
     if rate * l2 >= 2 and e.experiment.optimizer.kind in _PLAIN_OPTIMIZERS:
-        why = f"Rate × L2 is {rate * l2:.3g}; from 2 up, the penalty flips every weight's sign and makes it larger."
+        why = f"Rate × L2 is {rate * l2:.3g}; from 2 up, the penalty flips each weight and makes it larger."
         cause: Finding | None = _with_weaker_penalty(why, e)
     else:
         cause = unscaled_inputs(e, too_large=10)
@@ -109,12 +113,16 @@ def dead_units(e: Evidence) -> Finding | None:
         return None
     index = shares.index(worst)
     count, units = int(e.dead(index).sum()), e.hidden[index].units
-    message = f"{count} of layer {index + 1}'s {units} ReLU units are dead: they give 0 for every row, and cannot learn."
+    message = f"{count} of the {units} ReLU units in layer {index + 1} are dead: they give 0 for every row."
     if isinstance(first := e.hidden[index].bias_init, float) and first < 0:
         fix = e.experiment.changed({f"layers.{index}.bias_init": 0})
-        return Finding("dead_units", f"{message} Their biases start at {first:g}.", fix, "Start the biases at 0")
+        return Finding(
+            "dead_units", f"{message} Their biases start at {first:g}.", fix, "Start the biases at 0"
+        )
     if e.loud_layers and e.elapsed:
-        return _with_fitting_weights("dead_units", f"{message} Large first weights drove them there.", e.loud_layers, e)
+        return _with_fitting_weights(
+            "dead_units", f"{message} Large first weights drove them there.", e.loud_layers, e
+        )
     rate, brisk = e.experiment.optimizer.learning_rate, BRISK_RATES[e.experiment.optimizer.kind]
     if rate > 5 * brisk and e.elapsed:
         return _with_rate("dead_units", f"{message} A rate of {rate:g} threw them there.", e, brisk)
@@ -146,7 +154,9 @@ def no_nonlinearity(e: Evidence) -> Finding | None:
         else "With no hidden layer the network is one straight line"
     )
     if e.run.dataset.examples.classes:
-        message = f"{cause}, and the best line gets about {shortfall / 2:.0%} of the rows needlessly wrong."
+        message = (
+            f"{cause}, which cannot part these classes: {e.run.dataset.score(e.outputs, e.y):.0%} are right."
+        )
     else:
         message = (
             f"{cause}, and the best line misses {min(shortfall + e.nature.noise, 1):.0%} of the variation."
@@ -185,7 +195,8 @@ def vanishing_gradients(e: Evidence) -> Finding | None:
     limit = 0.01 if e.is_stalled else 0.002 if is_plain else 0
     if len(e.hidden) < 3 or not 0 < first < limit * last:
         return None
-    message = f"The gradient reaches layer 1 about {_rounded(last / first):,.0f} times smaller than it leaves the output."
+    ratio = _rounded(last / first)
+    message = f"The gradient reaches layer 1 about {ratio:,.0f} times smaller than it leaves the output."
     flat = [index for index, layer in enumerate(e.hidden) if layer.activation in ("sigmoid", "softplus")]
     if flat:
         fix = e.experiment.changed(_each(flat, "activation", "tanh"))
@@ -257,7 +268,8 @@ def too_few_units(e: Evidence) -> Finding | None:
     is_overdue = e.has_had(5000) and e.gain < 0.5
     if not ((narrowest <= 3 and is_overdue) or (narrowest <= 8 and e.is_stalled and e.training_error < 0.98)):
         return None
-    message = f"A layer of {narrowest} unit{'s' * (narrowest > 1)} is too few to bend to this data: the loss is still {e.loss:.2g}."
+    units = f"{narrowest} unit{'s' * (narrowest > 1)}"
+    message = f"A layer of {units} is too few to bend to this data: the loss is still {e.loss:.2g}."
     narrow = [index for index, layer in enumerate(e.hidden) if layer.units <= 8]
     return Finding("too_few_units", message, e.experiment.changed(_each(narrow, "units", 16)), "Use 16 units")
 
@@ -271,8 +283,12 @@ def rate_too_low(e: Evidence) -> Finding | None:
     if not is_slow or e.is_bouncing:
         return None
     message = (
-        f"At a rate of {rate:g} the loss fell only {max(e.gain, 0):.1%} in the last {e.elapsed // 2:,} steps."
+        f"At a rate of {rate:g} the loss is falling, but is still {e.loss:.2g} after {e.elapsed:,} steps."
     )
+    if e.gain < 0.2:
+        message = (
+            f"At a rate of {rate:g} the loss fell only {max(e.gain, 0):.1%} in {e.elapsed // 2:,} steps."
+        )
     # Plain descent is only as stable as its inputs are small.
     caution = (
         max(float(np.square(e.nature.input_size).mean()), 1)
@@ -284,7 +300,8 @@ def rate_too_low(e: Evidence) -> Finding | None:
 
 def plateau(e: Evidence) -> Finding | None:
     if e.loud_layers and e.has_had(2000):
-        message = f"The loss is still {e.loss:.2g} after {e.elapsed:,} steps: large first weights make the way steep and narrow."
+        why = "large first weights make the way steep and narrow"
+        message = f"The loss is still {e.loss:.2g} after {e.elapsed:,} steps: {why}."
         return _with_fitting_weights("plateau", message, e.loud_layers, e)
     if not e.is_stalled:
         return None

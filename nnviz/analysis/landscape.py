@@ -77,7 +77,7 @@ def _along(run: Run, place: Place) -> Array:
 def survey(
     frozen: Frozen, stop: Stop, places: tuple[Place, Place] | None = None, size: int = 64
 ) -> Iterator[Landscape]:
-    """The landscape, coarse at first and then finer. With places, all other parameters stay as they are now."""
+    """The landscape, coarse at first and then finer. With places, the other parameters stay as they are."""
     run = Run.thaw(frozen, stop)
     parameters = run.trainer.parameters
     most = int(np.clip(PATH_VALUES // parameters.size, 6, 120))

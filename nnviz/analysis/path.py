@@ -11,7 +11,7 @@ from nnviz.training.timeline import Frozen
 
 
 def revisit(frozen: Frozen, most: int, stop: Stop) -> Iterator[Run]:
-    """The run at up to `most` steps: closely spaced at the start, and later at checkpoints, which cost nothing."""
+    """The run at up to `most` steps: close together at first, then at checkpoints, which cost nothing."""
     run, kept = (
         Run.thaw(frozen, stop),
         np.unique([checkpoint.step for checkpoint in frozen.timeline.checkpoints]),

@@ -101,9 +101,8 @@ def network(run: Run, gradients: bool) -> tuple[str, Array | None, list[LayerPic
         rows, units = spread(matrix.shape[0], 129), spread(matrix.shape[1], 128)
         thinned = matrix.copy() if matrix.size == len(rows) * len(units) else matrix[np.ix_(rows, units)]
         dead = dead_units(design.activation, on_data[index])
-        dead &= len(x) >= min(
-            len(dataset.train[0]), 100
-        )  # a unit that is quiet on a few rows may not be dead
+        # A unit that is quiet on a few rows may not be dead.
+        dead &= len(x) >= min(len(dataset.train[0]), 100)
         layers.append(LayerPicture(thinned, rows, units, pictures[index], dead))
     return kind, features, layers
 

@@ -101,7 +101,8 @@ def _row(run: Run, x: Floats, y: Floats) -> Working:
 def _forward(run: Run, index: int, inputs: Floats, layer: LayerTrace) -> Working:
     design, matrix = run.experiment.layers[index], run.trainer.parameters.matrices[index][0]
     lines = (
-        f"{_sub('z', j)} = {_sum_of_products(inputs, matrix[:-1, j])} + {_n(matrix[-1, j])} = {_n(layer.z[0, j])}"
+        f"{_sub('z', j)} = {_sum_of_products(inputs, matrix[:-1, j])} + {_n(matrix[-1, j])}"
+        f" = {_n(layer.z[0, j])}"
         f"   →   {_sub('a', j)} = {_n(layer.a[0, j])}"
         for j in range(min(design.units, MOST_LINES))
     )
@@ -152,8 +153,9 @@ def _update(run: Run) -> Working:
         entries = [(_sub("w", *place), 0, place) for place in places]
         entries += [(_sub("b", 0), 1, (0,))] * (run.experiment.layers[index].bias != "none")
         for name, part, place in entries:
-            old, new = before[part][place], after[part][place]
+            old, new = before[part].item(place), after[part].item(place)
             lines.append(
-                f"Layer {index + 1}, {name}:   g = {_n(gradient[part][place])},   {_n(old)} → {_n(new)}   ({_n(new - old)})"
+                f"Layer {index + 1}, {name}:   g = {_n(gradient[part].item(place))},"
+                f"   {_n(old)} → {_n(new)}   ({_n(new - old)})"
             )
     return Working(formulas, lines)

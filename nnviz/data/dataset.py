@@ -39,7 +39,7 @@ class Dataset:
     def score_name(self) -> str:
         return "accuracy" if self.examples.classes else "r2"
 
-    def score(self, outputs: Floats, targets: Floats) -> float:
+    def score(self, outputs: Array, targets: Array) -> float:
         """Accuracy, or R² averaged over the targets that vary. NaN if there is nothing to score."""
         if not len(targets):
             return np.nan

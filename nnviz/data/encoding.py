@@ -16,7 +16,7 @@ class Term(NamedTuple):
     """One input of the network, made from the raw inputs."""
 
     name: str
-    kind: str  # "value" of the column; its "sine"; its "product" with column `other`; or whether it "equals" `other`
+    kind: str  # the column's "value" or "sine", its "product" with column `other`, or if it "equals" `other`
     column: int
     other: int = 0
 
@@ -108,7 +108,9 @@ class Encoder:
         if standardize and not examples.classes and output.activation == "linear":
             labels = (-1, 1) if signed else (0, 1)  # these mean yes and no, so they stay as they are
             is_label = np.isin(examples.y, (0, 1)).all(axis=0) | np.isin(examples.y, labels).all(axis=0)
-            encoder = replace(encoder, target_scaling=Scaling.fit(examples.y[training_rows], ~is_label))
+            encoder = replace(
+                encoder, target_scaling=Scaling.fit(examples.y[training_rows], np.asarray(~is_label))
+            )
         return encoder
 
     def raw(self, x: Any) -> Doubles:
@@ -196,5 +198,6 @@ def _check_output(examples: Examples, units: int) -> None:
             else f"{len(examples.targets)} target column(s)"
         )
         raise Error(
-            f"The output layer has {units} unit(s), but the data's {what} need {' or '.join(map(str, fitting))}."
+            f"The output layer has {units} unit(s), "
+            f"but the data's {what} need {' or '.join(map(str, fitting))}."
         )

@@ -62,7 +62,7 @@ def check_finite(table: Array, names: list[str]) -> None:
 
 def label(value: Any) -> str:
     """A cell as text. A whole number has no decimal point, however it was stored."""
-    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(value) < 1e16:
+    if isinstance(value, float | np.floating) and float(value).is_integer() and abs(float(value)) < 1e16:
         return str(int(value))
     return str(value).strip()
 

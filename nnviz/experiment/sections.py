@@ -23,7 +23,8 @@ Count = Annotated[int, Field(ge=1, le=limits.STEPS), NUMERIC]
 def _number_or_text(value: Any) -> float | str:
     if isinstance(value, str):
         return value
-    if isinstance(value, Real) and abs(value) <= FLOAT32_MAX:
+    is_number = isinstance(value, Real)
+    if is_number and abs(value) <= FLOAT32_MAX:
         return float(value)
     raise ValueError("should be a finite number or text.")
 

@@ -11,7 +11,8 @@ from nnviz import files, limits
 from nnviz.errors import Error, suggestion
 from nnviz.experiment import playground
 
-PRESETS = {path.stem: path for path in sorted((files.RESOURCES / "presets").glob("*.toml"))}
+_PRESET_FILES = (files.RESOURCES / "presets").glob("*.toml")
+PRESETS = {path.stem: path for path in sorted(_PRESET_FILES, key=lambda path: (len(path.stem), path))}
 
 
 def read(what: files.StrPath) -> dict[str, Any]:

@@ -72,7 +72,7 @@ def format_for(path: files.StrPath, name: str | None = None) -> str:
         if name is None:
             suffixes = ", ".join(dict.fromkeys(entry.suffix for entry in FORMATS.values()))
             raise Error(
-                f"Cannot tell the format of {Path(path).name!r}. Name a format, or end it in one of {suffixes}."
+                f"Cannot tell the format of {Path(path).name!r}. Name one, or end it in one of {suffixes}."
             )
     if name not in FORMATS:
         raise Error(f"There is no export format {name!r}. {suggestion(name, FORMATS)}")

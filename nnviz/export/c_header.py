@@ -46,7 +46,8 @@ _HEADER = """\
 /* Each W has a row for each input, and a column for each unit. */
 {arrays}
 
-static inline void nnviz_dense(const float *x, int inputs, const float *W, const float *b, float *z, int units)
+static inline void nnviz_dense(
+    const float *x, int inputs, const float *W, const float *b, float *z, int units)
 {{
     for (int j = 0; j < units; j++) {{
         float sum = b[j];

@@ -108,7 +108,8 @@ def _training(experiment: Experiment) -> str:
         arguments["global_clipnorm"] = training.clip_norm
     rate, schedules = optimizer.learning_rate, "keras.optimizers.schedules"
     scheduled = {
-        "exponential": f"{schedules}.ExponentialDecay({rate}, {schedule.every}, {schedule.factor}, {schedule.staircase})",
+        "exponential": f"{schedules}.ExponentialDecay"
+        f"({rate}, {schedule.every}, {schedule.factor}, {schedule.staircase})",
         "cosine": f"{schedules}.CosineDecay({rate}, {schedule.period})",
     }.get(schedule.kind, rate)
     trained = "trained = model"

@@ -42,7 +42,7 @@ class Model:
 
     @property
     def scaling(self) -> dict[str, Doubles]:
-        """The standardizing that is in use: (features - input_mean) / input_scale, and the reverse for outputs."""
+        """The standardizing in use: (features - input_mean) / input_scale, and the reverse for outputs."""
         both = {"input": self.encoder.input_scaling, "output": self.encoder.target_scaling}
         return {
             f"{side}_{part}": values

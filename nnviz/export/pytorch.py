@@ -98,7 +98,8 @@ def _network(model: Model) -> str:
             "# Each feature's source column. A model without these features refuses this state dict."
         )
         stored.append(
-            f'self.register_buffer("feature_columns", torch.tensor({buffers(model)["feature_columns"].tolist()}))'
+            'self.register_buffer("feature_columns", '
+            f"torch.tensor({buffers(model)['feature_columns'].tolist()}))"
         )
     prepare = script.features(model, "torch")
     prepare += ["x = (x - self.input_mean) / self.input_scale"] if "input_mean" in model.scaling else []

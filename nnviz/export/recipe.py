@@ -8,7 +8,7 @@ from nnviz.training.run import Run
 
 
 def render(run: Run, folder: Path) -> bytes:
-    """Where the rows came from arrays, the clipboard or a table that has gone, the recipe takes them along."""
+    """Rows from arrays, the clipboard or a table that has gone are written into the recipe."""
     experiment, examples = run.experiment, run.dataset.examples
     data = experiment.data
     findable = data.file is not None and Path(data.file).is_absolute() and Path(data.file).is_file()

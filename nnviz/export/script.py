@@ -81,9 +81,11 @@ def targets(model: Model) -> str:
         lines = [
             'labels = [v if isinstance(v, str) else f"{v:.15g}" for v in np.ravel(y).tolist()]',
             "position = np.array([[CLASSES.index(label)] for label in labels])",
-            f"y = np.where(position == {'np.arange(len(CLASSES))' if encoder.units > 1 else 1}, 1, {encoder.negative:.0f})",
+            f"y = np.where(position == {'np.arange(len(CLASSES))' if encoder.units > 1 else 1}, "
+            f"1, {encoder.negative:.0f})",
         ]
-    return f'def as_targets(y):\n    """What the output layer should give."""\n{block([*lines, "return y.astype(np.float32)"])}'
+    lines += ["return y.astype(np.float32)"]
+    return f'def as_targets(y):\n    """What the output layer should give."""\n{block(lines)}'
 
 
 def batches(model: Model) -> str:

@@ -23,9 +23,8 @@ def _as_text(cell: Any) -> Any:
 def _cells(values: Sequence[Any] | Array) -> Sequence[Any]:
     if not isinstance(values, np.ndarray):
         return list(map(_as_text, values))
-    cells: list[Any] = (
-        values.astype(str) if values.dtype == np.float32 else values
-    ).tolist()  # shortest digits
+    # Text gives float32 its shortest digits.
+    cells: list[Any] = (values.astype(str) if values.dtype == np.float32 else values).tolist()
     for row in np.flatnonzero(np.isnan(values)):
         cells[row] = ""
     return cells

@@ -78,7 +78,7 @@ class Controller(QObject):
     def edit(
         self, change: Mapping[str, Any] | Callable[[Experiment], Experiment], gesture: Hashable = None
     ) -> None:
-        """Change the recipe as it is when the worker gets to it. Of a gesture's waiting edits, the last counts."""
+        """Change the recipe as it is when the worker gets to it. A gesture's last waiting edit counts."""
         function = change if callable(change) else lambda experiment: experiment.changed(change)
         self.send(lambda session: session.edit(function, gesture), replaces=gesture)
 

@@ -153,9 +153,8 @@ class Documents(QObject):
             def work() -> None:
                 began = time.monotonic()
                 recovery.keep(document, record, version)
-                self._rest_until = time.monotonic() + 50 * (
-                    time.monotonic() - began
-                )  # 2% of the time, at most
+                # Keeping takes 2% of the time, at most.
+                self._rest_until = time.monotonic() + 50 * (time.monotonic() - began)
 
             self.write(work)
 

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     from nnviz.gui.window import Window
 
 PASTED = "Pasted table"
-_OPENABLE = "Runs, lessons, recipes and tables (*.nnviz *.toml *.csv *.tsv *.txt *.data *.dat *.xlsx *.xls);;All files (*)"
+_ENDINGS = "*.nnviz *.toml *.csv *.tsv *.txt *.data *.dat *.xlsx *.xls"
+_OPENABLE = f"Runs, lessons, recipes and tables ({_ENDINGS});;All files (*)"
 
 
 class FileActions:

@@ -43,7 +43,7 @@ class Jobs:
         receive: Callable[[Any], object],
         failed: Callable[[Exception], object] | None = None,
     ) -> None:
-        """Run `work` on a thread. `receive` gets its last result, and some on the way, on the window's thread."""
+        """Run `work` on a thread. On the window's, `receive` gets its last result and some before it."""
         self.cancel(name)
         job = self.running[name] = Job(label)
 

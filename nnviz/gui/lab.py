@@ -191,16 +191,13 @@ class Lab(QObject):
 
             def start(frozen: Frozen) -> None:
                 def failed(error: Exception) -> None:
-                    self._set(name, str(error)) if isinstance(
-                        error, Error
-                    ) and name == "landscape" else self.controller.fail(error)
+                    if isinstance(error, Error) and name == "landscape":
+                        self._set(name, str(error))
+                    else:
+                        self.controller.fail(error)
 
-                shown = (
-                    label
-                    if len(frozen.examples.x) * frozen.timeline.checkpoints[0].state.buffers.size > 1e6
-                    and not snapshot.playing
-                    else ""
-                )
+                size = len(frozen.examples.x) * frozen.timeline.checkpoints[0].state.buffers.size
+                shown = label if size > 1e6 and not snapshot.playing else ""
                 self.controller.jobs.start(
                     name, shown, lambda job: work(frozen, job), lambda value: self._set(name, value), failed
                 )

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -99,6 +100,27 @@ def shared_row(*shares: tuple[QWidget, int], spacing: int = 10) -> QHBoxLayout:
     return layout
 
 
+class Pair(QWidget):
+    """Two widgets with these shares of the room: side by side, or stacked where there is height."""
+
+    def __init__(
+        self, first: QWidget, second: QWidget, across: tuple[int, int], down: tuple[int, int]
+    ) -> None:
+        super().__init__()
+        self._layout, self._across, self._down = (
+            shared_row((first, across[0]), (second, across[1])),
+            across,
+            down,
+        )
+        self.setLayout(self._layout)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        is_tall, direction = self.height() > max(px(280), self.width() / 3.5), QBoxLayout.Direction
+        self._layout.setDirection(direction.TopToBottom if is_tall else direction.LeftToRight)
+        for index, share in enumerate(self._down if is_tall else self._across):
+            self._layout.setStretch(index, share)
+
+
 def boxed(layout: QLayout, style: str = "") -> QFrame:
     frame = QFrame()
     frame.setObjectName(style)
@@ -125,7 +147,7 @@ def scrolling(content: QWidget) -> QScrollArea:
 def popup(anchor: QWidget, content: QLayout) -> QFrame:
     """A panel under the anchor that closes at a click anywhere else."""
     frame = boxed(content, "popup")
-    frame.setParent(anchor, Qt.WindowType.Popup)
+    frame.setParent(anchor.window(), Qt.WindowType.Popup)  # or it would take on the anchor's styles
     frame.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     frame.adjustSize()
     place, screen = anchor.mapToGlobal(QPoint(0, anchor.height() + 2)), anchor.screen().availableGeometry()

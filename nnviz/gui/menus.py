@@ -60,7 +60,11 @@ def _entries(window: "Window") -> dict[str, list[Entry | Submenu | None]]:
         controller.send(command)
 
     def on_page(page: str, act: Callable[[], object]) -> Callable[[], object]:
-        return lambda: (window.open_page(page), act())
+        def both() -> None:
+            window.open_page(page)
+            act()
+
+        return both
 
     return {
         "&File": [
@@ -122,7 +126,7 @@ def _entries(window: "Window") -> dict[str, list[Entry | Submenu | None]]:
             Entry(
                 "end",
                 "Skip to the en&d",
-                send(lambda session: (session.seek(session.run.timeline.end), session.finish())),
+                send(Session.skip_to_end),
                 ("Ctrl+End",),
             ),
             Entry("reset", "&Reset", send(Session.reset), ("Ctrl+R",)),
@@ -228,6 +232,13 @@ def _entries(window: "Window") -> dict[str, list[Entry | Submenu | None]]:
     }
 
 
+def _shortcuts(entry: Entry) -> list[QKeySequence]:
+    keys = []
+    for each in entry.keys:
+        keys += [QKeySequence(each)] if isinstance(each, str) else QKeySequence.keyBindings(each)
+    return list({key.toString(): key for key in keys}.values())  # a key listed twice would do nothing
+
+
 def build(window: "Window") -> dict[str, tuple[QAction, Callable[..., object]]]:
     """Fill the menu bar. The keys belong to the window, so they work while the bar is hidden too."""
     actions = {}
@@ -238,16 +249,7 @@ def build(window: "Window") -> dict[str, tuple[QAction, Callable[..., object]]]:
                 menu.addSeparator()
             elif isinstance(entry, Entry):
                 action = QAction(entry.text, window, checkable=entry.checkable)
-                keys = [
-                    key
-                    for each in entry.keys
-                    for key in (
-                        [QKeySequence(each)] if isinstance(each, str) else QKeySequence.keyBindings(each)
-                    )
-                ]
-                action.setShortcuts(
-                    list({key.toString(): key for key in keys}.values())
-                )  # a key listed twice would do nothing
+                action.setShortcuts(_shortcuts(entry))
                 action.triggered.connect(lambda _=False, act=entry.act: act())
                 menu.addAction(action)
                 window.addAction(action)

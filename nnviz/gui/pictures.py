@@ -14,7 +14,7 @@ Picture = Plot | Canvas
 
 
 def pictures_in(widget: QWidget) -> list[Picture]:
-    found = [*widget.findChildren(Canvas), *widget.findChildren(Plot)]
+    found: list[Picture] = [*widget.findChildren(Canvas), *widget.findChildren(Plot)]
     return [
         each
         for each in found

@@ -37,16 +37,61 @@ class Colours:
 
 THEMES = {
     "light": Colours(
-        *("#f2f3f7", "#ffffff", "#ffffff", "#dfe2ea", "#a9b0c0", "#5f687c", "#1b2030"),
-        *("#5b45d6", "#5b45d6", "#ffffff", "#ece9fc", "#fff4dc", "#fde7e7", "#e8790f", "#1673d1", "#0c9472", "#6fa8e3"),
+        window="#f2f3f7",
+        card="#ffffff",
+        field="#ffffff",
+        border="#dfe2ea",
+        faint="#a9b0c0",
+        muted="#5f687c",
+        text="#1b2030",
+        accent="#5b45d6",
+        solid="#5b45d6",
+        on_accent="#ffffff",
+        tint="#ece9fc",
+        warning="#fff4dc",
+        danger="#fde7e7",
+        negative="#e8790f",
+        positive="#1673d1",
+        second="#0c9472",
+        points="#6fa8e3",
     ),
     "dark": Colours(
-        *("#13151b", "#1d2029", "#252934", "#323746", "#626a7e", "#9ba3b6", "#e9ebf2"),
-        *("#a596ff", "#6a55e6", "#14102e", "#302c52", "#3d3420", "#4a2529", "#f79a3e", "#4ea3f5", "#3ecfa5", "#4679ad"),
+        window="#13151b",
+        card="#1d2029",
+        field="#252934",
+        border="#323746",
+        faint="#626a7e",
+        muted="#9ba3b6",
+        text="#e9ebf2",
+        accent="#a596ff",
+        solid="#6a55e6",
+        on_accent="#14102e",
+        tint="#302c52",
+        warning="#3d3420",
+        danger="#4a2529",
+        negative="#f79a3e",
+        positive="#4ea3f5",
+        second="#3ecfa5",
+        points="#4679ad",
     ),
     "contrast": Colours(
-        *("#e9e9ee", "#ffffff", "#ffffff", "#b4b7c2", "#686c7a", "#2b2e38", "#000000"),
-        *("#3d22c4", "#3d22c4", "#ffffff", "#e0dafd", "#ffeab8", "#ffd6d6", "#d96200", "#0057b8", "#00704f", "#4f8fd6"),
+        window="#e9e9ee",
+        card="#ffffff",
+        field="#ffffff",
+        border="#b4b7c2",
+        faint="#686c7a",
+        muted="#2b2e38",
+        text="#000000",
+        accent="#3d22c4",
+        solid="#3d22c4",
+        on_accent="#ffffff",
+        tint="#e0dafd",
+        warning="#ffeab8",
+        danger="#ffd6d6",
+        negative="#d96200",
+        positive="#0057b8",
+        second="#00704f",
+        points="#4f8fd6",
     ),
 }
 _MORE_SERIES = ("#13a07c", "#cc5f9e", "#b8a11c", "#8a6fe0", "#45b4dd", "#c4423a", "#7f8798", "#94673b")
@@ -129,7 +174,7 @@ def ramp(*stops: str, strength: float = 1) -> Array:
 def diverging(values: Array, strength: float = 1) -> Array:
     """Pixels for values from -1 to 1."""
     slots = (np.fmin(np.fmax(values, -1), 1) * 127 + 127.5).astype(np.uint8)
-    return ramp(colours.negative, colours.card, colours.positive, strength=strength).take(slots)
+    return np.asarray(ramp(colours.negative, colours.card, colours.positive, strength=strength).take(slots))
 
 
 @cache

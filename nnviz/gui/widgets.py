@@ -178,9 +178,7 @@ class NumberBox(QLineEdit):
             text = re.sub(r",(?=\d{3}\b)", "", text) if self._whole else text.replace(",", ".")
             value: Any = text or (None if self.placeholderText() else self._value)
             for convert in (float, int)[: 1 + self._whole]:
-                with contextlib.suppress(
-                    ValueError
-                ):  # text goes on as it is, and the refusal says what is wrong
+                with contextlib.suppress(ValueError):  # text goes on as it is, to be refused with a reason
                     value = convert(text)
             self._entered(value)
 

@@ -35,10 +35,8 @@ class Window(QMainWindow):
         self.text_zoom = next((each for each in ZOOMS if str(each) == zoom), 1.0)
         self.presenting = self.everything = False
         self.controller = controller = Controller(document)
-        self.lab, self.documents = (
-            Lab(controller),
-            Documents(controller, self.settings, record or Record(), restored),
-        )
+        self.lab = Lab(controller)
+        self.documents = Documents(controller, self.settings, record or Record(), restored)
         self.files = FileActions(self)
         self._actions = menus.build(self)
         self._extras = {"columns": self.files.columns, "export sweep": self.files.export_sweep}
@@ -85,22 +83,14 @@ class Window(QMainWindow):
         self._name()
         in_lesson = snapshot.lesson is not None
         enabled = {"undo": snapshot.can_undo, "redo": snapshot.can_redo}
-        for name, on in (
-            enabled
-            | dict.fromkeys(("previous", "reset scene", "earlier", "later", "remove scene"), in_lesson)
-        ).items():
+        enabled |= dict.fromkeys(("previous", "reset scene", "earlier", "later", "remove scene"), in_lesson)
+        for name, on in enabled.items():
             self._actions[name][0].setEnabled(on or not self.controller.settled)
         self._actions["instant"][0].setChecked(snapshot.instant)
 
     def _name(self) -> None:
         snapshot, path = self.controller.snapshot, self.documents.record.path
-        name = (
-            Path(path).name
-            if path
-            else snapshot.lesson.title
-            if snapshot.lesson
-            else snapshot.experiment.title
-        )
+        name = Path(path).name if path else (snapshot.lesson or snapshot.experiment).title
         if (title := f"{(name or 'Untitled')[:80].replace('[*]', '')}[*] – nnviz") != self.windowTitle():
             self.setWindowTitle(title)
         self.setWindowModified(self.documents.unsaved)
@@ -119,7 +109,7 @@ class Window(QMainWindow):
         return view, (view.views, view.controls, view.pieces, self.presenting)
 
     def _dress(self) -> None:
-        """Apply the theme and build the workspace. Widgets hold no state, so nothing is lost with the old ones."""
+        """Apply the theme and build the workspace. Widgets hold no state, so the old ones can just go."""
         zoom = self.text_zoom * (
             max(self.screen().size().height() / PRESENTATION_HEIGHT, 1) if self.presenting else 1
         )
@@ -136,7 +126,7 @@ class Window(QMainWindow):
         if look != self._look:
             theme.apply(*look[:2])
         self._look, self._offer, self.controller.hovered = look, offer, None
-        self.workspace: Workspace = Workspace(self.lab, view, self.perform, page, self.presenting)
+        self.workspace: Workspace = Workspace(self.lab, view, self.perform, page)
         self.setCentralWidget(self.workspace)
         self.workspace.setFocus()
 
@@ -148,7 +138,7 @@ class Window(QMainWindow):
             session.toggle()
             return session.run.experiment.view.race if is_fresh else None
 
-        self.controller.fetch(toggle, lambda race: race and self.lab.race(race))
+        self.controller.fetch(toggle, self._start_race)
 
     def advance_lesson(self) -> None:
         """What a clicker's forward button does."""
@@ -161,7 +151,11 @@ class Window(QMainWindow):
                 session.go_to_scene(session.lesson.current + 1)
             return None
 
-        self.controller.fetch(advance, lambda race: race and self.lab.race(race))
+        self.controller.fetch(advance, self._start_race)
+
+    def _start_race(self, what: str | None) -> None:
+        if what:
+            self.lab.race(what)
 
     def open_page(self, name: str) -> None:
         if self.workspace.tabs:

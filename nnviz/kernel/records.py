@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import ctypes
 from enum import IntEnum
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from nnviz.kernel.source.vectors import Doubles, Floats, Ints, Vectors
@@ -17,7 +17,7 @@ R = TypeVar("R", bound=type[ctypes.Structure])
 
 def record(cls: R) -> R:
     """Lay a structure out from its annotations."""
-    plain = {"int": ctypes.c_int64, "float": ctypes.c_double}
+    plain: dict[str, Any] = {"int": ctypes.c_int64, "float": ctypes.c_double}
     cls._fields_ = [(name, plain.get(kind, ctypes.c_void_p)) for name, kind in cls.__annotations__.items()]
     return cls
 

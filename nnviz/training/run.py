@@ -28,7 +28,7 @@ EVENT_COST = 4e5  # what replaying an event costs
 
 
 class Run:
-    """Only one thread may use a run, but any thread may set its `stop`, which raises `Cancelled` in that one."""
+    """Only one thread may use a run. Any thread may set its `stop`, which raises `Cancelled` in that one."""
 
     def __init__(
         self,
@@ -130,7 +130,7 @@ class Run:
         self.advance(self.step + _whole(steps, "steps", limits.STEPS - self.step))
 
     def advance(self, until: int, goal: float | None = None, call_cost: float = CALL_COST) -> bool:
-        """Go on to that step, or to the first all-rows loss below the goal. Returns whether it met the goal."""
+        """Go on to that step, or to the first all-rows loss below the goal. True if it met the goal."""
         if self.step < self.timeline.end:
             met = self.goal_step(goal) if goal is not None else None
             if met is not None and self.step < met <= until:
@@ -243,10 +243,8 @@ class Run:
         self._configure(new)
         if new.optimizer.kind != old.optimizer.kind:
             trainer.forget_momentum()
-        if (trainer.batch, len(self.dataset.train[0])) != (
-            batch,
-            rows,
-        ) or new.training.shuffle != old.training.shuffle:
+        is_resized = trainer.batch != batch or len(self.dataset.train[0]) != rows
+        if is_resized or new.training.shuffle != old.training.shuffle:
             trainer.start_epoch()
         if event.weights:
             values: Floats = trainer.parameters.pack(1)

@@ -1,4 +1,4 @@
-"""What the window is working on: a run, whether it is playing, and the ways back. Only the worker touches it."""
+"""The window's work: a run, whether it is playing, and the ways back. Only the worker touches it."""
 
 import itertools
 from collections.abc import Callable, Hashable
@@ -74,6 +74,10 @@ class Session:
 
     def finish(self) -> None:
         self.until, self.hurry = max(self.run.experiment.training.steps, self.run.step), True
+
+    def skip_to_end(self) -> None:
+        self.seek(self.run.timeline.end)
+        self.finish()
 
     def seek(self, step: int) -> None:
         self.pause()

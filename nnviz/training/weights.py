@@ -22,7 +22,8 @@ def packed(given: Iterable[Any], shapes: Sequence[tuple[int, int]], layers: Sequ
     for index, ((w, b), shape, layer) in enumerate(zip(pairs, shapes, layers, strict=True)):
         if w.shape != shape or b.shape != shape[1:]:
             raise Error(
-                f"weights[{index}]: the shapes should be {shape} and {shape[1:]}, not {w.shape} and {b.shape}."
+                f"weights[{index}]: the shapes should be {shape} and {shape[1:]}, "
+                f"not {w.shape} and {b.shape}."
             )
         if not ((np.abs(w) <= FLOAT32_MAX).all() and (np.abs(b) <= FLOAT32_MAX).all()):
             raise Error(f"weights[{index}]: every value should be a finite float32 number.")

@@ -34,9 +34,7 @@ class Worker:
         self._wake = threading.Condition()
         self._commands: deque[tuple[Command, Hashable]] = deque()
         self._probes: Mapping[str, Probe] = {}
-        self._newest: Snapshot | None = (
-            None  # never more than one: the window takes it before another is made
-        )
+        self._newest: Snapshot | None = None  # the window takes it before another is made
         self.serial = self._done = 0  # commands sent, and carried out
         self._ready, self._stale, self._interruptible = False, True, False
         self._seconds_per_cost = 3e-10  # measured as it goes
@@ -54,7 +52,7 @@ class Worker:
             thread.start()
 
     def send(self, command: Command, replaces: Hashable = None) -> None:
-        """Queue a command. It takes the place of a waiting one with the same key, so stale work is dropped."""
+        """Queue a command. It replaces a waiting one with the same key, so stale work is dropped."""
         with self._wake:
             if replaces is not None and self._commands and self._commands[-1][1] == replaces:
                 self._commands.pop()
@@ -150,7 +148,7 @@ class Worker:
         return max(self._last_frame + wait - time.perf_counter(), 0)
 
     def _train(self, after_commands: bool) -> None:
-        """One frame's worth of steps, in one call, so that the window has the interpreter to itself meanwhile."""
+        """One frame's worth of steps, in one call, during which the window has the interpreter."""
         run, now, rate = self.session.run, time.perf_counter(), self._rate()
         step_seconds = run.trainer.network.plan.cost * self._seconds_per_cost
         allowed = max(FRAME - self._snapshot_seconds, self._snapshot_seconds / SNAPSHOT_SHARE)

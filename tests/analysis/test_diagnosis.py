@@ -34,7 +34,10 @@ FAULTS = {
         [f"layers.{index}.activation" for index in range(6)],
     ),
     "over_regularized": (design((16,), (1,), data=PARABOLA, training__l2=0.5), ["training.l2"]),
-    "unscaled_inputs": (design((16, "tanh"), (1,), data=IN_THOUSANDS, training__steps=500), ["data.standardize"]),
+    "unscaled_inputs": (
+        design((16, "tanh"), (1,), data=IN_THOUSANDS, training__steps=500),
+        ["data.standardize"],
+    ),
     "overfitting": (
         design(
             (48,),
@@ -46,8 +49,14 @@ FAULTS = {
         ["training.l2"],
     ),
     "too_few_units": (design((1, "tanh"), (1,), data=XOR, training__steps=5000), ["layers.0.units"]),
-    "rate_too_low": (design((16,), (1,), data=PARABOLA, optimizer__learning_rate=1e-6), ["optimizer.learning_rate"]),
-    "plateau": (design((16, "tanh"), (1,), data=PARABOLA, optimizer={"kind": "rmsprop", "learning_rate": 1}), ["optimizer.learning_rate"]),
+    "rate_too_low": (
+        design((16,), (1,), data=PARABOLA, optimizer__learning_rate=1e-6),
+        ["optimizer.learning_rate"],
+    ),
+    "plateau": (
+        design((16, "tanh"), (1,), data=PARABOLA, optimizer={"kind": "rmsprop", "learning_rate": 1}),
+        ["optimizer.learning_rate"],
+    ),
 }
 
 
@@ -88,7 +97,9 @@ def test_a_divergence_is_traced_to_its_cause(experiment, cause):
     assert [finding.code for finding in found] == [cause, "diverged"] and not trained(found[0].fix).diverged
 
 
-@pytest.mark.parametrize(("data", "rate", "action"), [(XOR, 0.01, "Use SiLU"), (PARABOLA, 0.5, "Lower the rate")])
+@pytest.mark.parametrize(
+    ("data", "rate", "action"), [(XOR, 0.01, "Use SiLU"), (PARABOLA, 0.5, "Lower the rate")]
+)
 def test_the_fix_for_dead_units_suits_what_killed_them(data, rate, action):
     experiment = design((3,), (1,), data=data, optimizer__learning_rate=rate)
     runs = [trained(changed(experiment, seed=seed)) for seed in range(100)]
@@ -99,7 +110,9 @@ def test_the_fix_for_dead_units_suits_what_killed_them(data, rate, action):
 def test_a_fair_fit_to_a_few_noisy_rows_is_not_told_to_grow():
     data = {"source": "sine", "samples": 30, "noise": 0.4, "test_fraction": 0.5}
     for seed in range(5):
-        assert {f.code for f in trained(design((64,), (64,), (1,), data=data, seed=seed)).diagnose()} <= {"overfitting"}
+        assert {f.code for f in trained(design((64,), (64,), (1,), data=data, seed=seed)).diagnose()} <= {
+            "overfitting"
+        }
 
 
 def test_the_failing_presets_get_their_findings():

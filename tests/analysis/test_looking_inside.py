@@ -24,9 +24,13 @@ def test_step_through_shows_the_kernels_own_gradients():
         weights = [re.findall(r"× δ = ([^,\s]+)", line.replace("−", "-")) for line in lines[1::2]]
         shown.append((np.array(weights, float).T, np.array(last_numbers(lines, "δ"))))
     hidden_row = [15, 16]  # only the gradients of a layer's first two inputs are written out
-    np.testing.assert_allclose(flat(shown), np.delete(expected, np.array(hidden_row) - 2), rtol=1e-3, atol=1e-9)
+    np.testing.assert_allclose(
+        flat(shown), np.delete(expected, np.array(hidden_row) - 2), rtol=1e-3, atol=1e-9
+    )
     assert last_numbers(step_through.working(run, 2, 4).lines, "L") == [pytest.approx(loss, rel=1e-3)]
-    assert last_numbers(step_through.working(run, 2, 3).lines, "z") == [pytest.approx(run.predict(x).item(), 1e-3)]
+    assert last_numbers(step_through.working(run, 2, 3).lines, "z") == [
+        pytest.approx(run.predict(x).item(), 1e-3)
+    ]
 
 
 def test_the_previewed_update_is_the_one_that_happens_and_looking_changes_nothing():

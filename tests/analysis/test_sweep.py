@@ -13,7 +13,12 @@ def outcomes(experiment, trials, **options):
 
 @pytest.mark.parametrize("threads", [1, 3])
 def test_swept_rewound_and_straight_runs_have_identical_weights(threads):
-    base = design({"units": 9, "dropout": 0.1}, (1,), data={"source": "moons"}, training={"batch_size": 16, "steps": 300})
+    base = design(
+        {"units": 9, "dropout": 0.1},
+        (1,),
+        data={"source": "moons"},
+        training={"batch_size": 16, "steps": 300},
+    )
     trials = sweep.grid(base, {"layers.0.units": [3, 9], "data.noise": [0.1, 0.3]}, seeds=2)
     for outcome in outcomes(base, trials, keep=lambda run: flat(run.weights), threads=threads):
         straight, rewound = trained(outcome.trial.experiment), trained(outcome.trial.experiment)
@@ -25,7 +30,9 @@ def test_swept_rewound_and_straight_runs_have_identical_weights(threads):
 @pytest.mark.parametrize(("units", "share"), [(16, 0.75), (2, 0.2)])
 def test_how_often_xor_is_solved(units, share):
     experiment = changed("xor", layers__0__units=units)
-    solved = sum(outcome.data_loss < 0.01 for outcome in outcomes(experiment, sweep.grid(experiment, {}, 1000)))
+    solved = sum(
+        outcome.data_loss < 0.01 for outcome in outcomes(experiment, sweep.grid(experiment, {}, 1000))
+    )
     low, high = sweep.wilson_interval(solved, 1000)
     assert low < share < high
 
@@ -44,7 +51,9 @@ def test_a_race_starts_everyone_from_the_same_weights(what):
 
 def test_a_sweep_can_be_cancelled():
     experiment, stop = changed("xor"), Stop()
-    results = sweep.train_all(sweep.grid(experiment, {}, 5000), experiment, nnviz.Run(experiment).dataset, stop)
+    results = sweep.train_all(
+        sweep.grid(experiment, {}, 5000), experiment, nnviz.Run(experiment).dataset, stop
+    )
     next(results), stop.set()
     with pytest.raises(Cancelled):
         list(results)

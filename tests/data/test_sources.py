@@ -16,27 +16,45 @@ def test_every_built_in_set_is_repeatable_and_the_default_design_learns_it(name)
     examples = sources.load(data := Data(source=name))
     assert (examples.x == sources.load(data).x).all()
     assert len(examples.x) == DATA_SETS[name].samples or not DATA_SETS[name].samples
-    assert trained(designs.default(data, examples)).score() > (0.6 if name in ("spiral", "cones", "x-sin-x") else 0.85)
+    assert trained(designs.default(data, examples)).score() > (
+        0.6 if name in ("spiral", "cones", "x-sin-x") else 0.85
+    )
 
 
 @pytest.mark.parametrize("name", ["iris", "digits"])
 def test_the_default_design_reaches_95_percent_on_the_median_split(name):
     experiment = designs.default(data := Data(source=name), sources.load(data))
-    assert np.median([trained(changed(experiment, data__seed=seed)).score(test=True) for seed in range(10)]) >= 0.95
+    assert (
+        np.median([trained(changed(experiment, data__seed=seed)).score(test=True) for seed in range(10)])
+        >= 0.95
+    )
 
 
 def test_playgrounds_sets_have_their_shapes():
-    circle, quadrants, plane, cones = (sources.load(Data(source=name)) for name in ("circle", "quadrants", "plane", "cones"))
+    circle, quadrants, plane, cones = (
+        sources.load(Data(source=name)) for name in ("circle", "quadrants", "plane", "cones")
+    )
     assert ((np.hypot(*circle.x.T) < 2.5) == circle.y[:, 0]).all()
     assert ((quadrants.x.prod(axis=1) > 0) == quadrants.y[:, 0]).all()
     assert abs(quadrants.x).min() >= 0.3
     np.testing.assert_allclose(plane.y[:, 0], plane.x.sum(axis=1) / 10)
-    assert [np.sign(cones.y[np.hypot(*(cones.x - top).T).argmin(), 0]) for top in ((-4, 2.5), (0, 2.5), (-4, -2.5))] == [1, -1, -1]
+    assert [
+        np.sign(cones.y[np.hypot(*(cones.x - top).T).argmin(), 0])
+        for top in ((-4, 2.5), (0, 2.5), (-4, -2.5))
+    ] == [1, -1, -1]
 
 
 @pytest.mark.parametrize(
     ("text", "value"),
-    [("sin(3*x) + x^2", np.sin(6) + 4), ("x*y", 6), ("-x^2", -4), ("2^3^2", 512), (" max(x, y) − x²", -1), ("e + π", np.e + np.pi), ("7 % x", 1)],
+    [
+        ("sin(3*x) + x^2", np.sin(6) + 4),
+        ("x*y", 6),
+        ("-x^2", -4),
+        ("2^3^2", 512),
+        (" max(x, y) − x²", -1),
+        ("e + π", np.e + np.pi),
+        ("7 % x", 1),
+    ],
 )
 def test_formulas(text, value):
     assert Formula(text)(np.array([[2.0, 3.0]])) == pytest.approx([value])
@@ -76,10 +94,20 @@ def test_the_split_keeps_class_shares_and_only_training_rows_set_the_scaling():
 
 @pytest.mark.parametrize(
     ("output", "loss", "expected"),
-    [((1, "sigmoid"), "mse", [[0], [1]]), ((1, "tanh"), "mse", [[-1], [1]]), ((1,), "hinge", [[-1], [1]]), ((2, "softmax"), "mse", [[1, 0], [0, 1]])],
+    [
+        ((1, "sigmoid"), "mse", [[0], [1]]),
+        ((1, "tanh"), "mse", [[-1], [1]]),
+        ((1,), "hinge", [[-1], [1]]),
+        ((2, "softmax"), "mse", [[1, 0], [0, 1]]),
+    ],
 )
 def test_labels_are_encoded_to_suit_the_output(output, loss, expected):
-    assert nnviz.Run(design(output, training__loss=loss, data__test_fraction=0), [1, 2], ["no", "yes"]).dataset.train[1].tolist() == expected
+    assert (
+        nnviz.Run(design(output, training__loss=loss, data__test_fraction=0), [1, 2], ["no", "yes"])
+        .dataset.train[1]
+        .tolist()
+        == expected
+    )
 
 
 def test_predictions_are_in_the_users_units_and_a_constant_column_is_harmless():
@@ -125,5 +153,7 @@ def test_drawing_keeps_the_scaling_and_the_other_rows_split():
 @pytest.mark.parametrize("name", ["sine", "circle", "three-blobs"])
 def test_a_design_follows_new_data_and_a_new_loss(name, loss):
     old, new = sources.load(Data(source="parabola")), sources.load(Data(source=name))
-    experiment = designs.with_loss(designs.adapted(changed("parabola"), Data(source=name), old, new), loss, new)
+    experiment = designs.with_loss(
+        designs.adapted(changed("parabola"), Data(source=name), old, new), loss, new
+    )
     assert (nnviz.Run(experiment).experiment.training.loss, experiment.layers[0].units) == (loss, 10)

@@ -8,7 +8,10 @@ from nnviz.errors import Cancelled
 from nnviz.experiment import Data
 
 HEADER = ["größe", "weight", "colour", "kind"]
-ROWS = [[f"{1.5 + i * 0.37:.2f}", f"{(i * 37) % 11 + 0.25}", ("red", "grün")[i % 2], "AB"[i % 3 == 0]] for i in range(12)]
+ROWS = [
+    [f"{1.5 + i * 0.37:.2f}", f"{(i * 37) % 11 + 0.25}", ("red", "grün")[i % 2], "AB"[i % 3 == 0]]
+    for i in range(12)
+]
 
 
 def text(separator=",", header=HEADER, rows=ROWS, end="\n"):
@@ -41,19 +44,28 @@ FORMS = {
     "comments": "# one, two, three, four\n" + text().replace("\n2.61", "\n# a remark\n2.61"),
     "numpy's header": "# " + text(" "),
     "units": text(rows=[["(cm)", "(kg)", "", ""], *ROWS]),
-    "empty rows and columns": ",,,,,,\n" + text(header=["", *HEADER, "", ""], rows=[["", *row, "", ""] for row in ROWS], end="\n\n"),
+    "empty rows and columns": ",,,,,,\n"
+    + text(header=["", *HEADER, "", ""], rows=[["", *row, "", ""] for row in ROWS], end="\n\n"),
     "notes below": text() + "Total,42.4,60,\n\nSource: the lab's own notes\n",
     "header again": text(rows=ROWS[:5]) + text(rows=ROWS[5:]),
     "row numbers": text(header=["", *HEADER], rows=[[str(i), *row] for i, row in enumerate(ROWS)]),
     "R's row names": text("\t", rows=[[f'"{i + 1}"', *row] for i, row in enumerate(ROWS)]),
-    "free text": text(header=["name", *HEADER], rows=[[f'"no. {i},\nof 12"', *row] for i, row in enumerate(ROWS)]),
+    "free text": text(
+        header=["name", *HEADER], rows=[[f'"no. {i},\nof 12"', *row] for i, row in enumerate(ROWS)]
+    ),
 }
 
 
 def check_clean(examples, names=HEADER):
     assert [*(column.name for column in examples.inputs), *examples.targets] == names
-    assert (examples.inputs[2].categories, examples.classes, examples.dropped_rows) == (("grün", "red"), ("A", "B"), 0)
-    assert np.hstack([examples.x, examples.y]).tolist() == [[float(a), float(b), c == "red", d == "B"] for a, b, c, d in ROWS]
+    assert (examples.inputs[2].categories, examples.classes, examples.dropped_rows) == (
+        ("grün", "red"),
+        ("A", "B"),
+        0,
+    )
+    assert np.hstack([examples.x, examples.y]).tolist() == [
+        [float(a), float(b), c == "red", d == "B"] for a, b, c, d in ROWS
+    ]
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -66,14 +78,24 @@ def test_no_header(read):
 
 
 def test_gbk(read):
-    examples = read(text(header=["密度", "颜色", "好瓜"], rows=[[f"0.{i}7", ("青绿", "乌黑")[i % 2], "是否"[i < 4]] for i in range(9)]).encode("gbk"))
+    examples = read(
+        text(
+            header=["密度", "颜色", "好瓜"],
+            rows=[[f"0.{i}7", ("青绿", "乌黑")[i % 2], "是否"[i < 4]] for i in range(9)],
+        ).encode("gbk")
+    )
     assert (examples.inputs[1], examples.classes) == (("颜色", ("乌黑", "青绿")), ("否", "是"))
 
 
 def test_a_workbook_with_an_empty_first_sheet_and_a_title(tmp_path):
     book = openpyxl.Workbook()
     sheet = book.create_sheet("Φύλλο")
-    for row in [["My survey"], [], [None, *HEADER], *([None, float(a), float(b), c, d] for a, b, c, d in ROWS)]:
+    for row in [
+        ["My survey"],
+        [],
+        [None, *HEADER],
+        *([None, float(a), float(b), c, d] for a, b, c, d in ROWS),
+    ]:
         sheet.append(row)
     book.save(path := tmp_path / "book.xlsx")
     check_clean(sources.load(Data(file=str(path))))
@@ -102,7 +124,12 @@ def test_missing_values_drop_their_rows_only_in_used_columns(read):
     ],
 )
 def test_numbers_as_people_write_them(cells, values, read):
-    assert read(text(header=["x", "y"], rows=[[cell, str(3 * i)] for i, cell in enumerate(cells)])).x[:, 0].tolist() == values
+    assert (
+        read(text(header=["x", "y"], rows=[[cell, str(3 * i)] for i, cell in enumerate(cells)]))
+        .x[:, 0]
+        .tolist()
+        == values
+    )
 
 
 @pytest.mark.parametrize(
@@ -133,17 +160,28 @@ def test_the_decimal_mark_settles_an_ambiguous_file(read):
 
 
 def test_tasks_and_targets(read):
-    content = text(header=["x", "flag", "grade"], rows=[[str(i + 1), str(i % 2), str(8 + i % 3)] for i in range(9)])
+    content = text(
+        header=["x", "flag", "grade"], rows=[[str(i + 1), str(i % 2), str(8 + i % 3)] for i in range(9)]
+    )
     assert read(content).task == read(content, targets=["flag"], task="regression").task == "regression"
-    assert (read(content, targets=[2]).classes, read(content, task="classification").classes) == (("0", "1"), ("8", "9", "10"))
+    assert (read(content, targets=[2]).classes, read(content, task="classification").classes) == (
+        ("0", "1"),
+        ("8", "9", "10"),
+    )
     assert read(content).left_out == (("x", "row numbers"),)
-    assert read("x,y\n" + "".join(f"{i},{i * i}\n" for i in range(9))).inputs[0].name == "x"  # the only input stays
+    assert (
+        read("x,y\n" + "".join(f"{i},{i * i}\n" for i in range(9))).inputs[0].name == "x"
+    )  # the only input stays
     with pytest.raises(nnviz.Error, match="Did you mean 'grade'"):
         read(content, targets=["grad"])
 
 
 def test_a_long_read_reports_progress_and_can_be_cancelled(tmp_path):
-    np.savetxt(path := tmp_path / "long.csv", rows := np.random.default_rng(0).normal(size=(30_000, 3)), delimiter=",")
+    np.savetxt(
+        path := tmp_path / "long.csv",
+        rows := np.random.default_rng(0).normal(size=(30_000, 3)),
+        delimiter=",",
+    )
     shares = []
     assert (sources.load(Data(file=str(path)), shares.append).x == rows[:, :2]).all()
     assert len(shares) > 5 and shares == sorted(shares)

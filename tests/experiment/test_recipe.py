@@ -25,14 +25,20 @@ def test_only_the_layers_are_required():
 def test_dicts_and_toml_round_trip(name, tmp_path):
     experiment = changed(name, title='"""\n\\ 题', notes="a\r\nb")
     experiment.save(tmp_path / "recipe.toml")
-    assert Experiment.from_dict(experiment.to_dict()) == Experiment.load(tmp_path / "recipe.toml") == experiment
+    assert (
+        Experiment.from_dict(experiment.to_dict()) == Experiment.load(tmp_path / "recipe.toml") == experiment
+    )
 
 
 @pytest.mark.parametrize(
     ("path", "value", "words"),
     [
         ("optimizer.learning_rat", 1, "optimizer.learning_rat: unknown key. Did you mean 'learning_rate'?"),
-        ("layers.0.activation", "rellu", "layers.0.activation: 'rellu' is not a choice. Did you mean 'relu'?"),
+        (
+            "layers.0.activation",
+            "rellu",
+            "layers.0.activation: 'rellu' is not a choice. Did you mean 'relu'?",
+        ),
         ("layers.0.activation", "softmax", "output layer only"),
         ("layers.1.dropout", 0.5, "hidden layers only"),
         ("layers.0.units", 1025, "layers.0.units: should be less than or equal to 1024"),
@@ -56,12 +62,18 @@ def test_a_refusal_gives_the_path_and_the_reason(path, value, words):
 
 def test_a_new_optimizer_keeps_only_the_constants_that_it_has():
     experiment = changed("xor", optimizer__eps=1e-3, optimizer__betas=[0.5, 0.5])
-    assert changed(experiment, optimizer__kind="rmsprop").optimizer.constants == {"alpha": 0.99, "eps": 1e-3, "momentum": 0}
+    assert changed(experiment, optimizer__kind="rmsprop").optimizer.constants == {
+        "alpha": 0.99,
+        "eps": 1e-3,
+        "momentum": 0,
+    }
 
 
 def test_a_table_is_found_beside_its_recipe_wherever_that_is_saved(tmp_path):
     (tmp_path / "points.csv").write_text("x,y\n0.5,1\n2.5,4\n")
-    (tmp_path / "a.toml").write_text('\ufefflayers = [{units = 1}]\r\ndata.file = "points.csv"', encoding="utf-8")
+    (tmp_path / "a.toml").write_text(
+        '\ufefflayers = [{units = 1}]\r\ndata.file = "points.csv"', encoding="utf-8"
+    )
     (tmp_path / "sub").mkdir()
     Experiment.load(tmp_path / "a.toml").save(tmp_path / "sub" / "b.toml")
     assert '"../points.csv"' in (tmp_path / "sub" / "b.toml").read_text()
@@ -70,7 +82,12 @@ def test_a_table_is_found_beside_its_recipe_wherever_that_is_saved(tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "words"),
-    [(b"#" * 1_000_001, "limit is 1 MB"), (b"layers = [", "not valid TOML"), ("a = 1".encode("utf-16"), "UTF-8"), (b"data.file = '//host/a.csv'", "another computer")],
+    [
+        (b"#" * 1_000_001, "limit is 1 MB"),
+        (b"layers = [", "not valid TOML"),
+        ("a = 1".encode("utf-16"), "UTF-8"),
+        (b"data.file = '//host/a.csv'", "another computer"),
+    ],
     ids=["large", "broken", "utf-16", "remote"],
 )
 def test_bad_recipe_files(content, words, tmp_path):
@@ -82,7 +99,9 @@ def test_bad_recipe_files(content, words, tmp_path):
 def test_deep_l2_has_the_tutorials_own_rows():
     recorded = json.loads((FIXTURES / "tutorials.json").read_text())[1]
     dataset = nnviz.Run(Experiment.load("deep-l2")).dataset
-    np.testing.assert_allclose(np.hstack([dataset.x, dataset.y]), np.hstack([recorded["x"], recorded["y"]]), atol=1e-6)
+    np.testing.assert_allclose(
+        np.hstack([dataset.x, dataset.y]), np.hstack([recorded["x"], recorded["y"]]), atol=1e-6
+    )
 
 
 def test_a_playground_link_is_the_same_experiment():
@@ -90,13 +109,31 @@ def test_a_playground_link_is_the_same_experiment():
     assert [(layer.units, layer.activation, layer.init, layer.bias_init) for layer in e.layers] == [
         (units, activation, "uniform", 0.1) for units, activation in ((7, "relu"), (3, "relu"), (1, "tanh"))
     ]
-    assert (e.optimizer.kind, e.optimizer.learning_rate, e.training.l2, e.training.batch_size, e.training.shuffle) == ("sgd", 0.05, 0.02, 11, False)
-    assert (e.data.source, e.data.noise, e.data.test_fraction, e.data.features) == ("spiral", 0.05, 0.3, ("y", "x*y", "sin(y)"))
+    assert (
+        e.optimizer.kind,
+        e.optimizer.learning_rate,
+        e.training.l2,
+        e.training.batch_size,
+        e.training.shuffle,
+    ) == ("sgd", 0.05, 0.02, 11, False)
+    assert (e.data.source, e.data.noise, e.data.test_fraction, e.data.features) == (
+        "spiral",
+        0.05,
+        0.3,
+        ("y", "x*y", "sin(y)"),
+    )
     assert set(nnviz.Run(e).dataset.train[1].ravel()) == {-1, 1}
 
 
 def test_playground_defaults_and_hidden_controls():
-    e = Experiment.load("https://playground.tensorflow.org/#noise=90&networkShape=&problem=regression&activation_hide=true&y_hide=true&regularizationRate=1")
-    assert ([layer.activation for layer in e.layers], e.data.source, e.data.noise, e.data.features) == (["linear"], "plane", 0.5, ("x",))
+    e = Experiment.load(
+        "https://playground.tensorflow.org/#noise=90&networkShape=&problem=regression&activation_hide=true&y_hide=true&regularizationRate=1"
+    )
+    assert ([layer.activation for layer in e.layers], e.data.source, e.data.noise, e.data.features) == (
+        ["linear"],
+        "plane",
+        0.5,
+        ("x",),
+    )
     assert (e.training.l2, e.view.offers("activation"), e.view.offers("noise")) == (0, False, True)
     assert trained("https://playground.tensorflow.org/").score(test=True) > 0.95

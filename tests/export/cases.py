@@ -12,7 +12,11 @@ AWKWARD = 'a"\'\\ */ ??/ {0} %s\n"""; raise SystemExit(3) # é温度'
 
 
 def _plain(activation, bias, scaled):
-    hidden = {"activation": "tanh" if activation == "softmax" else activation, "bias": bias, "bias_init": "normal"}
+    hidden = {
+        "activation": "tanh" if activation == "softmax" else activation,
+        "bias": bias,
+        "bias_init": "normal",
+    }
     experiment = design(
         {"units": 4, **hidden},  # square, where a transposed matrix would go unnoticed by its shape
         {"units": 7, "dropout": 0.2, **hidden},
@@ -32,16 +36,24 @@ def _features(scaled):
 def awkward_table():
     points = [[n / 3, (AWKWARD, "=1+1", "plain")[n % 3], ("@yes", AWKWARD)[n % 2]] for n in range(30)]
     data = {"points": points, "columns": [AWKWARD, "=cmd()", "+kind"]}
-    return nnviz.Run(design((3,), (1, "sigmoid"), title=AWKWARD, data=data, training__loss="binary_cross_entropy"))
+    return nnviz.Run(
+        design((3,), (1, "sigmoid"), title=AWKWARD, data=data, training__loss="binary_cross_entropy")
+    )
 
 
 CASES = {
-    f"{activation}-{bias}-{'scaled' if scaled else 'raw'}": lambda a=activation, b=bias, s=scaled: _plain(a, b, s)
+    f"{activation}-{bias}-{'scaled' if scaled else 'raw'}": lambda a=activation, b=bias, s=scaled: _plain(
+        a, b, s
+    )
     for (activation, bias), scaled in zip(
         ((a, b) for a in choices.ACTIVATIONS for b in choices.BIAS_MODES), cycle((False, True))
     )
 }
-CASES |= {"features": lambda: _features(False), "features-scaled": lambda: _features(True), "table": awkward_table}
+CASES |= {
+    "features": lambda: _features(False),
+    "features-scaled": lambda: _features(True),
+    "table": awkward_table,
+}
 
 
 def agrees(outputs, run, rows=slice(None)):

@@ -46,7 +46,9 @@ def test_the_c_header_is_strict_c99(run, tmp_path):
     (tmp_path / "main.c").write_text(MAIN)
     flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
     subprocess.run(["cc", *flags, "main.c", "-lm", "-o", "main"], cwd=tmp_path, check=True)
-    done = subprocess.run(tmp_path / "main", input=run.dataset.x.astype(np.float32).tobytes(), capture_output=True)
+    done = subprocess.run(
+        tmp_path / "main", input=run.dataset.x.astype(np.float32).tobytes(), capture_output=True
+    )
     agrees(np.frombuffer(done.stdout, np.float32).reshape(len(run.dataset.x), -1), run)
     assert done.stderr.decode() == f"{run.experiment.title}|{run.dataset.examples.inputs[0].name}"
 
@@ -124,7 +126,11 @@ def test_a_recipe_made_from_arrays_takes_its_rows_along(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "kind", "cause"),
-    [("a.pdf", None, "Cannot tell the format"), ("a.py", "karas", "'keras'"), ("no/a.py", None, "Cannot write")],
+    [
+        ("a.pdf", None, "Cannot tell the format"),
+        ("a.py", "karas", "'keras'"),
+        ("no/a.py", None, "Cannot write"),
+    ],
 )
 def test_refusals(tmp_path, name, kind, cause):
     with pytest.raises(nnviz.Error, match=cause):

@@ -36,7 +36,9 @@ class Driver:
     def __init__(self, what, size=(1280, 720)):
         self.window = application.first_window(what)
         self.controller, self.errors, self.notices = self.window.controller, [], []
-        self.controller.noticed.connect(lambda text, is_error: (self.errors if is_error else self.notices).append(text))
+        self.controller.noticed.connect(
+            lambda text, is_error: (self.errors if is_error else self.notices).append(text)
+        )
         self.window.resize(*size)
         self.window.show()
         self.focus(self.window)
@@ -102,7 +104,11 @@ class Driver:
 
     def click(self, name, jobs=True):
         widget = self.find(name)
-        QTest.mouseClick(widget, LEFT, pos=widget.rect().center() if widget.width() < 60 else QPointF(10, widget.height() / 2).toPoint())
+        QTest.mouseClick(
+            widget,
+            LEFT,
+            pos=widget.rect().center() if widget.width() < 60 else QPointF(10, widget.height() / 2).toPoint(),
+        )
         self.settle(jobs)
 
     def type(self, name, text):
@@ -113,7 +119,8 @@ class Driver:
 
     def pick(self, name, text):
         picker = self.find(name)
-        assert (index := picker.findText(text)) >= 0
+        index = picker.findText(text)
+        assert index >= 0
         picker.setCurrentIndex(index)
         picker.activated.emit(index)
         self.settle()

@@ -75,7 +75,9 @@ def test_pictures(start, tmp_path, name):
         app.choose_file(tmp_path / f"picture{suffix}")
     picture = Image.open(tmp_path / "picture.png").convert("RGB")
     assert picture.width == 2 * app.find(name).width()
-    assert theme.colour(theme.colours.accent).getRgb()[:3] in {colour for _, colour in picture.getcolors(10**6)}
+    assert theme.colour(theme.colours.accent).getRgb()[:3] in {
+        colour for _, colour in picture.getcolors(10**6)
+    }
     assert len(list(ElementTree.parse(tmp_path / "picture.svg").iter())) > 50
     app.window.files.copy_picture(app.find(name))
     assert QApplication.clipboard().image().width() == picture.width
@@ -132,14 +134,26 @@ def test_notes_stay_text(start):
 
 
 def test_the_program_opens_trains_exports_and_exits(tmp_path):
-    command = [sys.executable, "-m", "nnviz", "--self-test", FIXTURES / "version-1" / "run.nnviz", tmp_path / "a.onnx"]
+    command = [
+        sys.executable,
+        "-m",
+        "nnviz",
+        "--self-test",
+        FIXTURES / "version-1" / "run.nnviz",
+        tmp_path / "a.onnx",
+    ]
     assert "Exported step" in subprocess.check_output(command, text=True, timeout=200)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems have a display and Qt's libraries")
 def test_what_linux_lacks_is_named(monkeypatch):
     monkeypatch.setitem(launch.LINUX_LIBRARIES, "libabsent.so.0", "libabsent0")
-    assert "apt install" in (advice := launch.missing_packages(OSError("no such file"))) and "libabsent0" in advice
-    bare = {key: value for key, value in os.environ.items() if "DISPLAY" not in key and key != "QT_QPA_PLATFORM"}
+    assert (
+        "apt install" in (advice := launch.missing_packages(OSError("no such file")))
+        and "libabsent0" in advice
+    )
+    bare = {
+        key: value for key, value in os.environ.items() if "DISPLAY" not in key and key != "QT_QPA_PLATFORM"
+    }
     done = subprocess.run([sys.executable, "-m", "nnviz"], env=bare, capture_output=True, text=True)
     assert done.returncode == 2 and "no display" in done.stderr

@@ -44,7 +44,9 @@ def test_the_surface_has_each_rows_colour_under_it(start):
         column, row = map(round, plot.to_pixels(1.3 * x - 0.15, 1.3 * y - 0.15))
         red, _, blue = picture[row, column]
         assert (blue - red) * (1 if x != y else -1) > 40
-    assert count(app.find("Truth table"), theme.colours.second) > 20 and not count(app.find("Truth table"), theme.series(7))
+    assert count(app.find("Truth table"), theme.colours.second) > 20 and not count(
+        app.find("Truth table"), theme.series(7)
+    )
 
 
 @pytest.mark.parametrize("look", ["light", "dark"])
@@ -57,7 +59,10 @@ def test_every_preset_paints_and_fits_a_small_screen(start, look):
         assert count(app.find("Loss curve"), theme.colours.accent) > 300
         red, _, blue = pixels(app.find("Network diagram")).T
         assert (blue - red > 50).sum() > 100 and (red - blue > 50).sum() > 100
-        assert app.window.size().toTuple() == (1280, 640) and app.window.workspace.minimumSizeHint().width() <= 1280
+        assert (
+            app.window.size().toTuple() == (1280, 640)
+            and app.window.workspace.minimumSizeHint().width() <= 1280
+        )
 
 
 def test_step_epoch_and_reset(start):
@@ -154,7 +159,9 @@ def test_the_wheel_leaves_a_control_without_the_focus_alone(start):
     app = start("xor")
     for name in ("Learning rate slider", "Optimizer"):
         place, nothing = QPointF(5, 5), (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
-        wheel = QWheelEvent(place, place, QPoint(), QPoint(0, 120), *nothing, Qt.ScrollPhase.NoScrollPhase, False)
+        wheel = QWheelEvent(
+            place, place, QPoint(), QPoint(0, 120), *nothing, Qt.ScrollPhase.NoScrollPhase, False
+        )
         QApplication.sendEvent(app.find(name), wheel)
     app.settle()
     assert app.experiment == changed("xor")
@@ -164,8 +171,12 @@ def test_every_control_has_a_name(start):
     app = start("spiral")
     app.click("More settings for training"), app.click("More settings for the data")
     kinds = QAbstractButton | QAbstractSlider | QComboBox | QLineEdit
-    controls = [w for w in app.window.workspace.findChildren(QWidget) if isinstance(w, kinds) and w.isVisible()]
-    assert len(controls) > 40 and not [w for w in controls if not w.accessibleName() and not w.inherits("QScrollBar")]
+    controls = [
+        w for w in app.window.workspace.findChildren(QWidget) if isinstance(w, kinds) and w.isVisible()
+    ]
+    assert len(controls) > 40 and not [
+        w for w in controls if not w.accessibleName() and not w.inherits("QScrollBar")
+    ]
 
 
 def test_an_unexpected_error_is_logged_and_shown_and_the_app_carries_on(start, caplog):

@@ -1,4 +1,4 @@
-"""The kernel against recorded runs and against its twin. test_builds.py repeats this file at each vector width."""
+"""The kernel against recorded runs and its twin. test_builds.py repeats this file at each vector width."""
 
 import ctypes
 import json
@@ -14,7 +14,9 @@ from nnviz.kernel import buffers, network, plan
 from tests.helpers import FIXTURES, design, flat, trained
 from tests.kernel import twin
 
-RECORDED = [case for name in ("designs", "tutorials") for case in json.loads((FIXTURES / f"{name}.json").read_text())]
+RECORDED = [
+    case for name in ("designs", "tutorials") for case in json.loads((FIXTURES / f"{name}.json").read_text())
+]
 RAW = {"test_fraction": 0, "standardize": False}
 
 
@@ -38,37 +40,59 @@ def random_run(seed, dropout=0.0, **settings):
     random = np.random.default_rng(seed)
     sizes, names = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 65, 128], list(choices.ACTIVATIONS)
     layers = [
-        {"units": random.choice(sizes), "activation": random.choice(names[:-1]), "bias": random.choice(list(choices.BIAS_MODES)), "bias_init": 0.1, "dropout": dropout}
+        {
+            "units": random.choice(sizes),
+            "activation": random.choice(names[:-1]),
+            "bias": random.choice(list(choices.BIAS_MODES)),
+            "bias_init": 0.1,
+            "dropout": dropout,
+        }
         for _ in range(random.integers(1, 5))
     ]
     loss = list(choices.LOSSES)[seed % len(choices.LOSSES)]
     layers[-1] |= {"activation": choices.REQUIRED_OUTPUT.get(loss, random.choice(names)), "dropout": 0}
     rows = random.choice([*sizes, 600, 1100])
-    training = {"loss": loss, "batch_size": random.integers(1, rows + 1), "shuffle": False, "l1": 0.01 * (seed % 2), "l2": 0.02}
+    training = {
+        "loss": loss,
+        "batch_size": random.integers(1, rows + 1),
+        "shuffle": False,
+        "l1": 0.01 * (seed % 2),
+        "l2": 0.02,
+    }
     x, y = random.normal(size=(rows, random.choice(sizes))), random.uniform(size=(rows, layers[-1]["units"]))
-    return nnviz.Run(design(*layers, data=RAW, training=training | settings, optimizer={"learning_rate": 0}), x, y)
+    return nnviz.Run(
+        design(*layers, data=RAW, training=training | settings, optimizer={"learning_rate": 0}), x, y
+    )
 
 
 @pytest.mark.parametrize("seed", range(90))
 def test_gradients_equal_the_twins_in_every_batch_of_an_epoch(seed, layout):
     run = random_run(seed)
     (x, y), size = run.dataset.train, run.trainer.batch
-    assert run.data_loss() == pytest.approx(twin.gradient(run.experiment, run.weights, x, y)[0], rel=2e-5, abs=1e-6)
+    assert run.data_loss() == pytest.approx(
+        twin.gradient(run.experiment, run.weights, x, y)[0], rel=2e-5, abs=1e-6
+    )
     for batch in {0, run.steps_per_epoch - 1}:  # the last is usually short
         run.train(batch - run.step)
         rows = slice(batch * size, (batch + 1) * size)
         expected = twin.gradient(run.experiment, run.weights, x[rows], y[rows])[1]
-        np.testing.assert_allclose(flat(run.lens.next_update().gradient), expected, rtol=1e-3, atol=2e-5 * abs(expected).max() + 1e-8)
+        np.testing.assert_allclose(
+            flat(run.lens.next_update().gradient), expected, rtol=1e-3, atol=2e-5 * abs(expected).max() + 1e-8
+        )
 
 
 @pytest.mark.parametrize("name", list(choices.ACTIVATIONS)[:-1])
 def test_each_activation_is_accurate_to_float32(name):
-    z = np.concatenate([np.linspace(-30, 30, 801), np.geomspace(1e-20, 1e3, 100), -np.geomspace(1e-20, 1e3, 100), [0]]).astype(np.float32)
+    z = np.concatenate(
+        [np.linspace(-30, 30, 801), np.geomspace(1e-20, 1e3, 100), -np.geomspace(1e-20, 1e3, 100), [0]]
+    ).astype(np.float32)
     run = nnviz.Run(design((1, name), data=RAW), z, z)
     run.weights = [([[1]], [0])]
     layer = run.lens.trace(*run.dataset.train)[1][0]
     value, slope = (function(z.astype(float)) for function in twin.ACTIVATIONS[name])
-    np.testing.assert_allclose(layer.a[:, 0], value, rtol=2e-6, atol={"sine": 3e-7, "gelu": 1e-7}.get(name, 1e-30))
+    np.testing.assert_allclose(
+        layer.a[:, 0], value, rtol=2e-6, atol={"sine": 3e-7, "gelu": 1e-7}.get(name, 1e-30)
+    )
     np.testing.assert_allclose(layer.slope[:, 0], slope, atol=2e-6)
 
 
@@ -91,7 +115,11 @@ CONSTANTS |= {"weight_decay": 0.3, "lr_decay": 0.1, "initial_accumulator_value":
 
 @pytest.mark.parametrize("kind", choices.OPTIMIZERS)
 def test_each_optimizer_uses_its_own_constants(kind):
-    optimizer = {"kind": kind, "learning_rate": 0.05, **{key: CONSTANTS[key] for key in choices.CONSTANTS[kind]}}
+    optimizer = {
+        "kind": kind,
+        "learning_rate": 0.05,
+        **{key: CONSTANTS[key] for key in choices.CONSTANTS[kind]},
+    }
     run = nnviz.Run(design((5, "tanh"), (1,), data={"source": "sine", "samples": 20}, optimizer=optimizer))
     w, m, v = flat(run.weights).astype(float), 0, 0
     for t in range(1, 15):
@@ -103,7 +131,9 @@ def test_each_optimizer_uses_its_own_constants(kind):
 
 def test_dropout_is_inverted_fresh_each_step_and_off_for_predictions(layout):
     hidden = {"units": 500, "activation": "linear", "dropout": 0.3}
-    run = nnviz.Run(design(hidden, (1,), data=RAW, training__loss="mae", optimizer__learning_rate=0), [1.0], [-1e6])
+    run = nnviz.Run(
+        design(hidden, (1,), data=RAW, training__loss="mae", optimizer__learning_rate=0), [1.0], [-1e6]
+    )
     run.weights = [(np.ones((1, 500)), np.zeros(500)), (np.ones((500, 1)), [0])]
     masks = []
     for _ in range(40):
@@ -121,12 +151,25 @@ def test_dropout_does_not_depend_on_the_layout(monkeypatch):
     gradients = []
     for name in ("rows_along_lanes", "units_along_lanes"):
         monkeypatch.setattr(plan, "choose", getattr(plan, name))
-        gradients.append(np.concatenate([flat(random_run(seed, dropout=0.4).lens.next_update().gradient) for seed in range(12)]))
+        gradients.append(
+            np.concatenate(
+                [flat(random_run(seed, dropout=0.4).lens.next_update().gradient) for seed in range(12)]
+            )
+        )
     np.testing.assert_allclose(*gradients, atol=1e-4)
 
 
 def test_shuffling_visits_every_row_once_in_a_new_order_each_epoch(layout):
-    run = nnviz.Run(design({"units": 1, "init": "zeros"}, data=RAW, training={"loss": "mae", "batch_size": 1}, optimizer__learning_rate=0), np.ones(5), np.arange(5))
+    run = nnviz.Run(
+        design(
+            {"units": 1, "init": "zeros"},
+            data=RAW,
+            training={"loss": "mae", "batch_size": 1},
+            optimizer__learning_rate=0,
+        ),
+        np.ones(5),
+        np.arange(5),
+    )
     run.train(500)
     epochs = run.history.buckets[:, 2].reshape(100, 5)  # each batch's loss is its row's number
     assert (np.sort(epochs) == np.arange(5)).all()
@@ -143,7 +186,12 @@ def test_the_kernel_stays_inside_its_buffers(flush, layout, monkeypatch):
         pages = -(-4 * count // mmap.PAGESIZE) + 2
         room = np.frombuffer(mmap.mmap(-1, pages * mmap.PAGESIZE), np.uint8)
         for page in (0, pages - 1):
-            assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(room.ctypes.data + page * mmap.PAGESIZE), mmap.PAGESIZE, 0) == 0
+            assert (
+                ctypes.CDLL(None).mprotect(
+                    ctypes.c_void_p(room.ctypes.data + page * mmap.PAGESIZE), mmap.PAGESIZE, 0
+                )
+                == 0
+            )
         inside = room[mmap.PAGESIZE : -mmap.PAGESIZE].view(np.float32)
         return inside[:count] if flush == "start" else inside[len(inside) - count :]
 
@@ -166,10 +214,15 @@ def test_the_kernel_stays_inside_its_buffers(flush, layout, monkeypatch):
         assert run.loss() == expected  # the rate is 0, so nothing may have touched the weights
 
 
-@pytest.mark.parametrize("x", [np.zeros((4, 3), "f4"), np.zeros((4, 2)), np.zeros(4, "f4"), np.zeros((2, 4), "f4").T])
+@pytest.mark.parametrize(
+    "x", [np.zeros((4, 3), "f4"), np.zeros((4, 2)), np.zeros(4, "f4"), np.zeros((2, 4), "f4").T]
+)
 def test_wrong_arrays_never_reach_the_kernel(x):
     trainer = nnviz.Run(nnviz.Experiment.load("xor")).trainer
-    for attempt in (lambda: trainer.judge.forward(x), lambda: trainer.set_data((x, np.zeros((4, 1), "f4")), trainer.test.tables, 2, True)):
+    for attempt in (
+        lambda: trainer.judge.forward(x),
+        lambda: trainer.set_data((x, np.zeros((4, 1), "f4")), trainer.test.tables, 2, True),
+    ):
         with pytest.raises(ValueError, match=r"takes"):
             attempt()
 

@@ -35,7 +35,10 @@ ACTIVATIONS = {  # value, slope
 LOSSES = {  # each entry's loss, and its derivative by the output
     "mse": lambda a, y: ((a - y) ** 2, 2 * (a - y)),
     "mae": lambda a, y: (abs(a - y), np.sign(a - y)),
-    "huber": lambda a, y: (np.where(abs(a - y) < 1, (a - y) ** 2 / 2, abs(a - y) - 0.5), np.clip(a - y, -1, 1)),
+    "huber": lambda a, y: (
+        np.where(abs(a - y) < 1, (a - y) ** 2 / 2, abs(a - y) - 0.5),
+        np.clip(a - y, -1, 1),
+    ),
     "hinge": lambda a, y: (np.maximum(1 - y * a, 0), -y * (y * a < 1)),
     "binary_cross_entropy": lambda a, y: (-y * np.log(a) - (1 - y) * np.log1p(-a), (a - y) / (a * (1 - a))),
     "cross_entropy": lambda a, y: (-y * np.log(a) * y.shape[1], -y / a * y.shape[1]),
@@ -54,7 +57,9 @@ def gradient(experiment, weights, x, y):
     for layer, (w, _), below, z in reversed(list(zip(experiment.layers, weights, inputs, zs, strict=True))):
         slope = ACTIVATIONS[layer.activation][1]
         delta = back * slope(z) if slope else a * (back - (back * a).sum(axis=1, keepdims=True))
-        biases = {"per_unit": delta.sum(axis=0), "shared": delta.sum() + 0 * z[0], "none": 0 * z[0]}[layer.bias]
+        biases = {"per_unit": delta.sum(axis=0), "shared": delta.sum() + 0 * z[0], "none": 0 * z[0]}[
+            layer.bias
+        ]
         result = [(below.T @ delta + training.l2 * w + training.l1 * np.sign(w)).ravel(), biases, *result]
         back = delta @ w.T
     return losses.mean(), np.concatenate(result)
@@ -84,5 +89,9 @@ def update(optimizer, t, w, g, m, v):
             change = np.sqrt(m + c["eps"]) / np.sqrt(v + c["eps"]) * g
             return w - rate * change, c["rho"] * m + (1 - c["rho"]) * change**2, v
     beta1, beta2 = c["betas"]
-    m, v, w = beta1 * m + (1 - beta1) * g, beta2 * v + (1 - beta2) * g * g, w * (1 - rate * c.get("weight_decay", 0))
+    m, v, w = (
+        beta1 * m + (1 - beta1) * g,
+        beta2 * v + (1 - beta2) * g * g,
+        w * (1 - rate * c.get("weight_decay", 0)),
+    )
     return w - rate * m / (1 - beta1**t) / (np.sqrt(v / (1 - beta2**t)) + c["eps"]), m, v

@@ -11,7 +11,13 @@ from tests.helpers import changed, design, eventful_run, flat, same_weights, tra
 
 
 def test_the_split_into_calls_changes_neither_weights_nor_history():
-    experiment = changed("deep-l2", training__shuffle=True, layers__0__dropout=0.1, optimizer={"kind": "adam"}, data__test_fraction=0.2)
+    experiment = changed(
+        "deep-l2",
+        training__shuffle=True,
+        layers__0__dropout=0.1,
+        optimizer={"kind": "adam"},
+        data__test_fraction=0.2,
+    )
     whole, pieces, random = trained(experiment), nnviz.Run(experiment), np.random.default_rng(0)
     while pieces.step < whole.step:
         pieces.train(min(random.integers(0, 300), whole.step - pieces.step))
@@ -24,7 +30,9 @@ def test_the_split_into_calls_changes_neither_weights_nor_history():
 
 @pytest.mark.parametrize("spacing", [1e5, 1e12])
 def test_seek_replays_every_kind_of_change_exactly(spacing, monkeypatch):
-    monkeypatch.setattr(timeline.Timeline.__init__, "__defaults__", (*timeline.Timeline.__init__.__defaults__[:-1], spacing))
+    monkeypatch.setattr(
+        timeline.Timeline.__init__, "__defaults__", (*timeline.Timeline.__init__.__defaults__[:-1], spacing)
+    )
     run, seen = eventful_run()
     assert (len(run.timeline.checkpoints) > 5) == (spacing == 1e5)
     for step in np.random.default_rng(0).choice(list(seen), 40):
@@ -33,7 +41,10 @@ def test_seek_replays_every_kind_of_change_exactly(spacing, monkeypatch):
     run.seek(5)
     assert run.experiment.optimizer.kind == "adam"
     run.train(max(seen) - 5)  # playing on replays the changes too
-    assert (run.experiment.optimizer.kind, flat(run.weights).tobytes()) == ("momentum", seen[max(seen)].tobytes())
+    assert (run.experiment.optimizer.kind, flat(run.weights).tobytes()) == (
+        "momentum",
+        seen[max(seen)].tobytes(),
+    )
 
 
 def test_a_change_after_a_rewind_is_as_if_the_future_never_was():
@@ -72,7 +83,14 @@ def test_a_new_optimizer_starts_from_zero_state():
     assert same_weights(switched, fresh)
 
 
-@pytest.mark.parametrize("paths", [{"optimizer__learning_rate": 5}, {"training__l2": 25, "training__batch_size": 7}, {"optimizer__learning_rate": 1e38}])
+@pytest.mark.parametrize(
+    "paths",
+    [
+        {"optimizer__learning_rate": 5},
+        {"training__l2": 25, "training__batch_size": 7},
+        {"optimizer__learning_rate": 1e38},
+    ],
+)
 def test_a_divergence_leaves_the_last_finite_state_however_it_is_reached(paths):
     at_once, by_steps = nnviz.Run(changed("parabola", **paths)), nnviz.Run(changed("parabola", **paths))
     with pytest.raises(nnviz.Diverged, match="diverged after step"):
@@ -129,14 +147,29 @@ def test_initializers(init, activation, deviation, bounded):
 def test_assigned_weights_are_checked_and_read_weights_are_copies():
     run = nnviz.Run(changed("xor"))
     (w, b), last = run.weights
-    for bad, words in (([last], "1 .W, b. pairs"), ([(w.T, b), last], "shapes"), ([(w, np.arange(16)), last], "shared"), ([(w * np.nan, b), last], "finite"), (3, "pairs")):
+    for bad, words in (
+        ([last], "1 .W, b. pairs"),
+        ([(w.T, b), last], "shapes"),
+        ([(w, np.arange(16)), last], "shared"),
+        ([(w * np.nan, b), last], "finite"),
+        (3, "pairs"),
+    ):
         with pytest.raises(nnviz.Error, match=words):
             run.weights = bad
     w[:] = 0
     assert run.weights[0][0].any()
 
 
-@pytest.mark.parametrize("call", [lambda run: run.train(-1), lambda run: run.train(1.5), lambda run: run.seek(1), lambda run: run.predict([[1, 2, 3]]), lambda run: run.predict([[np.nan, 1]])])
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda run: run.train(-1),
+        lambda run: run.train(1.5),
+        lambda run: run.seek(1),
+        lambda run: run.predict([[1, 2, 3]]),
+        lambda run: run.predict([[np.nan, 1]]),
+    ],
+)
 def test_bad_arguments_are_errors(call):
     with pytest.raises(nnviz.Error):
         call(nnviz.Run(changed("xor")))
@@ -167,4 +200,6 @@ def test_a_stop_from_another_thread_loses_only_the_step_in_progress():
 @pytest.mark.parametrize("steps", [100, 1000, 100_000])
 def test_the_automatic_pace_starts_slowly_and_lasts_ten_seconds(steps):
     assert pace.rate(pace.AUTOMATIC, 0, steps) == 3
-    assert sum(1 / pace.rate(pace.AUTOMATIC, step, steps) for step in range(steps)) == pytest.approx(10, abs=0.3)
+    assert sum(1 / pace.rate(pace.AUTOMATIC, step, steps) for step in range(steps)) == pytest.approx(
+        10, abs=0.3
+    )

@@ -75,9 +75,13 @@ def test_bad_files_get_clear_messages(path, monkeypatch):
 
     assert "newer nnviz" in refusal(rewritten(path, lambda manifest, _: manifest.update(version=2)))
     assert "not a run" in refusal(rewritten(path, lambda manifest, _: manifest.update(format="other")))
-    assert "wrong shape" in refusal(rewritten(path, lambda manifest, _: manifest["run"]["recipe"]["layers"][0].update(units=99)))
+    assert "wrong shape" in refusal(
+        rewritten(path, lambda manifest, _: manifest["run"]["recipe"]["layers"][0].update(units=99))
+    )
     np.save(pickled := path.with_name("pickled.npy"), np.array([print], object))
-    assert "damaged" in refusal(rewritten(path, lambda _, members: members.update({"arrays/0.npy": pickled.read_bytes()})))
+    assert "damaged" in refusal(
+        rewritten(path, lambda _, members: members.update({"arrays/0.npy": pickled.read_bytes()}))
+    )
     assert "no such file" in refusal(path.with_name("absent.nnviz"))
     (cut := path.with_name("cut.nnviz")).write_bytes(path.read_bytes()[:-40])
     assert "incomplete" in refusal(cut)
@@ -97,7 +101,11 @@ def test_a_lesson_keeps_the_students_work_and_the_original(tmp_path):
     lesson.save(session.document(), tmp_path / "lesson.nnviz")
 
     session = Session(lesson.load(tmp_path / "lesson.nnviz"), Stop())
-    assert (session.lesson.title, session.run.step, session.run.experiment.view.views) == ("Mine", 100, ("output",))
+    assert (session.lesson.title, session.run.step, session.run.experiment.view.views) == (
+        "Mine",
+        100,
+        ("output",),
+    )
     session.go_to_scene(1)
     assert session.run.experiment.seed == 77
     session.reset_scene()
@@ -112,18 +120,49 @@ def test_version_1_files_open_whole_for_good():
     """These files, and what is expected of them, never change."""
     expected = json.loads((FIXTURES / "version-1" / "expected.json").read_text(encoding="utf-8"))
     saved = lesson.load(FIXTURES / "version-1" / "lesson.nnviz")
-    assert [saved.title, saved.summary, saved.current, [scene.experiment.title for scene in saved.scenes]] == expected["lesson"]
+    assert [
+        saved.title,
+        saved.summary,
+        saved.current,
+        [scene.experiment.title for scene in saved.scenes],
+    ] == expected["lesson"]
     runs = {"run": nnviz.Run.load(FIXTURES / "version-1" / "run.nnviz")}
     for index, scene in enumerate(saved.scenes):
-        runs[f"scene {index}"] = nnviz.Run(scene.original) if isinstance(scene.original, nnviz.Experiment) else nnviz.Run.thaw(scene.original)
+        runs[f"scene {index}"] = (
+            nnviz.Run(scene.original)
+            if isinstance(scene.original, nnviz.Experiment)
+            else nnviz.Run.thaw(scene.original)
+        )
         runs |= {f"work {index}": nnviz.Run.thaw(scene.work)} if scene.work else {}
     assert list(runs) == list(expected["runs"])
     for run, facts in zip(runs.values(), expected["runs"].values(), strict=True):
         dataset, examples = run.dataset, run.dataset.examples
         assert run.experiment == nnviz.Experiment.from_dict(facts["recipe"])
-        assert [run.step, run.timeline.end, run.diverged, len(run.timeline.events), *map(len, run.history)] == facts["timeline"]
-        assert json.loads(json.dumps([examples.inputs, examples.targets, examples.classes, examples.dropped_rows, examples.left_out])) == facts["columns"]
-        assert (dataset.test_rows.tolist(), flat(run.weights).tolist()) == (facts["test_rows"], facts["weights"])
+        assert [
+            run.step,
+            run.timeline.end,
+            run.diverged,
+            len(run.timeline.events),
+            *map(len, run.history),
+        ] == facts["timeline"]
+        assert (
+            json.loads(
+                json.dumps(
+                    [
+                        examples.inputs,
+                        examples.targets,
+                        examples.classes,
+                        examples.dropped_rows,
+                        examples.left_out,
+                    ]
+                )
+            )
+            == facts["columns"]
+        )
+        assert (dataset.test_rows.tolist(), flat(run.weights).tolist()) == (
+            facts["test_rows"],
+            facts["weights"],
+        )
         np.testing.assert_allclose(run.predict(dataset.x[:5]), facts["predictions"], rtol=1e-4, atol=1e-5)
         for step, loss in facts["losses"].items():
             run.seek(int(step))

@@ -11,16 +11,8 @@ from nnviz.arrays import Array, Doubles
 
 MISSING = {"", "?", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "<NA>", "\\N"}
 MISSING |= {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"}
-NOT_A_NUMBER = MISSING | {
-    "-",
-    "–",
-    "—",
-    "--",
-    ".",
-    "..",
-    "None",
-    "none",
-}  # among text, these may be categories
+# Among text, these may be categories.
+NOT_A_NUMBER = MISSING | {"-", "–", "—", "--", ".", "..", "None", "none"}
 _AS_NAN = dict.fromkeys(NOT_A_NUMBER, "nan")
 
 _CURRENCY = re.compile(r"R\$|[$€£¥₹]")
@@ -74,7 +66,7 @@ def plain(cell: str) -> str:
 
 @dataclass
 class Cells:
-    """One column. Its text is kept in chunks with a line for each cell, which is compact and quick to search."""
+    """One column. Its text is kept in chunks, a line for each cell: compact, and quick to search."""
 
     name: str
     chunks: list[str]

@@ -115,7 +115,8 @@ def _targets(
     text = next((column for column in targets if column.numbers is None), None)
     if text and task == "regression":
         raise Error(
-            f"The target {text.name!r} holds text, such as {text.text[0][0][:40]!r}, so it cannot be a regression."
+            f"The target {text.name!r} holds text, such as {text.text[0][0][:40]!r}, "
+            "so it cannot be a regression."
         )
     is_yes_or_no = len(targets) == 1 and y.min() == 0 and y.max() == 1 and np.isin(y, (0, 1)).all()
     if not (text or task == "classification" or (is_yes_or_no and task is None)):
@@ -125,7 +126,8 @@ def _targets(
     classes, y = (_in_use(text, y[:, 0]), y) if text else as_classes(y)
     if len(classes) > limits.CLASSES:
         raise Error(
-            f"{table.name}: the target {targets[0].name!r} has {len(classes):,} different values, and the limit is "
+            f"{table.name}: the target {targets[0].name!r} has {len(classes):,} different values, "
+            "and the limit is "
             f"{limits.CLASSES} classes. Choose another target."
         )
     return classes, y
@@ -152,7 +154,8 @@ def inputs_for(table: Table, inputs: Sequence[Column]) -> Doubles:
                     row = table.row_numbers[(codes == code).argmax()]
                     advice = suggestion(text, categories) if categories else "It expects a number."
                     raise Error(
-                        f"{table.name}, row {row:,}: the network has never seen {name} = {label(text)!r}. {advice}"
+                        f"{table.name}, row {row:,}: "
+                        f"the network has never seen {name} = {label(text)!r}. {advice}"
                     )
             codes = np.array([*map(known.get, texts), np.nan], np.float64)[
                 np.nan_to_num(codes, nan=-1).astype(np.intp)

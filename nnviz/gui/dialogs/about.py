@@ -8,8 +8,9 @@ from nnviz.gui.dialogs.base import Dialog
 from nnviz.gui.layout import boxed, column, label, scrolling
 
 CREDITS = (
-    "Iris: measured by E. Anderson, published by R. A. Fisher (1936). Digits: E. Alpaydin and C. Kaynak (1998), from "
-    "the UCI Machine Learning Repository. Type: Inter. Built with Qt (under the LGPL), pyqtgraph, NumPy and Numba."
+    "Iris: measured by E. Anderson, published by R. A. Fisher (1936). "
+    "Digits: E. Alpaydin and C. Kaynak (1998), from the UCI Machine Learning Repository. "
+    "Type: Inter. Built with Qt (under the LGPL), pyqtgraph, NumPy and Numba."
 )
 
 

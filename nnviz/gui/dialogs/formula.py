@@ -33,9 +33,8 @@ class FormulaDialog(Dialog):
         ]
         self.picture, self.problem = label(), label("", "problem", wrap=True)
         self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.problem.setFont(
-            QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        )  # so that the ^ lines up
+        # So that the ^ lines up.
+        self.problem.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         for widget in (self.picture, self.problem):
             widget.setFixedHeight(px(200))
         span = row(

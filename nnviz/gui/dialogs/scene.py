@@ -71,7 +71,7 @@ class SceneDialog(Dialog):
                 lambda session: session.add_scene(session.run.experiment.changed(changes), trained, lesson)
             )
             self.controller.notify(
-                "Added. Lessons > Show everything brings all the controls back, and File > Save writes the lesson."
+                "Added. Lessons > Show everything brings the controls back; File > Save writes the lesson."
             )
         else:
             self.controller.edit(changes)

@@ -1,6 +1,7 @@
 """Shows how a table was read, and lets the user put that right."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem,
 
 from nnviz.data import tables
 from nnviz.data.examples import Examples
+from nnviz.data.tables.cells import Cells
 from nnviz.data.tables.formats import SEPARATORS
 from nnviz.errors import Error
 from nnviz.experiment import Data
@@ -21,22 +23,10 @@ from nnviz.gui.theme import px
 from nnviz.gui.widgets import Picker
 
 SHOWN_ROWS, SHOWN_COLUMNS = 40, 100
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "gb18030", "big5", "shift_jis", "euc-kr")
 _READING: dict[str, dict[Any, str]] = {
     "sheet": {},
-    "encoding": {
-        name: name
-        for name in (
-            "utf-8",
-            "utf-16",
-            "cp1252",
-            "cp1250",
-            "cp1251",
-            "gb18030",
-            "big5",
-            "shift_jis",
-            "euc-kr",
-        )
-    },
+    "encoding": {name: name for name in _ENCODINGS},
     "separator": {mark: name.capitalize() for mark, name in SEPARATORS.items()},
     "decimal": {".": "Point: 1.5", ",": "Comma: 1,5"},
     "header": {True: "Names in the first row", False: "No names"},
@@ -44,18 +34,19 @@ _READING: dict[str, dict[Any, str]] = {
 _ROLES = {"inputs": "Input", "targets": "Target", "": "Leave out"}
 
 
+def _usual_role(cells: Cells) -> str:
+    return "" if tables.left_out_because(cells) else "inputs"
+
+
 class TableDialog(Dialog):
     def __init__(
         self, parent: QWidget, controller: Controller, data: Data, content: bytes | None = None
     ) -> None:
-        super().__init__(parent, f"Table: {Path(data.file or '').name}", 960, 560)
+        super().__init__(parent, f"Table: {Path(data.file or '').name}", 1100, 560)
         self.controller, self.data, self._content, self._job = controller, data, content, f"table{id(self)}"
         self.table: tables.Table | None = None
         self.examples: Examples | None = None
-        self.pickers = {
-            key: Picker(key.capitalize(), {}, lambda value, key=key: self._reread(key, value))
-            for key in _READING
-        }  # type: ignore[misc]
+        self.pickers = {key: Picker(key.capitalize(), {}, partial(self._reread, key)) for key in _READING}
         tasks = {None: "Automatic", "regression": "Regression", "classification": "Classification"}
         self.task = Picker("Task", tasks, lambda task: self._change(task=task))
         self.task.set_value(data.task)
@@ -143,7 +134,8 @@ class TableDialog(Dialog):
             )
         what = f"{len(outcome.classes)} classes of" if outcome.classes else "a regression on"
         lines = [
-            f"{len(outcome.x):,} rows and {len(inputs):,} inputs, for {what} {', '.join(outcome.targets)[:80]}."
+            f"{len(outcome.x):,} rows and {len(inputs):,} inputs, "
+            f"for {what} {', '.join(outcome.targets)[:80]}."
         ]
         lines += [f"{outcome.dropped_rows:,} rows with a missing value are dropped."] * bool(
             outcome.dropped_rows
@@ -168,7 +160,7 @@ class TableDialog(Dialog):
         ]
         for place, cells in enumerate(columns):
             self.grid.setCellWidget(0, place, self.roles[place])
-            self.roles[place].set_value("" if tables.left_out_because(cells) else "inputs")
+            self.roles[place].set_value(_usual_role(cells))
             for line, text in enumerate("\n".join(cells.chunks[:2]).split("\n")[: len(rows)]):
                 value = cells.values[line]
                 item = QTableWidgetItem(
@@ -186,13 +178,8 @@ class TableDialog(Dialog):
             roles = [picker.value() for picker in self.roles]
             targets = self.examples.targets if self.examples else self.data.targets or ()
             for cells in self.table.columns[SHOWN_COLUMNS:]:  # these have no picker
-                roles.append(
-                    "targets"
-                    if cells.name in targets and "targets" not in roles
-                    else ""
-                    if tables.left_out_because(cells)
-                    else "inputs"
-                )
+                is_target = cells.name in targets and "targets" not in roles
+                roles.append("targets" if is_target else _usual_role(cells))
             named = list(zip((cells.name for cells in self.table.columns), roles, strict=True))
             chosen = {key: [name for name, role in named if role == key] for key in ("inputs", "targets")}
             if all(chosen.values()):

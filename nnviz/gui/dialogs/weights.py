@@ -54,13 +54,9 @@ class Matrix(QAbstractTableModel):
             return QColor.fromRgb(int(theme.diverging(np.tanh(np.array(value) / 2), 0.45)))
         if role == Role.TextAlignmentRole:
             return Qt.AlignmentFlag.AlignCenter
-        return (
-            figure(float(value), 4)
-            if role == Role.DisplayRole
-            else str(value)
-            if role == Role.EditRole
-            else None
-        )
+        if role == Role.EditRole:
+            return str(value)
+        return figure(float(value), 4) if role == Role.DisplayRole else None
 
     def setData(self, index: Index, text: Any, role: int = Role.EditRole) -> bool:
         place = Place(self.layer, index.row(), index.column())

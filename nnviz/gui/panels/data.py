@@ -12,7 +12,7 @@ from nnviz.experiment import Data, Experiment, View, choices
 from nnviz.experiment.sets import DATA_SETS
 from nnviz.gui.controller import Controller
 from nnviz.gui.layout import STRETCH, boxed, column, label, popup, row, sized, tip, yielding
-from nnviz.gui.panels.form import Form
+from nnviz.gui.panels.form import Form, is_brief
 from nnviz.gui.theme import px
 from nnviz.gui.views import thumbnails
 from nnviz.gui.widgets import Button, Fold, Tool
@@ -28,8 +28,11 @@ def _is_sampled(experiment: Experiment) -> bool:
 
 class DataPanel(Form):
     def __init__(self, controller: Controller, view: View, perform: Callable[[str], None]) -> None:
-        super().__init__(controller, view)
+        super().__init__(controller, view, is_brief(view))
         self._perform = perform  # one of the window's actions, by name
+        if self.inline:
+            self.setLayout(self._more())
+            return
         self.summary = yielding(label("", "caption", wrap=True))
         self.follow(lambda _: self._summarize())
         self.all_data = Tool(
@@ -108,7 +111,7 @@ class DataPanel(Form):
 
         counts = [10, 20, 30, 50, 100, 128, 200, 300, 500, 1000, 2000, 5000, 10_000]
         noises, shares = [n / 100 for n in range(51)], [n / 20 for n in range(19)]
-        return column(
+        return self.stack(
             *self.offered(
                 samples=lambda: [
                     self.only_if(

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QFrame
 
 from nnviz.arrays import Array
 from nnviz.data.dataset import Dataset, with_points
+from nnviz.gui import theme
 from nnviz.gui.controller import Controller
 from nnviz.gui.layout import STRETCH, row, sized
-from nnviz.gui.theme import px
 from nnviz.gui.views.fit import FitPlot, heights
 from nnviz.gui.widgets import NumberBox, Picker, Tool
 from nnviz.training.session import Session
@@ -101,12 +101,8 @@ class DrawingTools(QFrame):
     @property
     def _pixel(self) -> Array:
         """One pixel, in the data's units."""
-        return (
-            np.ptp(self.plot.ranges, axis=1)
-            / (self.plot.area.width(), self.plot.area.height())
-            * px(100)
-            / 100
-        )
+        area = self.plot.area
+        return np.asarray(np.ptp(self.plot.ranges, axis=1) / (area.width(), area.height()) * theme.zoom)
 
     def _adder(self) -> Callable[[Dataset, Array], tuple[float, ...]]:
         label, value = self.label.value() or 0, self.value.value()

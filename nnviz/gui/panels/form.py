@@ -3,16 +3,26 @@
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from nnviz.experiment import Experiment, View
 from nnviz.experiment.choices import Choice
 from nnviz.gui.controller import Controller, Part
-from nnviz.gui.layout import STRETCH, boxed, column, label, row, sized
+from nnviz.gui.layout import STRETCH, Item, boxed, column, label, row, sized
 from nnviz.gui.widgets import NumberBox, Picker, Slider, Switch
 from nnviz.training.snapshot import Snapshot
 
 C = TypeVar("C", NumberBox, Picker, Switch)
+_ONE_LINERS = (
+    "samples",
+    "noise",
+    "test_fraction",
+    "loss",
+    "optimizer",
+    "learning_rate",
+    "batch_size",
+    "penalty",
+)
 
 
 def setting(experiment: Experiment, path: str) -> Any:
@@ -29,12 +39,18 @@ def setting(experiment: Experiment, path: str) -> Any:
     )
 
 
+def is_brief(view: View) -> bool:
+    """Whether the data and training controls on offer fit on one line, and so need no sidebar."""
+    offered = [name for name in (*_ONE_LINERS, "data", "features", "schedule", "steps") if view.offers(name)]
+    return len(offered) <= 2 and set(offered) <= set(_ONE_LINERS)
+
+
 class Form(Part):
     """Widgets hold no state: they send edits, and show whatever the recipe then says."""
 
-    def __init__(self, controller: Controller, view: View) -> None:
+    def __init__(self, controller: Controller, view: View, inline: bool = False) -> None:
         super().__init__(controller)
-        self.view = view
+        self.view, self.inline = view, inline
         self._followers: list[Callable[[Experiment], object]] = []
         self._shown: tuple[Experiment, int] | None = None
 
@@ -43,12 +59,9 @@ class Form(Part):
         follower(self.controller.snapshot.experiment)
 
     def present(self, snapshot: Snapshot) -> None:
-        is_new = (
-            not self._shown or self._shown[0] is not snapshot.experiment or self._shown[1] != snapshot.serial
-        )
-        if (
-            is_new and self.controller.settled
-        ):  # while commands are on their way, it would pull the controls back
+        shown, serial = self._shown or (None, None)
+        is_new = shown is not snapshot.experiment or serial != snapshot.serial
+        if is_new and self.controller.settled:  # with commands on their way, it would pull the controls back
             self._shown = snapshot.experiment, snapshot.serial
             for follower in self._followers:
                 follower(snapshot.experiment)
@@ -88,7 +101,12 @@ class Form(Part):
         slider.moved.connect(self._editor(path))
         slider.moved.connect(lambda value, _: box.set_value(value))
         self.follow(lambda _: slider.set_value(box.value() or 0))
+        if self.inline:
+            return boxed(row(label(name, "muted"), sized(slider, 150), sized(box, 76), spacing=8))
         return boxed(column(row(label(name, "muted"), STRETCH, sized(box, 76)), slider, spacing=0))
+
+    def stack(self, *items: Item) -> QLayout:
+        return row(*items, spacing=24) if self.inline else column(*items)
 
     def only_if(self, condition: Callable[[Experiment], object], *widgets: QWidget) -> QWidget:
         holder = boxed(column(*widgets))

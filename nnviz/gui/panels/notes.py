@@ -23,9 +23,8 @@ def turn_scene(controller: Controller, by: int) -> None:
 
 class _Prose(QTextDocument):
     def loadResource(self, kind: int, name: QUrl | str) -> Any:
-        return QImage(
-            1, 1, QImage.Format.Format_Alpha8
-        )  # a note fetches nothing, from the disk or the network
+        # A note fetches nothing, from the disk or the network.
+        return QImage(1, 1, QImage.Format.Format_Alpha8)
 
 
 class Notes(QTextEdit):

@@ -116,7 +116,7 @@ class StatusBar(Part):
             text, progress, dismiss = job.label, round(100 * job.share), "Cancel"
         elif self.controller.compiling and not snapshot.ready:
             text, progress = (
-                "Compiling the training kernel for this computer. This happens only once; carry on designing.",
+                "Compiling the kernel for this computer. This happens only once; carry on designing.",
                 0,
             )
         elif finding:
@@ -149,6 +149,15 @@ def _hint(snapshot: Snapshot) -> str:
         return "Instant mode: change anything, and see the finished run."
     if snapshot.playing:
         return "Training. Space pauses."
+    if snapshot.lesson and not snapshot.end:
+        return "Page Down plays this scene."
+    if snapshot.lesson and snapshot.step == snapshot.end:
+        is_last = snapshot.lesson.current + 1 == len(snapshot.lesson.scenes)
+        return (
+            "That was the last scene. Ctrl+L opens the gallery."
+            if is_last
+            else "Page Down goes to the next scene."
+        )
     if snapshot.step < snapshot.end:
         return "Rewound. Play goes forward again; a change branches off from here."
     return (

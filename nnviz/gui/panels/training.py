@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QLayout, QWidget
 from nnviz.data import design
 from nnviz.experiment import Experiment, View, choices
 from nnviz.gui.controller import Controller
-from nnviz.gui.layout import column, label, named
-from nnviz.gui.panels.form import Form
+from nnviz.gui.layout import label, named
+from nnviz.gui.panels.form import Form, is_brief
 from nnviz.gui.widgets import Fold, NumberBox, log_stops
 from nnviz.training.session import Session
 
@@ -39,7 +39,8 @@ def edit_ending(controller: Controller, change: Callable[[Session], Experiment])
             )
             units = f"{new.output.units} unit{'s' * (new.output.units > 1)}"
             controller.notify(
-                f"The loss and the output layer go together. They are now {loss.lower()}, and {output} on {units}."
+                "The loss and the output layer go together. "
+                f"They are now {loss.lower()}, and {output} on {units}."
             )
 
     controller.send(command)
@@ -47,7 +48,7 @@ def edit_ending(controller: Controller, change: Callable[[Session], Experiment])
 
 class TrainingPanel(Form):
     def __init__(self, controller: Controller, view: View) -> None:
-        super().__init__(controller, view)
+        super().__init__(controller, view, is_brief(view))
         rate = "η: how far each step goes. Too small crawls; too large overshoots."
         first = self.offered(
             loss=lambda: [
@@ -62,8 +63,8 @@ class TrainingPanel(Form):
         )
         is_few = sum(map(view.offers, CONTROLS)) <= 3  # a lesson's few controls all show
         self.setLayout(
-            column(
-                label("Training", "heading"),
+            self.stack(
+                *([] if self.inline else [label("Training", "heading")]),
                 *first,
                 self._more(False) if is_few else Fold("training", self._more),
             )
@@ -76,7 +77,7 @@ class TrainingPanel(Form):
 
     def _more(self, constants: bool = True) -> QLayout:
         penalties = [0.0, *log_stops(-5, 0)]
-        return column(
+        return self.stack(
             *self.offered(
                 batch_size=lambda: [
                     named(

@@ -92,9 +92,8 @@ class Canvas(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
-        self.setAttribute(
-            Qt.WidgetAttribute.WA_OpaquePaintEvent
-        )  # so that a frame repaints nothing behind it
+        # So that a frame repaints nothing behind it.
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
     def draw(self, painter: QPainter) -> None:
         raise NotImplementedError

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTab
 from nnviz.analysis.sweep import differences
 from nnviz.gui import theme
 from nnviz.gui.lab import Lab, Pin
-from nnviz.gui.layout import STRETCH, figure, label, row, shared_row
+from nnviz.gui.layout import STRETCH, Pair, column, figure, label, row
 from nnviz.gui.theme import px
 from nnviz.gui.views import thumbnails
 from nnviz.gui.views.canvas import draw_lines, segments_of
@@ -65,12 +65,14 @@ class ComparePage(Page):
         self.table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.table.horizontalHeader().hide()
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.table.horizontalHeader().setMinimumSectionSize(px(64))
+        self.table.horizontalHeader().setMinimumSectionSize(px(60))
         self.table.verticalHeader().setMinimumSectionSize(px(16))
         self.table.verticalHeader().setDefaultSectionSize(px(19))
         self.table.verticalHeader().setFont(theme.font(11))
-        self.setLayout(shared_row((self.plot, 2), (self.table, 3)))
+        self.setLayout(column(Pair(self.plot, self.table, across=(3, 5), down=(8, 5))))
         self._pins: list[Pin] | None = None
+        self._far, self._heights = 10.0, (0.0, 1.0)
+        self.plot.box.sigResized.connect(self._set_range)
 
     def present(self, snapshot: Snapshot) -> None:
         if (pins := self.lab.pins) is self._pins:
@@ -81,25 +83,26 @@ class ComparePage(Page):
         far = max((pin.marks[-1, 0] for pin in pins if len(pin.marks)), default=0)
         low, high = decades(*(logarithm(pin.marks[:, 1]) for pin in pins))
         start = decades(*(logarithm(pin.marks[:1, 1]) for pin in pins))[1]
-        self.plot.set_range(
-            (0, 1.22 * max(far, 10)), (max(low, start - 7), max(min(high, start + 1), low + 1)), log_y=True
-        )
-        self.plot.refresh()
+        self._far, self._heights = max(far, 10), (max(low, start - 7), max(min(high, start + 1), low + 1))
+        self._set_range()
         self._fill_table(pins)
+
+    def _set_range(self) -> None:
+        self.plot.set_range((0, self.plot.with_room_for_names(self._far)), self._heights, log_y=True)
+        self.plot.refresh()
 
     def _fill_table(self, pins: list[Pin]) -> None:
         rows = {"": [pin.name for pin in pins], " ": [""] * len(pins)}
         rows["loss"] = [figure(pin.loss) if pin.loss == pin.loss else "diverged" for pin in pins]
+        is_race = not any(pin.name.startswith("Run ") for pin in pins)
         for path, values in differences([pin.experiment for pin in pins]).items():
-            if len(set(rows[""]) & {f"Run {n}" for n in range(20)}) or not path.endswith(
-                ("kind", "activation")
-            ):  # a race's names say it
+            if not (is_race and path.endswith(("kind", "activation"))):  # a race's names say these
                 rows[setting_name(path)] = list(map(shown, values))
         self.table.clear()
         self.table.setRowCount(len(rows))
         self.table.setColumnCount(len(pins))
         self.table.setVerticalHeaderLabels(list(rows))
-        side = QSize(px(60), px(54)) if len(pins) > 4 else QSize(px(96), px(72))
+        side = QSize(px(56), px(54)) if len(pins) > 4 else QSize(px(96), px(72))
         self.table.setRowHeight(1, side.height() + px(4) if any(pin.field for pin in pins) else 0)
         for place, pin in enumerate(pins):
             for line, cells in enumerate(rows.values()):

@@ -1,4 +1,4 @@
-"""The live diagram of the network. Hover over a neuron to enlarge it; drag a weight or a bias to change it."""
+"""The live diagram of the network. Hover over a neuron to enlarge it; drag a weight to change it."""
 
 from itertools import pairwise
 
@@ -42,9 +42,7 @@ class Diagram(Canvas):
         self._snapshot = controller.snapshot
         self._key: object = None
         self._place: Place | None = None
-        self._drag: tuple[float, float, object] | None = (
-            None  # the pointer's height, the value then, the gesture
-        )
+        self._drag: tuple[float, float, object] | None = None  # the first height and value, and the gesture
 
     def show_gradients(self, on: bool) -> None:
         self.gradients = on
@@ -64,16 +62,8 @@ class Diagram(Canvas):
     @property
     def scene(self) -> Scene:
         encoder, layers = self._snapshot.dataset.encoder, self._snapshot.experiment.layers
-        if (
-            key := (
-                encoder.terms,
-                encoder.output_names,
-                encoder.targets,
-                layers,
-                self.size(),
-                self.devicePixelRatioF(),
-            )
-        ) != self._key:
+        names = encoder.terms, encoder.output_names, encoder.targets
+        if (key := (names, layers, self.size(), self.devicePixelRatioF())) != self._key:
             self._key = key
             self._scene = Scene.of(
                 [len(encoder.terms), *(layer.units for layer in layers)], self.width(), self.height()
@@ -118,7 +108,8 @@ class Diagram(Canvas):
     def _caption(self) -> str:
         if self._place and (value := self._value(self._place)) is not None:
             advice = "   Drag, or double-click to type." * (self.editable and not self.gradients)
-            return f"{place_name(self._place, self._snapshot)}{', gradient' * self.gradients} = {figure(value, 4)}{advice}"
+            name = place_name(self._place, self._snapshot) + ", gradient" * self.gradients
+            return f"{name} = {figure(value, 4)}{advice}"
         any_dead = bool(self._answer and any(layer.dead.any() for layer in self._answer[2]))
         return (
             f"{'Gradients' if self.gradients else 'Weights'}: blue is positive, dashed orange negative."

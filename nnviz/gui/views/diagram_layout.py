@@ -37,7 +37,8 @@ class Column(NamedTuple):
         return QRectF(left, top, right - left, bottom - top)
 
     def tile(self, unit: int) -> QRectF:
-        return QRectF(*self.corners[unit], self.side, self.side)
+        left, top = self.corners[unit].tolist()
+        return QRectF(left, top, self.side, self.side)
 
     @property
     def bias_corners(self) -> Array:
@@ -57,7 +58,9 @@ def _column(units: int, middle: float, gap: float, height: int, is_end: bool) ->
     if folded:
         widest, room = min(0.5 * gap, px(120)), room - px(16) * (shown < units)
         across = (
-            8 if is_end and units == 64 else max(range(2, 9), key=lambda n: min(widest / n, room / math.ceil(shown / n)))
+            8
+            if is_end and units == 64
+            else max(range(2, 9), key=lambda n: min(widest / n, room / math.ceil(shown / n)))
         )
         pitch = max(math.floor(min(widest / across, room / math.ceil(shown / across), px(LARGEST))), 3.0)
         side = pitch - (1 if pitch < 14 else 3)

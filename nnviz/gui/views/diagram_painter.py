@@ -56,7 +56,8 @@ def neurons(painter: QPainter, column: Column, pictures: Array | None, kind: str
     if pictures is not None:
         values = pictures[: len(corners)] - middle
         values = values / np.maximum(
-            middle or np.abs(values).max(axis=tuple(range(values[0].size > 1, values.ndim)), keepdims=True), 1e-20
+            middle or np.abs(values).max(axis=tuple(range(values[0].size > 1, values.ndim)), keepdims=True),
+            1e-20,
         )
     if pictures is not None and pictures.ndim == 3:
         size = values.shape[1]

@@ -55,7 +55,7 @@ class FitPlot(Plot):
             self._pointed, self._bounds = (dataset, view.test_points), probes.bounds(dataset.examples.x)
             self._vertical, rows = vertical_range(dataset), points.shown_rows(dataset, view.test_points)
             if len(dataset.examples.inputs) == 2:
-                self.points.show(dataset, rows, *dataset.x[rows].T, by_value=True)
+                self.points.show(dataset, rows, dataset.x[rows, 0], dataset.x[rows, 1], by_value=True)
             else:
                 y = heights(dataset, dataset.y[rows, :MOST_CURVES])
                 rows = np.repeat(rows, y.shape[1])
@@ -75,7 +75,7 @@ class FitPlot(Plot):
             dataset, view.test_points
         )
         if field:
-            x = np.linspace(*across, field.side)
+            x = np.linspace(across[0], across[1], field.side)
             if field.neuron:
                 names, colours, label = [_name(field.neuron)], [theme.colours.accent], "Activation"
                 reach = round_up(float(np.nan_to_num(np.abs(field.values).max())) or 1)
@@ -106,7 +106,7 @@ class FitPlot(Plot):
     def _plane(self, dataset: Dataset, view: View, field: probes.Field | None) -> None:
         self._place_points(dataset, view)
         self.set_labels(*(column.name for column in dataset.examples.inputs))
-        self.set_range(*map(tuple, self._bounds))
+        self.set_range(tuple(self._bounds[0]), tuple(self._bounds[1]))
         self.keys = points.keys(dataset, view.test_points)
         if dataset.examples.classes:
             self.keys.append(Key("Boundary", theme.colours.text, "thin"))
@@ -133,14 +133,12 @@ class FitPlot(Plot):
         elif field:
             outputs = field.values.reshape(field.side, field.side, -1)
             self._surface = colouring.surface(dataset, outputs, view.hard_boundaries)
-            self._lines = (
-                colouring.boundaries(dataset, outputs),
-                *((1.5, 0.75) if dataset.examples.classes else (1, 0.3)),
-            )
+            width, opacity = (1.5, 0.75) if dataset.examples.classes else (1, 0.3)
+            self._lines = colouring.boundaries(dataset, outputs), width, opacity
 
     def _warp(self, dataset: Dataset, warp: probes.Warp) -> None:
         self._pointed, self._mesh = None, segments_of(warp.lines[..., 0], warp.lines[..., 1])
-        self.points.show(dataset, warp.rows, *warp.points.T, by_value=True)
+        self.points.show(dataset, warp.rows, warp.points[:, 0], warp.points[:, 1], by_value=True)
         everything = warp.lines.reshape(-1, 2)
         steps = np.array([round_up(float(extent) / 6 or 0.1) for extent in np.ptp(everything, axis=0)])
         low, high = (

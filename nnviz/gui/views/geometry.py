@@ -12,9 +12,8 @@ def contour(values: Array, level: float) -> Array:
     ys, xs = np.nonzero((cell != above[:-1, 1:]) | (cell != above[1:, :-1]) | (cell != above[1:, 1:]))
     # Each crossed cell's corners in a ring; an edge runs from one corner to the next.
     ring_x, ring_y = xs[:, None] + np.array([0, 1, 1, 0, 0]), ys[:, None] + np.array([0, 0, 1, 1, 0])
-    cells, edges = np.nonzero(
-        np.diff(above[ring_y, ring_x], axis=1)
-    )  # two or four of each cell's, so they pair up
+    # Two or four of each cell's edges are crossed, so they pair up.
+    cells, edges = np.nonzero(np.diff(above[ring_y, ring_x], axis=1))
     (x0, x1), (y0, y1) = ((ring[cells, edges], ring[cells, edges + 1]) for ring in (ring_x, ring_y))
     with np.errstate(all="ignore"):
         along = np.fmin(np.fmax((level - values[y0, x0]) / (values[y1, x1] - values[y0, x0]), 0), 1)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QHideEvent, QImage, QPainter
 from nnviz.analysis.landscape import Landscape, Place
 from nnviz.gui import theme
 from nnviz.gui.lab import Lab
-from nnviz.gui.layout import column, figure, label, row, sized, yielding
+from nnviz.gui.layout import column, figure, label, row, sized, tip, yielding
 from nnviz.gui.views.canvas import draw_lines, image, mark, segments_of
 from nnviz.gui.views.diagram import input_names
 from nnviz.gui.views.geometry import contour
@@ -49,6 +49,7 @@ class LandscapePage(Page):
         self.tools.setLayout(row(self.caption, *self.pickers, self.by_weights, grow=self.caption))
         self.setLayout(column(self.plot))
         self.plot.overlay = self._paint
+        self.plot.setToolTip(tip("Click or drag along the path to rewind."))
         self.plot.pressed.connect(self._seek)
         self.plot.dragged.connect(self._seek)
         self._landscape: Landscape | None = None
@@ -105,15 +106,13 @@ class LandscapePage(Page):
         )
         self._lines = np.concatenate([contour(shares, level) for level in (np.arange(LEVELS) + 0.5) / LEVELS])
         self.plot.set_range((landscape.across[0], landscape.across[-1]), (landscape.up[0], landscape.up[-1]))
-        scale = f"Strongest colour: loss {figure(10.0**low, 2)}; none: {figure(10.0**high, 2)}."
+        scale = f"Loss {figure(10.0**low, 2)} (full colour) to {figure(10.0**high, 2)}."
         if landscape.explained is None:
             self.plot.set_labels(*(picker.currentText() for picker in self.pickers))
             self.caption.setText(scale)
         else:
             self.plot.set_labels("Main direction", "Second")
-            self.caption.setText(
-                f"This plane holds {landscape.explained:.1%} of the path. {scale} Click the path to rewind."
-            )
+            self.caption.setText(f"This plane holds {landscape.explained:.1%} of the path. {scale}")
         if is_new:
             self._here = None
             self.controller.ask()

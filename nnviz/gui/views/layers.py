@@ -7,7 +7,7 @@ from PySide6.QtGui import QHideEvent, QPainter
 from nnviz.analysis import probes
 from nnviz.gui import theme
 from nnviz.gui.lab import Lab
-from nnviz.gui.layout import figure, label, row, shared_row, yielding
+from nnviz.gui.layout import Pair, column, figure, label, row, yielding
 from nnviz.gui.theme import px
 from nnviz.gui.views.canvas import RIGHT, Canvas, draw_lines, segments_of, write
 from nnviz.gui.views.loss import reach
@@ -93,7 +93,7 @@ class LayersPage(Page):
             )
         )
         self.tools.setLayout(row(caption, grow=caption))
-        self.setLayout(shared_row((self.violins, 3), (self.plot, 2)))
+        self.setLayout(column(Pair(self.violins, self.plot, across=(3, 2), down=(2, 3))))
 
     def probes(self) -> dict[str, Probe]:
         return {"distributions": lambda session: probes.distributions(session.run)}
@@ -108,15 +108,15 @@ class LayersPage(Page):
         self.lab.follow_gradients()
         if self.lab.gradients is not self._sizes and (sizes := self.lab.gradients):
             self._sizes = sizes
-            self.plot.set_range((0, reach(snapshot)), decades(logarithm(sizes[1][sizes[1] > 0])), log_y=True)
+            far = self.plot.with_room_for_names(reach(snapshot))
+            self.plot.set_range((0, far), decades(logarithm(sizes[1][sizes[1] > 0])), log_y=True)
             self.plot.refresh()
 
     def _paint_sizes(self, painter: QPainter) -> None:
         if self.lab.gradients:
             steps, sizes = self.lab.gradients
-            heights = np.maximum(
-                logarithm(sizes.T), self.plot.ranges[1][0]
-            )  # a gradient of 0 lies along the floor
+            # A gradient of 0 lies along the floor.
+            heights = np.maximum(logarithm(sizes.T), self.plot.ranges[1][0])
             for index, curve in enumerate(heights):
                 segments = (
                     segments_of(steps, curve) if len(steps) > 1 else np.array([[0, curve[0], 0.3, curve[0]]])

@@ -50,6 +50,16 @@ def describe(before: Experiment, event: Event) -> str:
     return "settings"
 
 
+def _up_to_now(snapshot: Snapshot) -> Array:
+    """The marks, and the present loss if it is newer than the last of them."""
+    marks, now = snapshot.history.marks, snapshot.metrics
+    is_newer = not len(marks) or (now.exact and marks[-1, STEP] < snapshot.step)
+    if not (snapshot.ready and snapshot.step == snapshot.end and is_newer):
+        return marks
+    rate = marks[-1, RATE] if len(marks) else np.nan
+    return np.vstack([marks, [snapshot.step, now.loss, now.test_loss, now.penalty, rate]])
+
+
 class LossPage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
@@ -88,27 +98,14 @@ class LossPage(Page):
         return logarithm(values) if self.log.isChecked() else np.minimum(values, 1e38)
 
     def present(self, snapshot: Snapshot) -> None:
-        (marks, buckets), now = snapshot.history, snapshot.metrics
-        if (
-            snapshot.ready
-            and snapshot.step == snapshot.end
-            and (not len(marks) or (now.exact and marks[-1, STEP] < snapshot.step))
-        ):
-            marks = np.vstack(
-                [
-                    marks,
-                    [
-                        snapshot.step,
-                        now.loss,
-                        now.test_loss,
-                        now.penalty,
-                        marks[-1, RATE] if len(marks) else np.nan,
-                    ],
-                ]
-            )
+        marks, buckets = _up_to_now(snapshot), snapshot.history.buckets
         self._snapshot, self._marks, self._ends = snapshot, marks, []
         far, width, steps = reach(snapshot), max(int(self.plot.area.width()), 100), marks[:, STEP]
-        present = {LOSS: True, TEST_LOSS: len(snapshot.dataset.test[0]) > 0, PENALTY: marks[:, PENALTY].any()}
+        present = {
+            LOSS: True,
+            TEST_LOSS: len(snapshot.dataset.test[0]) > 0,
+            PENALTY: bool(marks[:, PENALTY].any()),
+        }
         keys, shown = list[Key](), []
         for index, (name, colour, curve) in self.curves.items():
             x, y = (
@@ -127,8 +124,8 @@ class LossPage(Page):
 
         self._band = np.empty((0, 4))
         if snapshot.steps_per_epoch > 1 or any(layer.dropout for layer in snapshot.experiment.layers):
-            x, low, high = thinned(buckets[:, 0], buckets[:, 1], buckets[:, 3], far, width // 3)
-            self._band = np.column_stack([x, self._height(low), x, self._height(high)])
+            x, lows, highs = thinned(buckets[:, 0], buckets[:, 1], buckets[:, 3], far, width // 3)
+            self._band = np.column_stack([x, self._height(lows), x, self._height(highs)])
             keys.append(Key("Batches", theme.colours.accent, "band"))
         if snapshot.traces:
             keys.append(Key("Earlier", theme.colours.faint, "thin"))

@@ -12,10 +12,12 @@ from nnviz.gui.layout import STRETCH, boxed, column, label, popup, row, sized
 from nnviz.gui.panels.drawing import DrawingTools, flip
 from nnviz.gui.panels.form import Form
 from nnviz.gui.theme import px
+from nnviz.gui.views.agreement import Agreement
 from nnviz.gui.views.canvas import Legend
+from nnviz.gui.views.confusion import Confusion
 from nnviz.gui.views.fit import FitPlot
-from nnviz.gui.views.pad import Pad
-from nnviz.gui.views.verdicts import Agreement, Chances, Confusion, TruthTable
+from nnviz.gui.views.pad import Chances, Pad
+from nnviz.gui.views.truth_table import TruthTable
 from nnviz.gui.widgets import Picker, Tool
 from nnviz.training.run import Run
 from nnviz.training.snapshot import Probe, Snapshot
@@ -179,3 +181,5 @@ class OutputView(Part):
         """Keep a plane near to square, so that a circle looks like one."""
         is_plane = len(self.controller.snapshot.dataset.examples.inputs) == 2
         self.fit.setMaximumWidth(int(1.2 * (self.height() - px(96))) + px(80) if is_plane else 100_000)
+        room = self.width() - (self.table.width() if self.table.isVisibleTo(self) else 0)
+        self.fit.setMaximumHeight(max(int(1.2 * (room - px(96))), px(60)) + px(44) if is_plane else 100_000)

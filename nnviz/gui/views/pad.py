@@ -1,4 +1,4 @@
-"""A pad to draw a digit on."""
+"""A pad to draw a digit on, and what the network makes of it."""
 
 from itertools import pairwise
 
@@ -9,13 +9,13 @@ from PySide6.QtGui import QMouseEvent, QPainter
 from nnviz.arrays import Array
 from nnviz.gui import theme
 from nnviz.gui.theme import px
-from nnviz.gui.views.canvas import Canvas, image, write
+from nnviz.gui.views.canvas import LEFT, Canvas, image, write
 
 PEN = 3.1  # the radius that gives about as much ink as the data's own digits have, on their 32 × 32 originals
 
 
 def bitmap(strokes: list[list[tuple[float, float]]], fit: bool) -> Array:
-    """The strokes as 32 × 32 ink. The data's digits are centred and fill the height, so `fit` does the same."""
+    """The strokes as 32 × 32 ink. `fit` centres them and fills the height, as the data's digits do."""
     ink, every = np.zeros((32, 32), bool), np.concatenate([np.empty((0, 2)), *strokes])
     scale, centre = 32.0, np.full(2, 0.5)
     if fit and len(every):
@@ -91,3 +91,36 @@ class Pad(Canvas):
             if not stroke or np.hypot(point.x() - stroke[-1][0], point.y() - stroke[-1][1]) > 0.04:
                 stroke.append((min(max(point.x(), 0), 1), min(max(point.y(), 0), 1)))
                 self._update()
+
+
+class Chances(Canvas):
+    """A bar for each class."""
+
+    def __init__(self) -> None:
+        super().__init__("Class probabilities")
+        self.values = np.zeros(10)
+        self.setFixedHeight(px(78))
+
+    def draw(self, painter: QPainter) -> None:
+        width, room = self.width() / len(self.values), self.height() - px(32)
+        for digit, value in enumerate(np.nan_to_num(self.values).clip(0, 1).tolist()):
+            is_best = value > 0 and digit == self.values.argmax()
+            bar = QRectF(digit * width + 2, px(16) + room * (1 - value), width - 4, room * value + 1)
+            painter.fillRect(bar, theme.colour(theme.colours.accent if is_best else theme.colours.faint))
+            write(
+                painter,
+                QRectF(digit * width, self.height() - px(15), width, px(15)),
+                str(digit),
+                theme.colours.text,
+                bold=is_best,
+            )
+            if is_best:
+                write(
+                    painter,
+                    QRectF(0, 0, self.width(), px(14)),
+                    f"{digit}, at {value:.0%}",
+                    theme.colours.accent,
+                    12,
+                    LEFT,
+                    True,
+                )

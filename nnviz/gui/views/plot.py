@@ -87,9 +87,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setAccessibleName(name)
         self.setAcceptDrops(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setContextMenuPolicy(
-            Qt.ContextMenuPolicy.NoContextMenu
-        )  # the workspace has one for every picture
+        # The workspace has one for every picture.
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setMinimumSize(px(120), px(70))
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
         self.setCacheMode(QGraphicsView.CacheModeFlag.CacheNone)
@@ -164,9 +163,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def shares_to_pixels(self, segments: Array) -> Array:
         """For segments that run from 0 to 1 across the plot."""
         area = self.area
-        return np.tile([area.left(), area.bottom()], 2) + segments * np.tile(
-            [area.width(), -area.height()], 2
-        )
+        corner, size = np.tile([area.left(), area.bottom()], 2), np.tile([area.width(), -area.height()], 2)
+        return np.asarray(corner + segments * size)
 
     def to_data(self, point: QPointF) -> tuple[float, float]:
         area, ((left, right), (bottom, top)) = self.area, self.ranges
@@ -208,15 +206,22 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             place = QRectF(box.left() + px(8), box.top() + px(4) + index * line, width, line)
             write(painter, place, text, theme.colours.muted if index else theme.colours.text, align=LEFT)
 
+    def with_room_for_names(self, far: float) -> float:
+        """Where an axis from 0 should end, for curves that reach `far` to have their names beside them."""
+        width = max(self.area.width(), px(160))
+        return far * width / (width - px(76))
+
     def name_ends(self, painter: QPainter, ends: list[tuple[float, float, str, str]]) -> None:
         """Write each curve's name by its end (x, y, name, colour), so that no one has to match colours."""
         area, floor = self.area, self.area.bottom()
         placed = [(*self.to_pixels(x, y), name, colour) for x, y, name, colour in ends if math.isfinite(y)]
-        for x, y, name, colour in sorted(placed, key=lambda end: -end[1]):
+        pitch = min(px(13), area.height() / max(len(placed), 1))
+        for index, (x, y, name, colour) in enumerate(sorted(placed, key=lambda end: -end[1])):
             width = text_width(painter, name, bold=True)
             fits = x + width + px(8) < area.right()
-            floor = min(y + px(7 if fits else -2), floor) - px(13)
-            place = QRectF(x + px(8) if fits else x - width - px(4), floor, width, px(13))
+            ceiling = area.top() + pitch * (len(placed) - index)  # leave room for the names above
+            floor = min(max(y + px(7 if fits else -2), ceiling), floor) - pitch
+            place = QRectF(x + px(8) if fits else x - width - px(4), floor, width, pitch)
             painter.fillRect(place, theme.colour(theme.colours.card, 0.75))
             write(painter, place, name, colour, align=LEFT, bold=True)
 

@@ -1,5 +1,7 @@
 """How lucky was I? The same design from many seeds."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter
@@ -29,11 +31,11 @@ class SeedsPage(Page):
         buttons = [
             Button(
                 f"{count:,} seeds",
-                lambda count=count: lab.try_seeds(count),
+                partial(lab.try_seeds, count),
                 f"Train this design from seeds 0 to {count - 1}",
             )
             for count in (100, 1000)
-        ]  # type: ignore[misc]
+        ]
         self.tools.setLayout(row(STRETCH, label("Goal", "muted"), self.goal, 6, *buttons))
         self.share, self.detail = label("", "figure"), label("", "caption", wrap=True)
         self.summary = sized(
@@ -80,7 +82,7 @@ class SeedsPage(Page):
         )
         new = batch.outcomes[len(self._curves) : MOST_CURVES]
         curves = [
-            np.interp(self._steps, o.marks[:, 0], logarithm(o.marks[:, 1]), right=np.nan)
+            np.interp(self._steps, o.marks[:, 0], logarithm(o.marks[:, 1]), right=logarithm(o.data_loss))
             if len(o.marks)
             else self._steps * np.nan
             for o in new
@@ -116,7 +118,9 @@ class SeedsPage(Page):
                     )
                     self._fits.append(np.tile(bounds[:, 0], 2) + shares * np.tile(np.ptp(bounds, axis=1), 2))
                 else:
-                    self._fits.append(segments_of(np.linspace(*bounds[0], field.side), field.values[:, 0]))
+                    self._fits.append(
+                        segments_of(np.linspace(bounds[0, 0], bounds[0, 1], field.side), field.values[:, 0])
+                    )
             self.fits.refresh()
 
     def _summarize(self) -> None:

@@ -94,10 +94,11 @@ class SweepPage(Page):
         self.plot.pressed.connect(self._open)
         self.setLayout(row(sized(boxed(form), 220), self.plot, grow=self.plot))
         self._batch: Batch | None = None
+        # Across, up, seed; infinite if diverged, NaN until known.
         self._depth, self._losses = (
             0,
             np.empty((0, 0, 0)),
-        )  # across, up, seed; infinite if diverged, NaN until known
+        )
 
     def _set_seeds(self, count: object) -> None:
         self.seeds.set_value(max(count, 1) if isinstance(count, int) else self.seeds.value())
@@ -168,9 +169,10 @@ class SweepPage(Page):
     def _paint(self, painter: QPainter) -> None:
         if self._batch:
             medians = np.take_along_axis(self._losses, self._typical()[..., None], axis=-1)[..., 0]
-            self._paint_cells(painter, medians) if len(self._batch.varied) > 1 else self._paint_curve(
-                painter, medians[:, 0]
-            )
+            if len(self._batch.varied) > 1:
+                self._paint_cells(painter, medians)
+            else:
+                self._paint_curve(painter, medians[:, 0])
 
     def _paint_curve(self, painter: QPainter, medians: Any) -> None:
         positions, losses = np.arange(len(medians)), self._losses[:, 0]

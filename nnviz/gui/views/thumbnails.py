@@ -39,15 +39,17 @@ def picture(examples: Examples, width: int, height: int, fit: Fit | None = None)
         painter.setRenderHints(SMOOTH)
         painter.fillPath(outline, theme.colour(theme.colours.window))
         painter.setClipPath(outline)
-        _digits(painter, examples, area) if len(examples.inputs) == 64 else _points(
-            painter, examples, area, fit
-        )
+        if len(examples.inputs) == 64:
+            _digits(painter, examples, area)
+        else:
+            _points(painter, examples, area, fit)
     return pixmap
 
 
 def _digits(painter: QPainter, examples: Examples, area: QRectF) -> None:
     across = max(round(2 * area.width() / area.height()), 1)
-    tiles = np.resize(examples.x[2 : 2 + 2 * across], (2, across, 8, 8)).transpose(0, 2, 1, 3).reshape(16, -1)
+    digits = np.resize(examples.x[2 : 2 + 2 * across], (2, across, 8, 8))
+    tiles = np.pad(digits, ((0, 0), (0, 0), (1, 1), (1, 1))).transpose(0, 2, 1, 3).reshape(20, -1)
     ink = theme.ramp(theme.colours.window, theme.colours.positive)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
     painter.drawImage(area, image(ink.take((tiles.clip(0, 1) * 254).astype(int))))
@@ -69,7 +71,7 @@ def _points(painter: QPainter, examples: Examples, area: QRectF, fit: Fit | None
         painter.drawImage(
             area, image(colouring.surface(fit[0], fit[1].values.reshape(fit[1].side, fit[1].side, -1)))
         )
-    rows = spread(len(x), 260)
+    rows = spread(len(x), 300)
     if examples.classes:
         colours = [theme.colour(theme.series(int(code))) for code in examples.y[rows, 0]]
     elif is_curve:

@@ -26,7 +26,8 @@ class Pointer(Protocol[T]):
 
 
 Vectors = Pointer[Vector]
-Floats = Doubles = Pointer[float]
+Floats = Pointer[float]
+Doubles = Pointer[float]
 Ints = Pointer[int]
 
 
@@ -121,7 +122,7 @@ sqrt, absolute, nearest_integer = _from_llvm("sqrt"), _from_llvm("fabs"), _from_
 
 @_unary
 def two_to_the(builder: Any, n: Any) -> Any:
-    """2ⁿ for a whole n from -126 to 127. Adding 2²³ moves n + 127 to the low bits, ready to be an exponent."""
+    """2ⁿ for a whole n from -126 to 127. Adding 2²³ moves n + 127 to the low bits, to be the exponent."""
     biased = builder.fadd(n, ir.Constant(VECTOR.llvm, [2.0**23 + 127] * LANES))
     return builder.bitcast(builder.shl(builder.bitcast(biased, INTEGERS), _integers(23)), VECTOR.llvm)
 
@@ -168,7 +169,7 @@ def total(_: Any, x: Any) -> Any:
 
 @primitive
 def four_totals(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
-    """The sums of four vectors' lanes, in one tree. Shuffles within a group of four lanes are the cheap ones."""
+    """The sums of four vectors' lanes, in one tree. Shuffles within a group of four lanes are cheap."""
 
     def merged(builder: Any, x: Any, y: Any, picks: tuple[int, ...]) -> Any:
         low = [group + pick for group in range(0, LANES, 4) for pick in picks]

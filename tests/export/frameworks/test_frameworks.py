@@ -47,9 +47,13 @@ def both_losses(experiment, folder, name, steps):
 @pytest.mark.parametrize("preset", ["parabola", "deep-l2", "xor"])
 def test_the_exported_training_reproduces_the_tutorials(tmp_path, preset, name):
     experiment = changed(preset)
-    theirs, ours = both_losses(experiment, tmp_path, name, experiment.training.steps if name == "pytorch" else 50)
+    theirs, ours = both_losses(
+        experiment, tmp_path, name, experiment.training.steps if name == "pytorch" else 50
+    )
     np.testing.assert_allclose(theirs[:50], ours[:50], rtol=2e-3)
-    np.testing.assert_allclose(np.mean(theirs[-32:]), np.mean(ours[-32:]), rtol=0.1)  # rounding differences grow
+    np.testing.assert_allclose(
+        np.mean(theirs[-32:]), np.mean(ours[-32:]), rtol=0.1
+    )  # rounding differences grow
 
 
 @pytest.mark.parametrize("name", ["pytorch", "keras"])
@@ -62,7 +66,11 @@ def test_the_exported_training_has_each_loss_optimizer_and_schedule(tmp_path, na
         data={"source": "moons", "samples": 50, "test_fraction": 0, "standardize": True},
         training={"loss": loss, "batch_size": 16, "shuffle": False, "l1": 1e-3, "l2": 1e-2, "clip_norm": 0.5},
         optimizer={"kind": optimizer, "learning_rate": 0.03},
-        schedule={"kind": ("exponential", "constant", "constant", "cosine")[index % 4], "every": 5, "period": 30},
+        schedule={
+            "kind": ("exponential", "constant", "constant", "cosine")[index % 4],
+            "every": 5,
+            "period": 30,
+        },
     )
     np.testing.assert_allclose(*both_losses(experiment, tmp_path, name, 20), rtol=1e-3)
 
