@@ -180,6 +180,8 @@ class OutputView(Part):
     def resizeEvent(self, event: QResizeEvent | None = None) -> None:
         """Keep a plane near to square, so that a circle looks like one."""
         is_plane = len(self.controller.snapshot.dataset.examples.inputs) == 2
-        self.fit.setMaximumWidth(int(1.2 * (self.height() - px(96))) + px(80) if is_plane else 100_000)
+        self.fit.setMaximumWidth(
+            int(1.2 * max(self.height() - px(96), px(60))) + px(80) if is_plane else 100_000
+        )
         room = self.width() - (self.table.width() if self.table.isVisibleTo(self) else 0)
         self.fit.setMaximumHeight(max(int(1.2 * (room - px(96))), px(60)) + px(44) if is_plane else 100_000)
