@@ -72,6 +72,8 @@ class FileActions:
             TableDialog(self.window, self.controller, data, self._pasted).show()
         elif data.file and Path(data.file).is_absolute():
             TableDialog(self.window, self.controller, data).show()
+        elif not data.file:
+            self.controller.fail(Error("This data is not from a table. File > Open reads one."))
         else:
             self.controller.fail(
                 Error(

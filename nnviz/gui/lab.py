@@ -48,6 +48,7 @@ def small_field(run: Run) -> probes.Field | None:
 
 class Lab(QObject):
     changed = Signal()
+    export_wanted = Signal(object)  # a sweep
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()

@@ -98,6 +98,7 @@ def _entries(window: "Window") -> dict[str, list[Entry | Submenu | None]]:
                 lambda: window.show_dialog(FormulaDialog, controller),
                 ("Ctrl+F",),
             ),
+            Entry("columns", "The table's &columns…", file.columns, ("Ctrl+T",)),
             Entry("add layer", "Add a &layer", lambda: layers.add_layer(controller), ("Ctrl+K",)),
             Entry(
                 "weights",

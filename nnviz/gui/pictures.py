@@ -1,20 +1,21 @@
 """Any plot, or the diagram, as a PNG, an SVG, or on the clipboard."""
 
+from typing import Any
+
 from PySide6.QtCore import QBuffer, QPoint, QRect
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QGraphicsView, QWidget
 
 from nnviz.gui import theme
 from nnviz.gui.views.canvas import Canvas, Legend
-from nnviz.gui.views.plot import Plot
 
 SHARPNESS = 2
-Picture = Plot | Canvas
+Picture = Any  # a Canvas or a Plot: each has a `paint` that can paint into a file
 
 
 def pictures_in(widget: QWidget) -> list[Picture]:
-    found: list[Picture] = [*widget.findChildren(Canvas), *widget.findChildren(Plot)]
+    found: list[Picture] = [*widget.findChildren(Canvas), *widget.findChildren(QGraphicsView)]
     return [
         each
         for each in found
@@ -29,7 +30,7 @@ def _legend(picture: Picture) -> Legend | None:
         card = card.parentWidget()
     return (
         next((legend for legend in card.findChildren(Legend) if legend.isVisible()), None)
-        if card and isinstance(picture, Plot)
+        if card and isinstance(picture, QGraphicsView)
         else None
     )
 

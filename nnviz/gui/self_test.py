@@ -32,15 +32,15 @@ class SelfTest(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Paint:
             watched.removeEventFilter(self)
-            QTimer.singleShot(0, self, lambda: self._say("painted"))  # once its children have painted too
+            QTimer.singleShot(0, self, lambda: self._say("painted"))  # by then its children have too
         return False
 
     def _follow(self, snapshot: Snapshot) -> None:
         if snapshot.step >= self._goal and not self._trained:
             self._trained = True
-            self._say(
-                f"trained, {'after compiling' if self._window.controller.compiling else 'without compiling'}"
-            )
+            self._window.repaint()
+            how = "after" if self._window.controller.compiling else "without"
+            self._say(f"trained and drawn, {how} compiling")
             self._window.documents.export(self._path, "onnx")
 
     def _finish(self, message: str, is_error: bool) -> None:

@@ -1,25 +1,18 @@
 """The lower card: a row of tabs, the current page's tools, and the page."""
 
-from collections.abc import Callable
+from importlib import import_module
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QTabBar
 
 from nnviz.experiment import View
-from nnviz.gui.lab import Batch, Lab
+from nnviz.gui.lab import Lab
 from nnviz.gui.layout import boxed, column, row
 from nnviz.gui.theme import px
-from nnviz.gui.views.compare import ComparePage
-from nnviz.gui.views.landscape import LandscapePage
-from nnviz.gui.views.layers import LayersPage
-from nnviz.gui.views.loss import LossPage
 from nnviz.gui.views.page import Page
-from nnviz.gui.views.seeds import SeedsPage
-from nnviz.gui.views.step_through import StepThroughPage
-from nnviz.gui.views.sweep import SweepPage
 from nnviz.gui.widgets import Tool
 
-# Each page's tab, and its name among the pages that share the tab.
+# Each page's module in views/, its tab, and its name among the pages that share the tab.
 PAGES = {
     "loss": ("Loss", "Loss"),
     "layers": ("Layers", "Layers"),
@@ -29,14 +22,6 @@ PAGES = {
     "sweep": ("Compare", "Sweep"),
     "landscape": ("Landscape", "Landscape"),
 }
-_KINDS = {
-    "loss": LossPage,
-    "layers": LayersPage,
-    "step_through": StepThroughPage,
-    "compare": ComparePage,
-    "seeds": SeedsPage,
-    "landscape": LandscapePage,
-}
 
 
 def shown_pages(view: View) -> list[str]:
@@ -44,10 +29,10 @@ def shown_pages(view: View) -> list[str]:
 
 
 class Tabs(QFrame):
-    def __init__(self, lab: Lab, view: View, save_sweep: Callable[[Batch], None], first: str | None) -> None:
+    def __init__(self, lab: Lab, view: View, first: str | None) -> None:
         super().__init__()
         self.setObjectName("card")
-        self._lab, self._save_sweep, self.names = lab, save_sweep, shown_pages(view)
+        self._lab, self.names = lab, shown_pages(view)
         self.pages: dict[str, Page] = {}  # each is built when it is first opened
         self._titles = list(dict.fromkeys(PAGES[name][0] for name in self.names))
         self.bar = QTabBar()
@@ -78,9 +63,8 @@ class Tabs(QFrame):
         if name not in self.names:
             return
         if name not in self.pages:
-            page = self.pages[name] = (
-                SweepPage(self._lab, self._save_sweep) if name == "sweep" else _KINDS[name](self._lab)
-            )
+            module = import_module(f"nnviz.gui.views.{name}")
+            page = self.pages[name] = getattr(module, f"{name.title().replace('_', '')}Page")(self._lab)
             self._body.addWidget(page)
             self._header.addWidget(page.tools, 1)
         self.current = name

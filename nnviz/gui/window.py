@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSettings, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QDragEnterEvent, QDropEvent, QShortcut
+from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QDragEnterEvent, QDropEvent, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QApplication, QMainWindow, QMenu
 
 from nnviz import files
@@ -18,6 +18,7 @@ from nnviz.gui.documents import Documents
 from nnviz.gui.file_actions import FileActions
 from nnviz.gui.lab import Lab
 from nnviz.gui.recovery import Record
+from nnviz.gui.tabs import Tabs
 from nnviz.gui.views.step_through import StepThroughPage
 from nnviz.gui.workspace import Workspace
 from nnviz.training.session import Document, Session
@@ -39,7 +40,8 @@ class Window(QMainWindow):
         self.documents = Documents(controller, self.settings, record or Record(), restored)
         self.files = FileActions(self)
         self._actions = menus.build(self)
-        self._extras = {"columns": self.files.columns, "export sweep": self.files.export_sweep}
+        self.lab.export_wanted.connect(self.files.export_sweep)
+        self._begun = False
         self._look: tuple[object, ...] = ()
         self._offer: tuple[object, ...] = ()
         self._dress()
@@ -58,12 +60,25 @@ class Window(QMainWindow):
         self._collector.timeout.connect(self._collect)
         self._collector.start()
         self._follow(controller.snapshot)
-        QTimer.singleShot(0, self, controller.worker.start)
+        QTimer.singleShot(300, self, self._begin)  # a window that is covered gets no paint
+
+    @property
+    def tabs(self) -> Tabs | None:
+        return self.workspace.stage.tabs
 
     def perform(self, name: str, *arguments: Any) -> None:
         """Do what a menu entry does."""
-        act: Any = self._actions[name][1] if name in self._actions else self._extras[name]
-        act(*arguments)
+        self._actions[name][1](*arguments)
+
+    def _begin(self) -> None:
+        """The slow half of starting up, which waits for the first paint."""
+        if not self._begun and not self.controller.closed:
+            self._begun = True
+            self.controller.worker.start()
+            self._fill_stage(None)
+
+    def _fill_stage(self, page: str | None) -> None:
+        self.workspace.stage.fill(self.lab, self._offered(self.controller.snapshot)[0], self.perform, page)
 
     def show_dialog(self, kind: type[Dialog], *arguments: Any) -> None:
         for other in self.findChildren(kind):
@@ -120,13 +135,15 @@ class Window(QMainWindow):
         )
         (view, offer), page = self._offered(self.controller.snapshot), None
         if old := self.takeCentralWidget():
-            page = self.workspace.tabs.current if self.workspace.tabs and offer[0] == self._offer[0] else None
+            page = self.tabs.current if self.tabs and offer[0] == self._offer[0] else None
             old.hide()
             old.deleteLater()
         if look != self._look:
             theme.apply(*look[:2])
         self._look, self._offer, self.controller.hovered = look, offer, None
-        self.workspace: Workspace = Workspace(self.lab, view, self.perform, page)
+        self.workspace: Workspace = Workspace(self.controller, view, self.perform)
+        if self._begun:
+            self._fill_stage(page)
         self.setCentralWidget(self.workspace)
         self.workspace.setFocus()
 
@@ -158,11 +175,11 @@ class Window(QMainWindow):
             self.lab.race(what)
 
     def open_page(self, name: str) -> None:
-        if self.workspace.tabs:
-            self.workspace.tabs.open(name)
+        if self.tabs:
+            self.tabs.open(name)
 
     def turn_stage(self, by: int) -> None:
-        tabs = self.workspace.tabs
+        tabs = self.tabs
         if tabs and isinstance(page := tabs.pages[tabs.current], StepThroughPage):
             page.turn(by)
         else:
@@ -196,6 +213,10 @@ class Window(QMainWindow):
         self.toggle_presenting() if self.presenting and not is_busy else self.workspace.status.cancel()
 
     # Events
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._begun:
+            QTimer.singleShot(0, self, self._begin)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         for picture in pictures.pictures_in(self.workspace.stage):

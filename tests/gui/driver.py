@@ -54,7 +54,7 @@ class Driver:
 
     @property
     def page(self):
-        tabs = self.window.workspace.tabs
+        tabs = self.window.tabs
         return tabs.pages[tabs.current]
 
     def wait(self, condition, seconds=120):

@@ -139,19 +139,13 @@ class Stress:
         assert (app.snapshot.step, app.experiment) == app.ask(
             lambda session: (session.run.step, session.run.experiment)
         )
-        parts = [part for part in (app.window.workspace.network, app.window.workspace.output) if part]
+        parts = [
+            part for part in (app.window.workspace.stage.network, app.window.workspace.stage.output) if part
+        ]
         before = [pixels(part) for part in parts]
         app.controller.ask(), app.settle(jobs=False)
         for part, old in zip(parts, before, strict=True):  # a cached layer may round a colour differently
-            new = pixels(part)
-            if abs(new - old).max() > 8:
-                import numpy as np
-                from PIL import Image
-
-                Image.fromarray(np.hstack([old, new, 255 * (abs(new - old) > 8)]).astype("uint8")).save(
-                    "/tmp/s/stale.png"
-                )
-            assert abs(new - old).max() <= 8, f"A picture was stale after {self.trail[-12:]}."
+            assert abs(pixels(part) - old).max() <= 8, f"A picture was stale after {self.trail[-12:]}."
 
     def close(self):
         self.app.close()

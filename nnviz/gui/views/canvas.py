@@ -1,11 +1,10 @@
 """Painting by hand, in batches: one call for all the lines of a colour is what keeps a frame short."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
-from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol
-from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QBrush, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
@@ -20,16 +19,22 @@ _ONE_LINE = (
     Qt.AlignmentFlag.AlignVCenter.value | Qt.TextFlag.TextDontClip.value | Qt.TextFlag.TextSingleLine.value
 )
 
-_lines = PrimitiveArray(QLineF, 4)
+
+@cache
+def _line_buffer() -> Any:
+    from pyqtgraph.Qt.internals import PrimitiveArray  # late, so that the window can show before it loads
+
+    return PrimitiveArray(QLineF, 4)
 
 
 def draw_lines(painter: QPainter, segments: Array | list[list[float]], pen: QPen) -> None:
     """Each row is x0, y0, x1, y1."""
     if len(segments):
-        _lines.resize(len(segments))
-        _lines.ndarray()[:] = segments
+        lines = _line_buffer()
+        lines.resize(len(segments))
+        lines.ndarray()[:] = segments
         painter.setPen(pen)
-        painter.drawLines(*_lines.drawargs())
+        painter.drawLines(*lines.drawargs())
 
 
 def segments_of(x: Array, y: Array) -> Array:
@@ -73,6 +78,8 @@ def mark(
     hollow: bool = False,
     outline: str = "",
 ) -> None:
+    from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol
+
     painter.save()
     painter.translate(x, y)
     outline, fill = (colour, theme.colours.card) if hollow else (outline or theme.colours.card, colour)

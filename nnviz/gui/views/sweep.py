@@ -1,6 +1,5 @@
 """One or two settings against the final loss."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -49,7 +48,7 @@ def _settings(experiment: Experiment) -> dict[str, str]:
 
 
 class SweepPage(Page):
-    def __init__(self, lab: Lab, save_table: Callable[[Batch], None]) -> None:
+    def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
         self.values = [
             described(QLineEdit(), f"Values {way}", "Separated by commas") for way in ("across", "up")
@@ -65,9 +64,7 @@ class SweepPage(Page):
             50,
         )
         self.seeds.set_value(5)
-        self.save = Button(
-            "CSV…", lambda: save_table(lab.sweep) if lab.sweep else None, "Export every run of the sweep"
-        )
+        self.save = Button("CSV…", lambda: lab.export_wanted.emit(lab.sweep), "Export every run of the sweep")
         self.tools.setLayout(
             row(
                 STRETCH,
