@@ -1,0 +1,45 @@
+"""Takes the manual's pictures in the real window: `uv run python -m tests.gui.screenshots`."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtWidgets import QApplication
+
+from tests.gui.driver import Driver, pause, pixels
+
+FOLDER = Path(__file__).parents[2] / "docs" / "pictures"
+
+# Each picture's subject, its theme, and the keys that are pressed once it has trained.
+PICTURES = {
+    "window": ("spiral", "light", []),
+    "diagnosis": ("deep-l2-dead", "light", ["Ctrl+2"]),
+    "step-through": ("xor-first-try", "light", ["Ctrl+3", *["Ctrl+."] * 4]),
+    "seeds": ("xor", "dark", ["Ctrl+Shift+D"]),
+    "landscape": ("parabola", "dark", ["Ctrl+7"]),
+    "digits": ("digits", "light", []),
+    "presentation": ("curves", "light", ["PgDown", "PgDown", "PgDown", "Ctrl+End"]),
+}
+
+
+def take(name, what, theme, keys):
+    app = Driver(what, (1440, 810))
+    app.window.set_theme(theme)
+    if name == "presentation":
+        app.key("F11")
+    app.finish()
+    for key in keys:
+        app.key(key)
+    pause(1)
+    picture = Image.fromarray(pixels(app.window).astype("uint8"))
+    picture.save(FOLDER / f"{name}.webp", quality=92)
+    app.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["NNVIZ_DATA_DIR"] = scratch
+        application = QApplication([])
+        for name, picture in PICTURES.items():
+            take(name, *picture)
