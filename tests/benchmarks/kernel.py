@@ -1,9 +1,5 @@
-"""`Run.train`, with history and checkpoints on, against JAX on the same core in the same run.
+"""`Run.train`, with history and checkpoints on, against JAX on the same core in the same run."""
 
-uv run --group benchmark python -m tests.benchmarks.kernel [workloads] [shapes] [cliffs] [--seed N] [--avx2]
-"""
-
-import argparse
 import os
 import statistics
 
@@ -11,7 +7,7 @@ import numpy as np
 
 import nnviz
 from nnviz.experiment import choices
-from tests.benchmarks.report import finish, report, seconds
+from tests.benchmarks.report import main, report, seconds
 
 
 def design(source, hidden, activation, output, loss, batch, optimizer, rate, samples=None):
@@ -124,17 +120,18 @@ def cliffs(_):
         report(f"{name}, after a million steps", late / early, "× early", at_most=1.2)
 
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (workloads, shapes, cliffs)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts))
-    parser.add_argument("--seed", type=int, default=0, help="of the random shapes")
-    parser.add_argument("--count", type=int, default=48, help="of the random shapes")
-    parser.add_argument("--avx2", action="store_true", help="hold both nnviz and JAX to AVX2")
-    options = parser.parse_args()
+def hold_to_one_core(options):
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # before JAX sizes its thread pool
     if options.avx2:
         os.environ.update(NNVIZ_LANES="8", XLA_FLAGS="--xla_cpu_max_isa=AVX2")
-    for part in options.parts:
-        parts[part](options)
-    finish()
+
+
+if __name__ == "__main__":
+    main(
+        __doc__,
+        *(workloads, shapes, cliffs),
+        prepare=hold_to_one_core,
+        seed={"type": int, "default": 0, "help": "of the random shapes"},
+        count={"type": int, "default": 48, "help": "of the random shapes"},
+        avx2={"action": "store_true", "help": "hold both nnviz and JAX to AVX2"},
+    )

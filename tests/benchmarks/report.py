@@ -1,5 +1,6 @@
 """What the benchmarks share: timing, and a line for each figure that says whether it met its target."""
 
+import argparse
 import time
 
 missed = []
@@ -23,6 +24,15 @@ def report(name, value, unit, at_least=None, at_most=None, note=""):
         missed.append(name)
 
 
-def finish():
-    print(f"\nMissed: {', '.join(missed)}" if missed else "\nEvery target was met.")
+def main(description, *parts, prepare=lambda options: None, **flags):
+    """Run the parts that the command line names, or all of them, and fail if a target was missed."""
+    by_name = {part.__name__: part for part in parts}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("parts", nargs="*", default=list(by_name), help=f"any of: {', '.join(by_name)}")
+    for name, settings in flags.items():
+        parser.add_argument(f"--{name}", **settings)
+    prepare(options := parser.parse_args())
+    for name in options.parts:
+        by_name[name](options)
+    print(f"\nMissed: {'; '.join(missed)}" if missed else "\nEvery target was met.")
     raise SystemExit(bool(missed))
