@@ -13,4 +13,4 @@ Weights = list[tuple[Floats, Floats]]  # (W, b) for each layer
 
 def spread(count: int, most: int) -> NDArray[np.intp]:
     """The positions of at most `most` of `count` things, spread from the first to the last."""
-    return np.arange(count) if count <= most else np.linspace(0, count - 1, most).astype(np.intp)
+    return np.arange(count) if count <= most else np.arange(most) * (count - 1) // max(most - 1, 1)

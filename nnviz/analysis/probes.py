@@ -99,7 +99,7 @@ def network(run: Run, gradients: bool) -> tuple[str, Array | None, list[LayerPic
     ):
         matrix = whole[run.trainer.parameters.GRADIENT if gradients else 0]
         rows, units = spread(matrix.shape[0], 129), spread(matrix.shape[1], 128)
-        thinned = matrix.copy() if matrix.size == len(rows) * len(units) else matrix[np.ix_(rows, units)]
+        thinned = matrix.copy() if matrix.size == len(rows) * len(units) else matrix[rows].take(units, 1)
         dead = dead_units(design.activation, on_data[index])
         # A unit that is quiet on a few rows may not be dead.
         dead &= len(x) >= min(len(dataset.train[0]), 100)
@@ -109,12 +109,12 @@ def network(run: Run, gradients: bool) -> tuple[str, Array | None, list[LayerPic
 
 def _histograms(values: Array, bins: int = 10) -> Array:
     """Each column's histogram over its own range, as (column, bin)."""
-    values = np.nan_to_num(values.astype(np.float64))
-    low, span = values.min(axis=0), np.ptp(values, axis=0)
-    slots = ((values - low) / np.where(span > 0, span, 1) * (bins - 1e-3)).astype(np.intp) + bins * np.arange(
-        len(low)
-    )
-    return np.bincount(slots.ravel(), minlength=bins * len(low)).reshape(-1, bins)
+    values = values.astype(np.float64)
+    values[~np.isfinite(values)] = 0
+    values -= values.min(axis=0)
+    slots = (values * ((bins - 1e-3) / (values.max(axis=0) + 1e-300))).astype(np.intp)
+    slots += bins * np.arange(columns := values.shape[1])
+    return np.bincount(slots.ravel(), minlength=bins * columns).reshape(-1, bins)
 
 
 class Distribution(NamedTuple):
@@ -127,7 +127,7 @@ def distributions(run: Run) -> list[tuple[Distribution, ...]]:
     """For each layer: its weights, its activations and its weights' gradients."""
 
     def of(values: Array) -> Distribution:
-        some = values.ravel()[spread(values.size, 4000)]
+        some = values.ravel()[spread(values.size, 2000)]
         return Distribution(float(some.min()), float(some.max()), _histograms(some[:, None], BINS)[0])
 
     traces = run.lens.trace(*run.lens.sample(256, glances=0.5))[1]

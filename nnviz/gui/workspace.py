@@ -34,6 +34,6 @@ class Workspace(QWidget):
             middle: QLayout = column(*strip, self.stage, spacing=8, margin=8, grow=self.stage)
         else:
             content = scrolling(boxed(column(*panels, STRETCH, spacing=10, margin=(10, 6, 8, 6))))
-            sidebar = sized(boxed(column(content, margin=2), "card"), 246)
+            sidebar = sized(boxed(column(content, margin=2), "card"), 260)
             middle = row(sidebar, self.stage, spacing=8, margin=8, grow=self.stage)
         self.setLayout(column(self.transport, self.notes, middle, self.status, spacing=0, grow=middle))

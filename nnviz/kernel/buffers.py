@@ -1,7 +1,7 @@
 """The memory that the kernel works in."""
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -86,13 +86,21 @@ class Parameters:
 
     def pack(self, buffers: int) -> Floats:
         """The first so many buffers without their padding, and so the same at every vector width."""
-        return np.concatenate([matrix[:buffers].reshape(buffers, -1) for matrix in self.matrices], axis=1)
+        packed = np.empty((buffers, sum(matrix[0].size for matrix in self.matrices)), np.float32)
+        for matrix, part in self._side_by_side(packed):
+            part[:] = matrix
+        return packed
 
     def unpack(self, packed: Floats) -> None:
+        for matrix, part in self._side_by_side(packed):
+            matrix[:] = part
+
+    def _side_by_side(self, packed: Floats) -> Iterator[tuple[Floats, Floats]]:
+        """Views of each layer's matrices: here, and in the packed array."""
         start, buffers = 0, len(packed)
         for matrix in self.matrices:
             end = start + matrix[0].size
-            matrix[:buffers] = packed[:, start:end].reshape(buffers, *matrix.shape[1:])
+            yield matrix[:buffers], packed[:, start:end].reshape(buffers, *matrix.shape[1:])
             start = end
 
 

@@ -29,7 +29,7 @@ class Library(NamedTuple):
     """The entry points of `source/entries.py`. ctypes releases the GIL around each call."""
 
     train: Callable[[Any, int], int]
-    evaluate: Callable[[Any, Any, Any], float]
+    evaluate: Callable[[Any, Any, Any, bool], float]
     differentiate: Callable[[Any, Any], float]
     penalty: Callable[[Any], float]
     engine: object  # owns the code
@@ -120,7 +120,7 @@ def _link(code: bytes) -> Library:
     pointer, number = ctypes.c_void_p, ctypes.c_double
     return Library(
         train=entry("train", ctypes.c_int64, pointer, ctypes.c_int64),
-        evaluate=entry("evaluate", number, pointer, pointer, pointer),
+        evaluate=entry("evaluate", number, pointer, pointer, pointer, ctypes.c_int64),
         differentiate=entry("differentiate", number, pointer, pointer),
         penalty=entry("penalty", number, pointer),
         engine=engine,

@@ -57,8 +57,13 @@ class Network:
     def _lay_out(self, keep_z: bool) -> None:
         strides, block = self.parameters.strides, self.plan.block
         padded = round_up(block, self.parameters.lanes)
+        self._layers[0].x_stride = line = round_up(self.inputs, self.parameters.lanes)
         wanted = [
-            (self._layers[0], "x", (self.inputs + 1) * padded),
+            (
+                self._layers[0],
+                "x",
+                block * line if self.plan.units_along_lanes else (self.inputs + 1) * padded,
+            ),
             (self.record, "y", self.outputs * padded),
             (self.record, "turned", block * strides[-1] if self.plan.units_along_lanes else 1),
         ]
@@ -77,7 +82,6 @@ class Network:
             setattr(record, name, place := address(buffer))
             self._buffers[place] = buffer
 
-        self._layers[0].x_stride = self.inputs
         for below, layer, stride in zip(self._layers, self._layers[1:], strides, strict=False):
             layer.x, layer.x_stride = below.a, stride
             below.z = below.z or below.a  # unless z is wanted, the activation overwrites it
@@ -97,21 +101,27 @@ class Network:
             raise ValueError(f"This network takes {self.inputs} inputs and has {self.outputs} outputs.")
         return rows
 
+    def _evaluate(self, rows: Rows, outputs: Floats | None) -> float:
+        place = None if outputs is None else address(outputs)
+        loss = library.load().evaluate(address(self.record), address(rows.record), place, bool(place))
+        self.stop.check()
+        return loss
+
     def loss(self, rows: Rows) -> float:
         if self.check(rows).y is None:
             raise ValueError("A loss needs targets.")
-        loss = library.load().evaluate(address(self.record), address(rows.record), None)
-        self.stop.check()
-        return loss
+        return self._evaluate(rows, None)
 
     def penalty(self) -> float:
         return library.load().penalty(address(self.record))
 
+    def loss_and_outputs(self, rows: Rows) -> tuple[float, Floats]:
+        """Both from one pass. The loss means nothing unless the rows have targets."""
+        outputs = np.empty((len(self.check(rows).x), self.outputs), np.float32)
+        return self._evaluate(rows, outputs), outputs
+
     def forward(self, x: Floats) -> Floats:
-        rows, outputs = self.check(Rows(x)), np.empty((len(x), self.outputs), np.float32)
-        library.load().evaluate(address(self.record), address(rows.record), address(outputs))
-        self.stop.check()
-        return outputs
+        return self.loss_and_outputs(Rows(x))[1]
 
     def activations(self, x: Floats) -> list[Floats]:
         """Every layer's output for one block of rows."""

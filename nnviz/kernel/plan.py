@@ -46,7 +46,7 @@ def rows_along_lanes(shapes: Shapes, batch: int, lanes: int) -> Plan:
 
 
 def units_along_lanes(shapes: Shapes, batch: int, lanes: int) -> Plan:
-    cost = 3.0 * shapes[0][0] + 8 * shapes[-1][1]
+    cost = 3.0 * sum(divmod(shapes[0][0], lanes)) + 8 * shapes[-1][1]
     for index, (inputs, units) in enumerate(shapes):
         width = round_up(units, lanes) / lanes
         cost += 2 * (inputs + 1) * width + 10 * width + (inputs * (width + REDUCTION) if index else 0)

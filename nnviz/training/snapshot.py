@@ -57,7 +57,7 @@ class Snapshot:
 def take(session: Session, serial: int, ready: bool, probes: Mapping[str, Probe]) -> Snapshot:
     run, playing = session.run, session.until is not None
     with np.errstate(all="ignore"):  # a run on the brink of diverging is worth drawing too
-        metrics = _measure(run, glances=2 if playing else 50) if ready else Metrics()
+        metrics = _measure(run, glances=1 if playing else 50) if ready else Metrics()
         answers = {name: probe(session) for name, probe in probes.items()} if ready else {}
     return Snapshot(
         serial=serial,
@@ -90,9 +90,8 @@ def _measure(run: Run, glances: float) -> Metrics:
     figures = []
     for x, y in (run.dataset.train, run.dataset.test):
         if len(x) > most:
-            x, y = x[spread(len(x), most)], y[spread(len(x), most)]
-        figures += (
-            [judge.loss(Rows(x, y)), run.dataset.score(judge.forward(x), y)] if len(x) else [math.nan] * 2
-        )
+            x, y = (table.take(spread(len(table), most), axis=0) for table in (x, y))
+        loss, outputs = judge.loss_and_outputs(Rows(x, y)) if len(x) else (math.nan, y)
+        figures += [loss, run.dataset.score(outputs, y)]
     exact = max(len(run.dataset.train[0]), len(run.dataset.test[0])) <= most
     return Metrics._make([*figures, judge.penalty(), exact])

@@ -13,8 +13,8 @@ from nnviz.training import pace, snapshot
 from nnviz.training.session import Document, Session
 from nnviz.training.snapshot import Probe, Snapshot
 
-FRAME = 1 / 60
-SNAPSHOT_SHARE = 0.15  # of the time, at most, while training flat out
+FRAME = 1 / 66  # a little ahead of a 60 Hz screen, so that each refresh has something new
+SNAPSHOT_SHARE = 0.16  # of the time, at most, while training flat out
 
 Command = Callable[[Session], object]
 
@@ -154,6 +154,8 @@ class Worker:
         allowed = max(FRAME - self._snapshot_seconds, self._snapshot_seconds / SNAPSHOT_SHARE)
         if after_commands:  # answer quickly, except that instant mode should answer with the finished run
             allowed = FRAME if self.session.instant else FRAME / 4
+            if step_seconds > FRAME and self._newest is None:  # even one step would keep the answer waiting
+                return
         steps = max(int(min(allowed, 0.1) / step_seconds), 1)
         if rate != pace.UNLIMITED:
             self._owed += rate * (now - (self._last_frame or now))

@@ -52,10 +52,10 @@ class TrainingPanel(Form):
         rate = "η: how far each step goes. Too small crawls; too large overshoots."
         first = self.offered(
             loss=lambda: [
-                named("Loss", self.picker("Loss", "training.loss", choices.LOSSES, self._choose_loss))
+                named("Loss", self.picker("Loss", "training.loss", choices.LOSSES, self._choose_loss), 62)
             ],
             optimizer=lambda: [
-                named("Optimizer", self.picker("Optimizer", "optimizer.kind", choices.OPTIMIZERS))
+                named("Optimizer", self.picker("Optimizer", "optimizer.kind", choices.OPTIMIZERS), 62)
             ],
             learning_rate=lambda: [
                 self.slider("Learning rate", "optimizer.learning_rate", log_stops(-5, 1), rate)

@@ -19,10 +19,10 @@ def train(trainer: Trainer, until: int) -> int:
     return status
 
 
-def evaluate(network: Network, data: Rows, outputs: Floats) -> float:
-    """The data loss of labelled rows, or else the outputs."""
+def evaluate(network: Network, data: Rows, outputs: Floats, keep_outputs: int) -> float:
+    """The data loss, if the rows are labelled; and the outputs, if they are wanted."""
     mode = flush_denormals()
-    loss = passes.evaluate(network, data, outputs, not data.labelled)
+    loss = passes.evaluate(network, data, outputs, keep_outputs != 0)
     restore_mode(mode)
     return loss
 
@@ -46,7 +46,7 @@ def penalty(network: Network) -> float:
 _NETWORK, _ROWS = RecordType("Network"), RecordType("Rows")
 _SIGNATURES = {
     train: types.int64(RecordType("Trainer"), types.int64),
-    evaluate: types.float64(_NETWORK, _ROWS, FIELD_TYPES["Floats"]),
+    evaluate: types.float64(_NETWORK, _ROWS, FIELD_TYPES["Floats"], types.int64),
     differentiate: types.float64(_NETWORK, _ROWS),
     penalty: types.float64(_NETWORK),
 }

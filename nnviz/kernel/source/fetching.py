@@ -85,18 +85,21 @@ def _by_column(to: Vectors, table: Floats, columns: int, data: Rows, first: int,
 
 
 @inlined
-def _by_row(to: Floats, data: Rows, columns: int, first: int, rows: int) -> None:
+def _by_row(to: Vectors, data: Rows, columns: int, first: int, rows: int) -> None:
+    """Fill a [row][column] buffer, whose rows are padded to whole vectors."""
     for row in range(rows):
-        line, source = to + row * columns, data.x + columns * _row_number(data, first + row)
-        for column in range(columns):
-            line[column] = source[column]
+        line, source = to + row * vectors_for(columns), data.x + columns * _row_number(data, first + row)
+        for group in range(columns // LANES):
+            line[group] = vector_at(source + group * LANES)
+        for column in range(columns & -LANES, columns):
+            floats(line)[column] = source[column]
 
 
 @compiled
 def fetch(network: Network, data: Rows, first: int, rows: int) -> None:
     layer = network.layers
     if network.units_along_lanes:
-        _by_row(floats(layer.x), data, layer.inputs, first, rows)
+        _by_row(layer.x, data, layer.inputs, first, rows)
     else:
         _by_column(layer.x, data.x, layer.inputs, data, first, rows)
     if data.labelled:
