@@ -11,6 +11,8 @@ from nnviz.data.examples import Column, Examples, as_array, as_numbers, check_fi
 from nnviz.errors import Error, suggestion
 from nnviz.experiment import Experiment
 
+BLOCK_ROWS = 4096  # encoded at a time, so that their float64 copy stays in the cache
+
 
 class Term(NamedTuple):
     """One input of the network, made from the raw inputs."""
@@ -147,7 +149,11 @@ class Encoder:
         return result
 
     def encode_inputs(self, x: Doubles) -> Floats:
-        return _scaled(self.features(x), self.input_scaling)
+        result = np.empty((len(x), len(self.terms)), np.float32)
+        for start in range(0, len(x), BLOCK_ROWS):
+            block = slice(start, start + BLOCK_ROWS)
+            result[block] = _scaled(self.features(x[block]), self.input_scaling)
+        return result
 
     def encode_targets(self, y: Doubles) -> Floats:
         if not self.classes:

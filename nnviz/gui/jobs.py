@@ -1,5 +1,8 @@
 """Work in the background that can be cancelled, and shows what it has so far."""
 
+import contextlib
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -9,6 +12,13 @@ from nnviz.errors import Cancelled
 from nnviz.kernel.buffers import Stop
 
 UPDATE_SECONDS = 0.1
+
+
+def give_way() -> None:
+    """Lower this thread's priority. Only on Linux does `nice` leave the other threads alone."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.nice(6)  # not much more, since the others wait whenever this one has the interpreter
 
 
 class Job:

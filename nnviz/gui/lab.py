@@ -1,6 +1,7 @@
 """Experiments around the user's run: seeds, races, sweeps and the landscape. They all work on copies."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from nnviz.data.dataset import Dataset
 from nnviz.errors import Error
 from nnviz.experiment import Experiment
 from nnviz.gui.controller import Controller
-from nnviz.gui.jobs import Job
+from nnviz.gui.jobs import Job, give_way
 from nnviz.training.run import Run
 from nnviz.training.session import Session
 from nnviz.training.snapshot import Snapshot
@@ -189,6 +190,7 @@ class Lab(QObject):
         )
         if snapshot.ready and subject != known and not is_busy:
             self._followed[name] = subject, time.perf_counter()
+            has_only_grown = isinstance(known, tuple) and known[:-1] == subject[:-1]
 
             def start(frozen: Frozen) -> None:
                 def failed(error: Exception) -> None:
@@ -197,11 +199,16 @@ class Lab(QObject):
                     else:
                         self.controller.fail(error)
 
+                def follow(job: Job) -> Iterable[Any]:
+                    if not snapshot.playing:
+                        return work(frozen, job)
+                    give_way()  # on two cores, training and drawing need one each
+                    # If the run has only grown, the picture on screen beats the next one's rough drafts.
+                    return deque(work(frozen, job), maxlen=1) if has_only_grown else work(frozen, job)
+
                 size = len(frozen.examples.x) * frozen.timeline.checkpoints[0].state.buffers.size
                 shown = label if size > 1e6 and not snapshot.playing else ""
-                self.controller.jobs.start(
-                    name, shown, lambda job: work(frozen, job), lambda value: self._set(name, value), failed
-                )
+                self.controller.jobs.start(name, shown, follow, lambda value: self._set(name, value), failed)
 
             self.controller.fetch(lambda session: session.run.freeze(), start)
 

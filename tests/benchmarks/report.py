@@ -1,6 +1,8 @@
 """What the benchmarks share: timing, and a line for each figure that says whether it met its target."""
 
 import argparse
+import subprocess
+import sys
 import time
 
 missed = []
@@ -32,7 +34,10 @@ def main(description, *parts, prepare=lambda options: None, **flags):
     for name, settings in flags.items():
         parser.add_argument(f"--{name}", **settings)
     prepare(options := parser.parse_args())
-    for name in options.parts:
-        by_name[name](options)
-    print(f"\nMissed: {'; '.join(missed)}" if missed else "\nEvery target was met.")
+    if len(options.parts) > 1:  # each in a process of its own, so that none inherits another's memory
+        command = [sys.executable, *(word for word in sys.orig_argv[1:] if word not in by_name)]
+        start = command.index("-m") + 2
+        codes = [subprocess.call([*command[:start], name, *command[start:]]) for name in options.parts]
+        raise SystemExit(any(codes))
+    by_name[options.parts[0]](options)
     raise SystemExit(bool(missed))
