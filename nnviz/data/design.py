@@ -21,7 +21,10 @@ def _natural_ending(examples: Examples) -> tuple[dict[str, Any], str]:
 def default(data: Data, examples: Examples, title: str = "") -> Experiment:
     """A design that learns most tables: two ReLU layers, Adam on a cosine, and decay that suits the size."""
     output, loss = _natural_ending(examples)
-    rows, steps = len(examples.x), 2000 if len(examples.x) < 20_000 else 10_000
+    rows = len(examples.x)
+    # A spiral or a formula has fine detail and little noise, so it needs longer and has less to overfit.
+    is_made_up = examples.is_drawable and bool(data.source or data.formula)
+    steps = 10_000 if rows >= 20_000 else 6000 if is_made_up else 2000
     width = 16 if len(examples.inputs) <= 16 and rows < 1000 else 32
     return Experiment.from_dict(
         {
@@ -32,7 +35,7 @@ def default(data: Data, examples: Examples, title: str = "") -> Experiment:
                 "loss": loss,
                 "batch_size": 32,
                 "steps": steps,
-                "l2": float(f"{min(1 / rows, 0.003):.1g}"),
+                "l2": float(f"{min(1 / rows, 0.0001 if is_made_up else 0.003):.1g}"),
             },
             "optimizer": {"kind": "adam", "learning_rate": 0.01},
             "schedule": {"kind": "cosine", "period": steps},

@@ -151,6 +151,7 @@ class Trainer(ctypes.Structure):
     marks: Log  # step, training loss, test loss, penalty, rate
     log_marks_per_doubling: int
     least_spacing: int
+    doubling_from: int  # each power of two from here on gets a mark, whatever the spacing
     steady_spacing: int
     goal: float  # stop at the first mark whose training loss is below this
 

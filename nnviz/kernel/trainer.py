@@ -67,6 +67,7 @@ class Trainer:
         record.steady_spacing = 1 << math.ceil(math.log2(25 * cost))  # under 5% of a long run
         # A small problem can afford a mark at every early step; a large one would be kept waiting.
         record.least_spacing = 1 if work < 1e6 else record.steady_spacing // 8
+        record.doubling_from = 16 if work < 2e9 else record.least_spacing  # the curve bends most at first
         record.log_marks_per_doubling = max(int(min(math.log2(100 / cost), 5, math.log(3e7 / work, 4))), 1)
 
     def set_rules(self, experiment: Experiment) -> None:

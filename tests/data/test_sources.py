@@ -16,9 +16,7 @@ def test_every_built_in_set_is_repeatable_and_the_default_design_learns_it(name)
     examples = sources.load(data := Data(source=name))
     assert (examples.x == sources.load(data).x).all()
     assert len(examples.x) == DATA_SETS[name].samples or not DATA_SETS[name].samples
-    assert trained(designs.default(data, examples)).score() > (
-        0.6 if name in ("spiral", "cones", "x-sin-x") else 0.85
-    )
+    assert trained(designs.default(data, examples)).score() > 0.85
 
 
 @pytest.mark.parametrize("name", ["iris", "digits"])

@@ -203,3 +203,11 @@ def test_the_automatic_pace_starts_slowly_and_lasts_ten_seconds(steps):
     assert sum(1 / pace.rate(pace.AUTOMATIC, step, steps) for step in range(steps)) == pytest.approx(
         10, abs=0.3
     )
+
+
+def test_a_large_tables_curve_follows_the_early_fall():
+    x = np.random.default_rng(0).normal(size=(100_000, 4))
+    recipe = {"layers": [{"units": 16}, {"units": 1}], "training": {"batch_size": 32}}
+    run = nnviz.Run(nnviz.Experiment.from_dict(recipe), x, x.sum(axis=1))
+    run.train(1000)
+    assert run.history.marks[:, 0].tolist() == [0, 16, 32, 64, 128, 256, 512]

@@ -44,7 +44,8 @@ def mark_is_due(trainer: Trainer, step: int) -> bool:
     """Marks start dense, thin out to a steady spacing that costs little, and much later thin again."""
     early = min(_power_of_two_below(step) >> trainer.log_marks_per_doubling, trainer.steady_spacing)
     spacing = max(trainer.least_spacing, early, _power_of_two_below(step // RESOLUTION))
-    if step & (spacing - 1):
+    is_doubling = step >= trainer.doubling_from and step & (step - 1) == 0
+    if step & (spacing - 1) and not is_doubling:
         return False
     marks = trainer.marks
     return marks.count == 0 or marks.values[MARK_COLUMNS * (marks.count - 1)] < step
