@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QBuffer, QPoint, QRect
-from PySide6.QtGui import QImage, QPainter
+from PySide6.QtGui import QImage, QPainter, QPicture
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsView, QWidget
 
@@ -61,6 +61,7 @@ def as_file(picture: Picture, is_svg: bool) -> bytes:
     if is_svg:
         generator = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the first version that can clip
         generator.setOutputDevice(buffer)
+        generator.setResolution(QPicture().logicalDpiX())  # or the axes, which are QPictures, would shrink
         generator.setSize(_bounds(picture).size())
         generator.setViewBox(_bounds(picture))
         generator.setTitle(picture.accessibleName())

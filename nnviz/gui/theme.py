@@ -129,7 +129,7 @@ def pen(
         style,
         Qt.PenCapStyle.SquareCap if joined else Qt.PenCapStyle.FlatCap,
     )
-    result.setCosmetic(True)
+    result.setCosmetic(width * zoom < 1.01)  # a thicker line must grow with a high-DPI screen, or a picture
     return result
 
 

@@ -3,14 +3,18 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import numpy as np
 import onnxruntime
 import pytest
 from PIL import Image
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter
+from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
 import nnviz
 from nnviz import export
-from nnviz.gui import launch, recovery, theme
+from nnviz.gui import launch, pictures, recovery, theme
 from nnviz.gui.dialogs.export import ExportDialog
 from nnviz.gui.dialogs.gallery import Gallery
 from nnviz.gui.dialogs.scene import SceneDialog
@@ -81,6 +85,25 @@ def test_pictures(start, tmp_path, name):
     assert len(list(ElementTree.parse(tmp_path / "picture.svg").iter())) > 50
     app.window.files.copy_picture(app.find(name))
     assert QApplication.clipboard().image().width() == picture.width
+
+
+@pytest.mark.parametrize("name", ["Output", "Network diagram", "Loss curve"])
+def test_an_svg_shows_what_the_png_shows(start, name, monkeypatch):
+    monkeypatch.setattr(pictures, "SHARPNESS", 1)  # so that a hairline is as wide in both
+    app = start("deep-l2")
+    app.finish()
+    png, svg = pictures.as_image(app.find(name)), pictures.as_file(app.find(name), is_svg=True)
+    drawn = png.copy()
+    drawn.fill(0)
+    with QPainter(drawn) as painter:
+        # Slide programs know nothing of this effect.
+        plain = svg.replace(b"non-scaling-stroke", b"none")
+        QSvgRenderer(plain).render(painter, QRectF(png.rect()))
+    blurred = [
+        np.array(Image.frombytes("RGBX", each.size().toTuple(), each.constBits()).reduce(4), float)
+        for each in (png, drawn)
+    ]
+    assert np.percentile(np.abs(blurred[0] - blurred[1]).max(axis=-1), 99) < 30
 
 
 def test_a_gif_is_recorded_and_the_run_is_left_where_it_was(start, tmp_path, monkeypatch):

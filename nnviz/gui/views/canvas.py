@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QBrush, QImage, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QWidget
 
 from nnviz.arrays import Array
@@ -48,6 +48,13 @@ def image(pixels: Array) -> QImage:
     return QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGB32).copy()
 
 
+def draw_cells(painter: QPainter, place: QRectF, pixels: Array) -> None:
+    """Each pixel as a crisp cell. They are enlarged here, since whatever shows an SVG would blur them."""
+    painter.drawImage(
+        place, image(pixels).scaled((place.size() * painter.device().devicePixelRatioF()).toSize())
+    )
+
+
 def write(
     painter: QPainter,
     place: QRectF,
@@ -78,19 +85,13 @@ def mark(
     hollow: bool = False,
     outline: str = "",
 ) -> None:
-    from pyqtgraph.graphicsItems.ScatterPlotItem import drawSymbol
+    from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 
-    painter.save()
-    painter.translate(x, y)
     outline, fill = (colour, theme.colours.card) if hollow else (outline or theme.colours.card, colour)
-    drawSymbol(
-        painter,
-        symbol,
-        size * theme.zoom,
-        theme.pen(outline, 1.2 if hollow else 0.8),
-        QBrush(theme.colour(fill)),
-    )
-    painter.restore()
+    painter.setPen(theme.pen(outline, 1.2 if hollow else 0.8))
+    painter.setBrush(theme.colour(fill))
+    painter.drawPath(QTransform(size * theme.zoom, 0, 0, size * theme.zoom, x, y).map(Symbols[symbol]))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
 
 
 class Canvas(QWidget):

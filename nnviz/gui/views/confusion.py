@@ -8,7 +8,7 @@ from nnviz.analysis import probes
 from nnviz.data.dataset import Dataset
 from nnviz.gui import theme
 from nnviz.gui.theme import px
-from nnviz.gui.views.canvas import RIGHT, Canvas, Key, image, write
+from nnviz.gui.views.canvas import RIGHT, Canvas, Key, draw_cells, write
 
 
 class Confusion(Canvas):
@@ -43,10 +43,8 @@ class Confusion(Canvas):
             high * count,
         )
         shares = np.sqrt(self.counts / np.maximum(self.counts.sum(axis=1, keepdims=True), 1))
-        painter.setRenderHints(
-            QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing, False
-        )
-        painter.drawImage(box, image(theme.diverging(shares * (2 * np.eye(count) - 1), 0.6)))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        draw_cells(painter, box, theme.diverging(shares * (2 * np.eye(count) - 1), 0.6))
         painter.setPen(theme.pen(theme.colours.border))
         painter.drawRect(box)
         for index, name in enumerate(self.names if high > 10 else ()):

@@ -8,7 +8,7 @@ from nnviz.analysis.probes import LayerPicture
 from nnviz.arrays import Array
 from nnviz.gui import theme
 from nnviz.gui.theme import px
-from nnviz.gui.views.canvas import LEFT, RIGHT, draw_lines, image, segments_of, write
+from nnviz.gui.views.canvas import LEFT, RIGHT, draw_cells, draw_lines, image, segments_of, write
 from nnviz.gui.views.diagram_layout import Column, Scene
 
 # Edges come in a few strengths, so that each strength is one call: (width, opacity).
@@ -40,14 +40,12 @@ def connections(
             pen = theme.pen(theme.colours.negative, width, opacity)
             pen.setDashPattern([9 / width, 3 / width])  # so that the sign is not in the colour alone
             draw_lines(painter, segments[chosen & (values < 0)], pen)
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
     for index in in_view:
         if layers and scene.edges[index] is None:
             matrix = layers[index].matrix.T
-            painter.drawImage(
-                scene.places[index], image(theme.diverging(matrix * (1.5 / (np.abs(matrix).max() or 1))))
+            draw_cells(
+                painter, scene.places[index], theme.diverging(matrix * (1.5 / (np.abs(matrix).max() or 1)))
             )
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
 
 
 def neurons(painter: QPainter, column: Column, pictures: Array | None, kind: str, middle: float = 0) -> None:
@@ -63,7 +61,8 @@ def neurons(painter: QPainter, column: Column, pictures: Array | None, kind: str
         size = values.shape[1]
         atlas = image(theme.diverging(values[:, ::-1].reshape(-1, size), 0.85))
         for unit, (x, y) in enumerate(corners.tolist()):
-            painter.drawImage(QRectF(x, y, side, side), atlas, QRectF(0, unit * size, size, size))
+            # Qt's SVG writer ignores a source rectangle, so each picture is cut out.
+            painter.drawImage(QRectF(x, y, side, side), atlas.copy(0, unit * size, size, size))
         return
     ground = theme.colour(theme.colours.window)
     for x, y in corners.tolist():

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPixmap, QWheelEvent
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPixmap, QTransform, QWheelEvent
 from PySide6.QtWidgets import QGraphicsItem, QGraphicsView
 
 from nnviz.arrays import Array
@@ -66,14 +66,21 @@ class Curve(pg.PlotCurveItem):  # type: ignore[misc]
     """Qt strokes a thick path slowly where it zigzags, so a noisy curve gets a hairline instead."""
 
     def __init__(self, colour: str, width: float, alpha: float) -> None:
-        super().__init__(antialias=True, connect="finite")
+        super().__init__(connect="finite")
         self._pens = theme.pen(colour, width, alpha), theme.hairline(colour, alpha)
-        self.setSegmentedLineMode("off")
+        self._is_noisy = False
 
     def show_values(self, x: Array, y: Array) -> None:
         moves = np.abs(np.diff(y[np.isfinite(y)]))
-        is_noisy = len(moves) > 60 and moves.sum() > 12 * np.ptp(y[np.isfinite(y)])
-        self.setData(x, y, pen=self._pens[bool(is_noisy)])
+        self._is_noisy = len(moves) > 60 and bool(moves.sum() > 12 * np.ptp(y[np.isfinite(y)]))
+        self.setData(x, y)
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        """In pixels, not in the plot's units: many programs that read SVG would stretch the pen too."""
+        path = painter.worldTransform().map(self.getPath())
+        painter.setWorldTransform(QTransform())
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.strokePath(path, self._pens[self._is_noisy])
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -192,7 +199,12 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def fill(self, painter: QPainter, picture: QImage) -> None:
         """Stretch a picture over the plot, so that its outer pixels' centres lie on the edges."""
-        painter.drawImage(self.area, picture, QRectF(0.5, 0.5, picture.width() - 1, picture.height() - 1))
+        area = self.area
+        across, up = area.width() / (2 * picture.width() - 2), area.height() / (2 * picture.height() - 2)
+        painter.save()
+        painter.setClipRect(area.toRect())
+        painter.drawImage(area.adjusted(-across, -up, across, up), picture)
+        painter.restore()
 
     def callout(self, painter: QPainter, x: float, y: float, lines: list[str]) -> None:
         area, line = self.area, px(15)
