@@ -9,6 +9,7 @@ from nnviz.analysis.findings import Finding
 from nnviz.errors import Error
 from nnviz.files import StrPath
 from nnviz.training import lesson, run
+from nnviz.training.saved import spare_the_table
 from nnviz.training.timeline import Frozen
 
 
@@ -21,6 +22,7 @@ class Run(run.Run):
 
     def save(self, path: StrPath) -> None:
         """Write the whole run, with its data and its past, to one file."""
+        spare_the_table(self.experiment, path)
         lesson.save(self.freeze(), path)
 
     @classmethod

@@ -120,6 +120,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"nnviz: {error}", file=sys.stderr)
         return DIVERGED if isinstance(error, Diverged) else BAD_INPUT
     except KeyboardInterrupt:
+        print("nnviz: interrupted. Nothing more was written.", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:  # as in `nnviz predict ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -19,12 +19,12 @@ from nnviz.api import Run
 from nnviz.data import tables
 from nnviz.data.examples import Examples
 from nnviz.errors import Diverged, Error
-from nnviz.experiment import Experiment
+from nnviz.experiment import Experiment, playground
 from nnviz.experiment.sets import DATA_SETS
 from nnviz.experiment.text import PRESETS
 from nnviz.export import format_for, spreadsheets
 from nnviz.kernel import library
-from nnviz.training import lesson, opening
+from nnviz.training import archive, lesson, opening
 from nnviz.training.run import CALL_COST
 from nnviz.training.timeline import Frozen
 
@@ -78,11 +78,8 @@ def _what_was_dropped(examples: Examples) -> Iterator[str]:
 
 def _open(options: Namespace) -> Run:
     settings, seed = _table_settings(options), getattr(options, "seed", None)
-    if (
-        settings
-        and not opening.is_table(options.what)
-        and (options.what in PRESETS or os.path.exists(options.what))
-    ):
+    is_named = options.what in {*PRESETS, *DATA_SETS} or playground.is_link(options.what)
+    if settings and not opening.is_table(options.what) and (is_named or os.path.exists(options.what)):
         raise Error(
             f"--{next(iter(settings)).removesuffix('s')} is for a table, and {options.what} is not one."
         )
@@ -94,13 +91,11 @@ def _open(options: Namespace) -> Run:
         _say(line)
     if isinstance(found, Frozen) and seed is None:
         return Run.thaw(found)
+    if isinstance(found, Frozen):
+        _say("A new seed means new first weights, so the run starts again from step 0.")
     changes = {} if seed is None else {"seed": seed}
     if options.steps is not None:
         changes["training.steps"] = options.steps
-        if not isinstance(found, Frozen) and (
-            opening.is_table(options.what) or options.what in DATA_SETS.keys() - PRESETS
-        ):
-            changes["schedule.period"] = max(options.steps, 1)  # the default design's cosine spans the run
     return Run(found.experiment.changed(changes), data=found.examples)
 
 
@@ -129,23 +124,26 @@ def _check_outputs(paths: list[str], inputs: list[str | None]) -> None:
 def train(options: Namespace) -> None:
     for path in options.export:
         format_for(path)
+    if options.save and Path(options.save).suffix.lower() != archive.SUFFIX:
+        raise Error(f"--save {options.save}: a saved run's name ends in {archive.SUFFIX}.")
     run = _open(options)
-    table, training = run.experiment.data.file, run.experiment.training
-    _check_outputs(options.export, [table, options.what, options.save])
-    _check_outputs(
-        [options.save] if options.save else [],
-        [table, options.what if options.what.endswith(".toml") else None],
-    )
+    training = run.experiment.training
+    _check_outputs(options.export, [run.experiment.data.file, options.what, options.save])
+    if options.save:  # a run may be saved over itself, unless it has started again
+        _check_outputs([options.save], [] if options.seed is None else [options.what])
     if options.steps is not None and options.steps < 0:
         raise Error("--steps should be 0 or more.")
     _load_kernel()
     start, failure = run.step, None
     until = max(training.steps, start) if options.steps is None else start + options.steps
+    goal = run.unmet_goal()
     try:
         with _progress(until - start, " steps") as show:
             stride = max(int(5 * CALL_COST / run.trainer.network.plan.cost), 1)
-            while run.step < until and not run.advance(min(run.step + stride, until), training.stop_below):
+            while run.step < until and not run.advance(min(run.step + stride, until), goal):
                 show(run.step - start)
+        if run.step < until:
+            _say(f"Stopped at step {run.step:,}: the loss is below stop_below, {goal:g}.")
     except Diverged as error:
         failure = error
     if options.save:
@@ -183,6 +181,8 @@ def inspect(options: Namespace) -> None:
     with _progress(100, "%") as show:
         table = tables.read(data, lambda share: show(100 * share))
     examples = tables.select(table, data)
+    if table.remark:
+        _say(table.remark)
     result: dict[str, Any] = {
         "rows": len(examples.x),
         "dropped_rows": examples.dropped_rows,
@@ -214,10 +214,12 @@ def inspect(options: Namespace) -> None:
 def predict(options: Namespace) -> None:
     run = Run.load(options.run)
     inputs = run.dataset.examples.inputs
-    table = tables.read(
-        opening.table_data(options.table, **_table_settings(options)), known_names=[c.name for c in inputs]
-    )
+    table = tables.read(opening.table_data(options.table, **_table_settings(options)), expected=inputs)
     x = tables.inputs_for(table, inputs)
+    if table.remark:
+        _say(table.remark)
+    if not table.settings["header"]:
+        _say(f"{table.name} has no header, so its columns are taken in the network's order.")
     if missing := int(np.isnan(x).any(axis=1).sum()):
         _say(f"{missing:,} row(s) have a missing value, and get empty cells.")
     _load_kernel()

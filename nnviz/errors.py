@@ -19,6 +19,8 @@ class Cancelled(Exception):
 def suggestion(word: object, valid: Iterable[str]) -> str:
     """A sentence that offers the nearest valid spelling, or else the choices."""
     names = list(valid)
-    if nearest := get_close_matches(str(word)[:100], names, n=1):
-        return f"Did you mean {nearest[0]!r}?"
-    return "Choose from " + ", ".join(names[:30]) + (", …" if len(names) > 30 else ".")
+    folded = {name.casefold(): name for name in names}
+    if nearest := get_close_matches(str(word)[:100].casefold(), folded, n=1):
+        return f"Did you mean {folded[nearest[0]]!r}?"
+    shown = (name if any(map(str.isalnum, name)) else repr(name) for name in names[:30])
+    return "Choose from " + ", ".join(shown) + (", …" if len(names) > 30 else ".")

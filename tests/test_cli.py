@@ -106,3 +106,42 @@ def test_training_loads_no_qt_and_help_loads_no_numpy():
     check = "import sys, nnviz.cli; assert 'numpy' not in sys.modules; nnviz.cli.main(['train', 'xor'])\n"
     check += "assert not {'PySide6', 'numba'} & set(sys.modules)"
     assert "accuracy" in subprocess.check_output([sys.executable, "-c", check], text=True)
+
+
+def test_a_tables_run_trains_on_after_its_last_step(command):
+    first, _ = command("train things.csv --steps 20 --save run.nnviz --json")
+    assert command("train run.nnviz --json --steps 2000")[0]["loss"] < first["loss"] / 5
+
+
+def test_a_run_that_met_its_goal_trains_on(command):
+    nnviz.Experiment.load("xor").changed({"training.stop_below": 0.01}).save("goal.toml")
+    first, said = command("train goal.toml --save run.nnviz --json")
+    assert "stop_below" in said
+    assert command("train run.nnviz --steps 1000 --json")[0]["step"] == first["step"] + 1000
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("export run.nnviz things.csv", "Will not write over"),
+        ("train xor --save things.csv", "ends in .nnviz"),
+        ("train run.nnviz --seed 3 --save run.nnviz", "Will not write over"),
+        ("train iris --target 1", "is for a table"),
+        ("sweep xor --seeds 2 --vary seed=7", "varies the seed"),
+    ],
+)
+def test_a_slip_loses_nothing(command, tmp_path, line, words):
+    command("train things.csv --save run.nnviz")
+    before = [(tmp_path / name).read_bytes() for name in ("things.csv", "run.nnviz")]
+    assert words in command(line, status=2)[1]
+    assert [(tmp_path / name).read_bytes() for name in ("things.csv", "run.nnviz")] == before
+
+
+def test_predictions_line_up_with_the_tables_rows(command, tmp_path):
+    command("train things.csv --save run.nnviz")
+    (tmp_path / "new.csv").write_text("Spring\nsize,colour\n,\n6.5,red\n,\n0.5,blue\nSource: the lab\n\n")
+    out, said = command("predict run.nnviz new.csv")
+    assert [line.split(",")[0] for line in out.splitlines()[1:]] == ["", "big", "", "small"]
+    assert "totals: 1, 7." in said
+    (tmp_path / "new.csv").write_text("colour,size,mass\nred,big,big\nred,1.5,2\nred,2.5,2\nred,3.5,2\n")
+    assert "row 2: 'big'" in command("predict run.nnviz new.csv", status=2)[1]

@@ -20,7 +20,11 @@ _CAUSES = (
     findings.unscaled_inputs,
 )
 # These fit nearly any poor run, so they wait until nothing more definite does.
-_LAST_RESORTS = (findings.too_few_units, findings.rate_too_low), (findings.plateau,)
+_LAST_RESORTS = (
+    (findings.spent_schedule,),
+    (findings.too_few_units, findings.rate_too_low),
+    (findings.plateau,),
+)
 
 
 def diagnose(run: Run) -> list[Finding]:

@@ -274,6 +274,15 @@ def too_few_units(e: Evidence) -> Finding | None:
     return Finding("too_few_units", message, e.experiment.changed(_each(narrow, "units", 16)), "Use 16 units")
 
 
+def spent_schedule(e: Evidence) -> Finding | None:
+    rate, now = e.experiment.optimizer.learning_rate, e.marks[-1, 4] if len(e.marks) else np.inf
+    if (e.run.step <= e.experiment.training.steps and not e.is_stalled) or now >= rate / 1000:
+        return None
+    message = f"The schedule has brought the rate down to {now:.2g}, so the weights no longer move."
+    fix = e.experiment.changed({"schedule.kind": "constant"})
+    return Finding("rate_too_low", message, fix, "Keep the rate constant")
+
+
 def rate_too_low(e: Evidence) -> Finding | None:
     rate, brisk = e.experiment.optimizer.learning_rate, BRISK_RATES[e.experiment.optimizer.kind]
     brisk /= 100 if e.loud_layers else 1  # they make the slopes that much steeper

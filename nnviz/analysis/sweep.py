@@ -54,6 +54,8 @@ def summary(outcome: Outcome) -> dict[str, Any]:
 def grid(design: Experiment, varied: Mapping[str, Sequence[Any]], seeds: int) -> list[Trial]:
     """Every combination of the values, each from weight seeds 0 to seeds - 1."""
     limits.check("The sweep", seeds * math.prod(map(len, varied.values())), MOST_RUNS, "runs")
+    if "seed" in varied and seeds > 1:
+        raise Error("A sweep that varies the seed runs each once, so the number of seeds should be 1.")
     trials = []
     for values in product(*varied.values()):
         settings = dict(zip(varied, values, strict=True))

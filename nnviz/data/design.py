@@ -19,7 +19,10 @@ def _natural_ending(examples: Examples) -> tuple[dict[str, Any], str]:
 
 
 def default(data: Data, examples: Examples, title: str = "") -> Experiment:
-    """A design that learns most tables: two ReLU layers, Adam on a cosine, and decay that suits the size."""
+    """A design that learns most tables: two ReLU layers, Adam, and a penalty that suits the size.
+
+    Its rate is constant, so that training on past the last step still learns.
+    """
     output, loss = _natural_ending(examples)
     rows = len(examples.x)
     # A spiral or a formula has fine detail and little noise, so it needs longer and has less to overfit.
@@ -33,12 +36,11 @@ def default(data: Data, examples: Examples, title: str = "") -> Experiment:
             "layers": [{"units": width}, {"units": width}, output],
             "training": {
                 "loss": loss,
-                "batch_size": 32,
+                "batch_size": 128 if is_made_up else 32,
                 "steps": steps,
                 "l2": float(f"{min(1 / rows, 0.0001 if is_made_up else 0.003):.1g}"),
             },
-            "optimizer": {"kind": "adam", "learning_rate": 0.01},
-            "schedule": {"kind": "cosine", "period": steps},
+            "optimizer": {"kind": "adam", "learning_rate": 0.01 if is_made_up else 0.003},
         }
     )
 

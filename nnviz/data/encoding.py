@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz import limits
 from nnviz.arrays import Array, Doubles, Floats
-from nnviz.data.examples import Column, Examples, as_array, as_numbers, check_finite, label
+from nnviz.data.examples import Column, Examples, as_array, as_numbers, check_finite, tidy
 from nnviz.errors import Error, suggestion
 from nnviz.experiment import Experiment
 
@@ -128,8 +128,7 @@ class Encoder:
             if categories and is_text:
                 codes = {category: code for code, category in enumerate(categories)}
                 table[:, index] = [
-                    codes.get(label(cell), cell) if isinstance(cell, str) else cell
-                    for cell in table[:, index]
+                    codes.get(tidy(cell), cell) if isinstance(cell, str) else cell for cell in table[:, index]
                 ]
             for cell in set(table[:, index].tolist()) - set(range(len(categories))) if categories else ():
                 raise Error(f"The network has never seen {name} = {cell!r}. {suggestion(cell, categories)}")

@@ -1,5 +1,6 @@
 """Rows of inputs and targets, in the user's own units."""
 
+import unicodedata
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -38,7 +39,8 @@ class Examples:
             limits.check(f"The target {self.targets[0]!r}", len(self.classes), limits.CLASSES, "classes")
         if len(self.classes) == 1:
             raise Error(
-                f"Every row's {self.targets[0]!r} is {self.classes[0]!r}; there must be two classes or more."
+                f"Every row's {self.targets[0]!r} is {self.classes[0]!r}; there must be two classes or more. "
+                "Is that the right target?"
             )
 
     @property
@@ -65,6 +67,11 @@ def label(value: Any) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer() and abs(float(value)) < 1e16:
         return str(int(value))
     return str(value).strip()
+
+
+def tidy(text: str) -> str:
+    """One spelling for texts that look the same: single spaces, and accents joined to their letters."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def as_classes(values: Array) -> tuple[tuple[str, ...], Doubles]:
@@ -99,7 +106,9 @@ def as_numbers(table: Array, name: str) -> Doubles:
 
 def from_arrays(x: Any, y: Any, task: str | None = None) -> Examples:
     """y's columns are the output units' targets, unless they are class labels."""
-    x, y = as_array(x, "x"), as_array(y, "y")
+    given, x, y = y, as_array(x, "x"), as_array(y, "y")
+    if y.dtype.kind == "U" and not isinstance(given, np.ndarray):  # NumPy has turned any NaN into "nan"
+        y = np.array(given, object).reshape(y.shape)
     limits.check_table("The data", len(x), x.shape[1] + y.shape[1])
     inputs = tuple(map(Column, numbered("x", x.shape[1])))
     is_text = y.dtype.kind in "UST" or (y.dtype.kind == "O" and any(isinstance(cell, str) for cell in y.flat))

@@ -12,20 +12,30 @@ from nnviz.experiment import Data
 Progress = Callable[[float], None]  # told the share that is done; it may raise `Cancelled`
 
 _AFTERWARDS = {"test_fraction", "standardize", "features", "edits"}
+_FOR_TABLES = ("columns", "inputs", "targets", "sheet", "encoding", "separator", "decimal", "header")
 
 
 def load(data: Data, progress: Progress = lambda share: None) -> Examples:
     if data.source:
-        return builtin.MAKERS[data.source](
-            RandomState(data.seed), data.setting("samples"), data.setting("noise")
-        )
+        make = builtin.MAKERS[data.source]
+        return _as_asked(make(RandomState(data.seed), data.setting("samples"), data.setting("noise")), data)
     if data.formula is not None:
-        return formula.sample(data.formula, data)
+        return _as_asked(formula.sample(data.formula, data), data)
     if data.file is None and data.points is None:
-        raise Error("data: give a source, a file, a formula or points, or pass x and y to Run.")
+        raise Error("data: give a source, a file, a formula or points. (In Python, Run also takes x and y.)")
     from nnviz.data import tables
 
     return tables.select(tables.read(data, progress), data)
+
+
+def _as_asked(examples: Examples, data: Data) -> Examples:
+    """Built-in sets and formulas have their own columns and task, so a wish for others is refused."""
+    for key in _FOR_TABLES:
+        if getattr(data, key) is not None:
+            raise Error(f"data.{key}: this is for a table, not for a built-in set or a formula.")
+    if data.task not in (None, examples.task):
+        raise Error(f"data.task: this data is a {examples.task}.")
+    return examples
 
 
 def same_rows(a: Data, b: Data) -> bool:

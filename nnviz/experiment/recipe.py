@@ -1,6 +1,7 @@
 """`Experiment`: the whole recipe, and the rules that span its sections."""
 
 from collections.abc import Mapping
+from itertools import permutations
 from pathlib import Path
 from typing import Any, Self
 
@@ -52,6 +53,8 @@ class Experiment(Section):
             changes = {f"optimizer.{key}": None for key, _ in self.optimizer if key not in kept} | dict(
                 changes
             )
+        if changes.get("schedule.kind", "") is None:
+            changes = {**changes, "schedule.kind": Schedule().kind}
         for path, value in changes.items():
             recipe = _replaced(recipe, path.split("."), value, path)
         return self.from_dict(recipe)
@@ -60,18 +63,35 @@ class Experiment(Section):
         """The value at a path such as "optimizer.learning_rate"."""
         node: Any = self
         for key in path.split("."):
-            node = node[int(key)] if isinstance(node, tuple) else getattr(node, key)
+            try:
+                node = node[int(key)] if isinstance(node, tuple) else getattr(node, key)
+            except (AttributeError, IndexError, ValueError):
+                raise Error(f"{path}: the recipe has no {key!r} there.") from None
         return node
 
     @property
     def output(self) -> Layer:
         return self.layers[-1]
 
+    @model_validator(mode="before")
+    @classmethod
+    def _keys_in_their_sections(cls, recipe: Any) -> Any:
+        sections: dict[str, type[Section]] = {
+            "training": Training,
+            "optimizer": Optimizer,
+            "schedule": Schedule,
+        }
+        for name, home in permutations(sections, 2) if isinstance(recipe, Mapping) else ():
+            for key in recipe[name] if isinstance(recipe.get(name), Mapping) else ():
+                if key in sections[home].model_fields and key not in sections[name].model_fields:
+                    raise BadKey(f"{name}.{key}", f"unknown key. It belongs in [{home}].")
+        return recipe
+
     @field_validator("layers", mode="before")
     @classmethod
     def _linear_output_by_default(cls, layers: Any) -> Any:
         if not isinstance(layers, list | tuple):
-            return layers
+            raise ValueError("should be a list. In TOML, head each layer with [[layers]].")
         if not 1 <= len(layers) <= limits.LAYERS:
             raise ValueError(f"there are {len(layers)}; a network has 1 to {limits.LAYERS} layers.")
         *hidden, output = layers

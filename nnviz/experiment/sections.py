@@ -150,6 +150,12 @@ class Schedule(Section):
     staircase: bool = False
     period: Count = 2000
 
+    @model_validator(mode="after")
+    def _has_a_kind(self) -> Self:
+        if self.model_fields_set and "kind" not in self.model_fields_set:
+            raise BadKey("kind", "is required, since a constant schedule would ignore the other keys.")
+        return self
+
 
 class View(Section):
     views: tuple[Annotated[str, one_of(choices.VIEWS)], ...] | None = None

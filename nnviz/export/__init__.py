@@ -8,6 +8,7 @@ from nnviz import files
 from nnviz.errors import Error, suggestion
 from nnviz.export.model import Model
 from nnviz.training.run import Run
+from nnviz.training.saved import spare_the_table
 
 
 class Format(NamedTuple):
@@ -92,4 +93,5 @@ def render(run: Run, name: str, folder: Path | None = None) -> bytes:
 
 
 def export(run: Run, path: files.StrPath, name: str | None = None) -> None:
+    spare_the_table(run.experiment, path)
     files.write(path, render(run, format_for(path, name), Path(path).absolute().parent))

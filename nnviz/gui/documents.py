@@ -9,7 +9,6 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from nnviz import export
-from nnviz.errors import Error
 from nnviz.gui import recovery
 from nnviz.gui.controller import Controller
 from nnviz.gui.recovery import Record, Version
@@ -126,13 +125,9 @@ class Documents(QObject):
 
     def export(self, path: str, name: str) -> None:
         def command(session: Session) -> None:
-            frozen, table = session.run.freeze(), session.run.experiment.data.file
+            frozen = session.run.freeze()
 
             def work() -> str:
-                if table and Path(table).resolve() == Path(path).resolve():
-                    raise Error(
-                        f"{Path(path).name} is the table that this run was made from. Choose another name."
-                    )
                 export.export(Run.thaw(frozen), path, name)
                 return f"Exported step {frozen.step:,} to {Path(path).name}."
 

@@ -132,7 +132,7 @@ class Run:
     def advance(self, until: int, goal: float | None = None, call_cost: float = CALL_COST) -> bool:
         """Go on to that step, or to the first all-rows loss below the goal. True if it met the goal."""
         if self.step < self.timeline.end:
-            met = self.goal_step(goal) if goal is not None else None
+            met = self._goal_step(goal) if goal is not None else None
             if met is not None and self.step < met <= until:
                 self._go(met)
                 return True
@@ -155,7 +155,13 @@ class Run:
                 return True
         return False
 
-    def goal_step(self, goal: float) -> int | None:
+    def unmet_goal(self) -> float | None:
+        """The recipe's `stop_below`, unless the run has met it already and is training on."""
+        goal = self.experiment.training.stop_below
+        met = None if goal is None else self._goal_step(goal)
+        return None if met is not None and met <= self.step else goal
+
+    def _goal_step(self, goal: float) -> int | None:
         """The first step at which the history has a training loss below the goal."""
         marks = self.trainer.marks.rows
         below = marks[marks[:, 1] < goal, 0]
@@ -218,6 +224,8 @@ class Run:
 
     def change(self, experiment: Experiment) -> None:
         """Apply new settings or drawn points to the running network. After a rewind, this branches."""
+        if not isinstance(experiment, Experiment):
+            raise Error("change takes an Experiment, such as run.experiment.changed({...}).")
         if not is_live(self.experiment, experiment):
             raise Error("A running network cannot change its layers, data or seed. Start a new Run for that.")
         if with_labels(experiment, self.experiment) != self.experiment:

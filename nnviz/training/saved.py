@@ -1,7 +1,8 @@
 """A run in a file. docs/file-format.md describes it, and a released version never changes."""
 
+import os
 from itertools import pairwise
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Annotated, Any
 
 import numpy as np
@@ -10,8 +11,10 @@ from pydantic import Field
 from nnviz import limits
 from nnviz.data.encoding import terms_of
 from nnviz.data.examples import Column, Examples
+from nnviz.errors import Error
 from nnviz.experiment import Edit, Experiment
 from nnviz.experiment.validation import Section, explained
+from nnviz.files import StrPath
 from nnviz.kernel.records import BUCKET_COLUMNS, MARK_COLUMNS
 from nnviz.kernel.trainer import COUNTERS, State
 from nnviz.training.archive import Reader, Writer, require
@@ -58,6 +61,14 @@ def shareable(experiment: Experiment) -> dict[str, Any]:
     if experiment.data.file:
         recipe["data"]["file"] = PureWindowsPath(experiment.data.file).name  # which knows both kinds of slash
     return recipe
+
+
+def spare_the_table(experiment: Experiment, path: StrPath) -> None:
+    """Refuse to write over the run's own table, which a reopened run knows by its name alone."""
+    if (table := experiment.data.file) and os.path.isfile(path):
+        source, target = Path(table), Path(path).resolve()
+        if source.resolve() == target if source.is_absolute() else table in (target.name, Path(path).name):
+            raise Error(f"Will not write over {path}, which this run was made from. Choose another name.")
 
 
 def store(frozen: Frozen, writer: Writer) -> dict[str, Any]:

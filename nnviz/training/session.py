@@ -84,11 +84,7 @@ class Session:
         self.run.seek(min(max(step, 0), self.run.timeline.end))
 
     def advance(self, steps: int) -> None:
-        run, until = self.run, self.until or 0
-        goal = run.experiment.training.stop_below
-        met = None if goal is None else run.goal_step(goal)
-        if met is not None and met <= run.step:  # once met, Play trains on
-            goal = None
+        run, until, goal = self.run, self.until or 0, self.run.unmet_goal()
         try:
             if run.advance(min(run.step + steps, until), goal, call_cost=1e30) or run.step >= until:
                 self.pause()

@@ -150,3 +150,14 @@ def test_a_finding_must_hold_for_a_while_before_it_shows(monkeypatch):
     run.train(100)
     shown = [steady(run, playing=True) for _ in range(SteadyDiagnosis.PATIENCE)]
     assert shown[:-1] == [before] * 2 and shown[-1][0].code == "dead_output" and shown[-1] != before
+
+
+def test_a_schedule_that_has_run_out_is_named():
+    recipe = {"schedule.kind": "cosine", "schedule.period": 5, "training.steps": 5}
+    run = nnviz.Run(nnviz.Experiment.load("parabola").changed(recipe))
+    run.train(1000)
+    (finding,) = run.diagnose()
+    assert finding.code == "rate_too_low" and "schedule" in finding.message
+    run.change(finding.fix)
+    run.train(1000)
+    assert run.loss() < 0.01

@@ -1,3 +1,5 @@
+import unicodedata
+
 import numpy as np
 import openpyxl
 import pytest
@@ -47,6 +49,8 @@ FORMS = {
     "empty rows and columns": ",,,,,,\n"
     + text(header=["", *HEADER, "", ""], rows=[["", *row, "", ""] for row in ROWS], end="\n\n"),
     "notes below": text() + "Total,42.4,60,\n\nSource: the lab's own notes\n",
+    "statistics below": text() + "Average,4.5,,\nStd dev,1.5,,\n",
+    "decomposed accents": unicodedata.normalize("NFD", text()).replace("u\u0308", "ü", 1),
     "header again": text(rows=ROWS[:5]) + text(rows=ROWS[5:]),
     "row numbers": text(header=["", *HEADER], rows=[[str(i), *row] for i, row in enumerate(ROWS)]),
     "R's row names": text("\t", rows=[[f'"{i + 1}"', *row] for i, row in enumerate(ROWS)]),
@@ -75,6 +79,15 @@ def test_files_as_people_save_them_give_the_clean_result(form, read):
 
 def test_no_header(read):
     check_clean(read(text(header=None)), [f"column {n}" for n in (1, 2, 3, 4)])
+
+
+def test_a_data_frames_column_numbers_are_its_header(read):
+    assert read("0,1,2\n0.0,0.5,9.0\n3.1,7.5,2.5\n").y.tolist() == [[9], [2.5]]
+    assert read("0,1,2\n5,3,9\n7,4,3\n").y.tolist() == [[2], [9], [3]]
+
+
+def test_total_can_be_a_label(read):
+    assert read("damage,cost\nPartial,3\nTotal,9\nPartial,4\nTotal,8\nTotal,10\n").y.sum() == 34
 
 
 def test_gbk(read):
@@ -120,6 +133,7 @@ def test_missing_values_drop_their_rows_only_in_used_columns(read):
         (['"1,234.50"', "7.25", '"12,000"'], [1234.5, 7.25, 12000]),
         (['"1.234,50"', '"7,25"', "12.000"], [1234.5, 7.25, 12000]),
         (["$5", "−2", "(3)"], [5, -2, -3]),
+        (["1.5-", "2.5-", "3.5-"], [-1.5, -2.5, -3.5]),
         (["5%", "1.1%", "1e2"], [0.05, 0.011, 100]),
     ],
 )
@@ -136,6 +150,8 @@ def test_numbers_as_people_write_them(cells, values, read):
     ("content", "words"),
     [
         ("x;y\n1,234;5\n2,345;7\n", "'1,234', which could be decimals or thousands"),
+        ("x;y\n50;950\n70;1.100\n", "'1.100', which could be decimals or thousands"),
+        (text().replace("red", "Red.", 1), "has both 'Red.' and 'red'"),
         ("x;y\n1,5;5\n2.25;7\n", "mixes decimal marks"),
         (text().replace("2.61", "2.6l"), "row 5: '2.6l' in the column 'größe' is not a number"),
         (text().replace("2.61", "2,61"), "row 5 has 5 cells"),

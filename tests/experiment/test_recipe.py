@@ -137,3 +137,19 @@ def test_playground_defaults_and_hidden_controls():
     )
     assert (e.training.l2, e.view.offers("activation"), e.view.offers("noise")) == (0, False, True)
     assert trained("https://playground.tensorflow.org/").score(test=True) > 0.95
+
+
+@pytest.mark.parametrize(
+    ("sections", "words"),
+    [
+        ({"schedule": {"factor": 0.5}}, "schedule.kind: is required"),
+        ({"training": {"learning_rate": 0.1}}, r"belongs in \[optimizer\]"),
+        ({"layers": {"units": 1}}, r"\[\[layers\]\]"),
+        ({"layers": [{"units": 1, "activation": "ReLU"}]}, "Did you mean 'relu'"),
+        ({"data": {"source": "moons", "inputs": ["x1"]}}, "data.inputs: this is for a table"),
+        ({"data": {"source": "moons", "task": "regression"}}, "is a classification"),
+    ],
+)
+def test_a_setting_that_would_be_ignored_is_refused(sections, words):
+    with pytest.raises(nnviz.Error, match=words):
+        nnviz.Run(nnviz.Experiment.from_dict({"layers": [{"units": 1}], **sections}))

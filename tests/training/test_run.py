@@ -211,3 +211,8 @@ def test_a_large_tables_curve_follows_the_early_fall():
     run = nnviz.Run(nnviz.Experiment.from_dict(recipe), x, x.sum(axis=1))
     run.train(1000)
     assert run.history.marks[:, 0].tolist() == [0, 16, 32, 64, 128, 256, 512]
+
+
+def test_a_missing_label_is_not_a_class():
+    with pytest.raises(nnviz.Error, match="is a label missing"):
+        nnviz.Run(nnviz.Experiment.from_dict({"layers": [{"units": 1}]}), [1, 2, 3], ["a", "b", float("nan")])

@@ -1,6 +1,7 @@
 """What a column's cells mean: numbers, text, or nothing."""
 
 import re
+import unicodedata
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from nnviz.arrays import Array, Doubles
+from nnviz.data.examples import tidy
 
 MISSING = {"", "?", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "<NA>", "\\N"}
 MISSING |= {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"}
@@ -45,6 +47,8 @@ def number(cell: str, decimal: str) -> float | None:
     text = _GROUPING[decimal].sub("", _CURRENCY.sub("", text).strip()).replace("−", "-").replace(decimal, ".")
     if text.startswith("(") and text.endswith(")"):  # an accountant's minus
         text = "-" + text[1:-1].strip()
+    elif text.endswith("-"):  # and a ledger's
+        text = "-" + text[:-1]
     try:
         return None if "_" in text else float(text[:-1].strip() + "e-2" if text.endswith("%") else text)
     except ValueError:
@@ -61,7 +65,7 @@ def is_text(cell: str) -> bool:
 
 def plain(cell: str) -> str:
     """Text without its padding, or the apostrophe that keeps a spreadsheet from running it."""
-    return re.sub(r"^'(?=[-=+@])", "", cell.strip())
+    return re.sub(r"^'(?=[-=+@])", "", tidy(cell))
 
 
 @dataclass
@@ -122,6 +126,16 @@ class Cells:
         return tuple(distinct), np.array([position.get(text, np.nan) for text in cleaned], np.float64)[
             np.concatenate(first)
         ]
+
+    @property
+    def two_spellings(self) -> tuple[str, str] | None:
+        """Two labels, such as "Gentoo" and "gentoo.", that are probably one. Short codes keep their case."""
+        seen: dict[str, str] = {}
+        for text in self.text[0] if self.numbers is None else ():
+            key = unicodedata.normalize("NFKC", text).rstrip(".")
+            if (first := seen.setdefault(key.casefold() if len(key) > 2 else key, text)) != text:
+                return first, text
+        return None
 
     @property
     def values(self) -> Doubles:

@@ -1,7 +1,7 @@
 """Where the table is among a file's rows: below titles and comments, and above notes and totals."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import pairwise
 from statistics import median_high
 
@@ -9,7 +9,8 @@ from nnviz.data.tables.cells import is_number, is_text, plain
 
 Row = list[str]
 
-_TOTALS = {"total", "totals", "sum", "grand total", "mean", "average"}
+_TOTALS = {"total", "totals", "sum", "grand total", "mean", "average", "avg", "median"}
+_TOTALS |= {"std dev", "std", "stdev", "standard deviation"}
 
 
 def filled(row: Row) -> int:
@@ -28,9 +29,21 @@ def is_comment(row: Row, width: int) -> bool:
     )
 
 
-def is_footer(row: Row, header: Row | None, spaced: bool) -> bool:
+def notes_start(rows: list[Row], header: Row | None, spaced: bool, labels: Collection[str]) -> int:
+    """Where the notes and totals below the data begin. "Total" is data if it is a label of other rows too."""
+    start = len(rows)
+    while start > 1 and _is_footer(rows[start - 1], header, spaced):
+        first = plain(rows[start - 1][0])
+        if first and (first in labels or any(plain(row[0]) == first for row in rows[: start - 1])):
+            break
+        start -= 1
+    return start
+
+
+def _is_footer(row: Row, header: Row | None, spaced: bool) -> bool:
     """A note such as "Source: ...", or a row of totals."""
-    cells = [cell.strip() for cell in row if cell.strip()]
+    if not (cells := [cell.strip() for cell in row if cell.strip()]):
+        return True
     is_prose = not any(map(is_number, cells)) and len(row) != len(header or ()) if spaced else len(cells) == 1
     is_note = (
         is_prose
@@ -112,4 +125,6 @@ def _names_columns(row: Row, rest: list[Row], numeric: list[int], texts_over_num
     counts_up = len(cells) > 2 and all(
         a.isdecimal() and b == str(int(a[:18]) + 1) for a, b in pairwise(cells)
     )
-    return counts_up and (any(new_words) or not row[0].strip())  # years, or a data frame's column numbers
+    # They may be years, or a data frame's column numbers.
+    is_default = cells[:1] == ["0"] and any(all("." in cell for cell in other) for other in rest[:1])
+    return counts_up and (any(new_words) or not row[0].strip() or is_default)

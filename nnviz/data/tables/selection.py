@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz import limits
 from nnviz.arrays import Array, Doubles
-from nnviz.data.examples import Column, Examples, as_classes, label
+from nnviz.data.examples import Column, Examples, as_classes, label, tidy
 from nnviz.data.tables.cells import Cells
 from nnviz.data.tables.table import Table
 from nnviz.errors import Error, suggestion
@@ -19,7 +19,7 @@ _ID_NAME = re.compile(r"(?i:#|id|no\.?|nr\.?|index|row|unnamed: 0|编号|序号|
 def find(table: Table, name: str) -> Cells:
     """The column with that name, or that number counted from 1."""
     names = [column.name for column in table.columns]
-    if (wanted := " ".join(name.split())) in names:
+    if (wanted := tidy(name)) in names:
         return table.columns[names.index(wanted)]
     if wanted in map(str, range(1, len(names) + 1)):
         return table.columns[int(wanted) - 1]
@@ -73,6 +73,12 @@ def select(table: Table, data: Data) -> Examples:
             f"The column {max(used, key=used.count)!r} is used twice; it is either an input or a target."
         )
 
+    for column in (*inputs, *targets):
+        if pair := column.two_spellings:
+            raise Error(
+                f"{table.name}: the column {column.name!r} has both {pair[0][:40]!r} and {pair[1][:40]!r}. "
+                "Spell them alike if they are the same, and further apart if they are not."
+            )
     values = np.column_stack([_trusted(table, column) for column in (*inputs, *targets)])
     complete = ~np.isnan(values).any(axis=1)
     if not complete.any():

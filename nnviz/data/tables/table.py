@@ -1,17 +1,17 @@
 """From a file, or a recipe's points, to named columns."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import islice, tee
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnviz import files, limits
 from nnviz.arrays import Array
-from nnviz.data.examples import label, numbered
-from nnviz.data.tables import formats, layout
+from nnviz.data.examples import Column, label, numbered
+from nnviz.data.tables import decimals, formats, layout
 from nnviz.data.tables.cells import Cells, plain
 from nnviz.data.tables.layout import Row
 from nnviz.errors import Error
@@ -29,44 +29,51 @@ class Table:
     settings: dict[str, Any] = field(default_factory=dict)  # how it was read, under the recipe's names
     sheets: tuple[str, ...] = ()
     doubts: dict[str, str] = field(default_factory=dict)  # why a column cannot be trusted, should it be used
+    skipped: list[int] = field(default_factory=list)  # rows that hold something, but not data or the header
+
+    @property
+    def remark(self) -> str:
+        """A sentence about the skipped rows, if there are any."""
+        numbers = ", ".join(map(str, self.skipped[:10])) + (", …" if len(self.skipped) > 10 else "")
+        return numbers and f"Rows skipped as titles, notes or totals: {numbers}."
 
 
 def read(
     data: Data,
     progress: Callable[[float], None] = lambda share: None,
     content: bytes | None = None,
-    known_names: Collection[str] = (),
+    expected: Sequence[Column] = (),
 ) -> Table:
-    """Read `data.points`, `data.file`, or pasted content. A row of known names is the header for certain."""
+    """Read `data.points`, `data.file`, or pasted content.
+
+    `expected` is a trained network's inputs. They settle which rows are the header and the data, and rows
+    of empty cells are then kept, so that the predictions line up with the table.
+    """
     if data.points is not None:
         return _from_points(data)
     name = Path(data.file or "").name
     content = files.read(data.file or "") if content is None else content
     is_workbook = content.startswith(formats.WORKBOOK_SIGNATURES)
     stream = (formats.workbook if is_workbook else formats.delimited)(content, name, data)
-    rows = ((number, row) for number, row in enumerate(stream.rows, start=1) if any(map(str.strip, row)))
-    head = list(islice(rows, 90))
+    everything, again = tee(enumerate(stream.rows, start=1))
+    head = list(islice(((number, row) for number, row in everything if any(map(str.strip, row))), 90))
+    del everything  # or `tee` would keep every row for it
     if not head:
         raise Error(f"{name} is empty.")
-    header, start = layout.locate([row for _, row in head], data.header)
-    for index, (_, row) in enumerate(head[: start + 1] if known_names else ()):
-        if set(known_names) <= set(map(plain, row)) and header != row:
-            header, start = row, index + 1
-    if start == len(head):
-        raise Error(f"{name} has a header but no rows.")
-
-    spaced = stream.settings.get("separator") == " "
-    width = max(len(header or ()), max(len(row) for _, row in head[start : start + (1 if header else 3)]))
-    if header and width > len(header):
-        if (
-            stream.settings.get("separator") in (" ", "\t")
-            and layout.extent(head[start][1]) == len(header) + 1
-        ):
-            header = ["", *header]  # R writes no name above its row names
-        width = len(header)
+    shape, start = _shape(name, head, data.header, stream.settings.get("separator"), expected)
+    header, width = shape.header, shape.width
     columns: list[list[str]] = [[] for _ in range(width)]
     numbers: list[Array] = []
-    for chunk in _chunks(chain(head[start:], rows), header, width, spaced, name):
+    # The header's first cell may have been tidied, so it is known by its last.
+    skipped = [number for number, row in head[:start] if header is None or row[-1:] != header[-1:]]
+    is_below_header = expected and start and head[start - 1][0] not in skipped
+    first = head[start - 1][0] + 1 if is_below_header else head[start][0]
+    rows = (
+        (number, row or [""])
+        for number, row in islice(again, first - 1, None)
+        if any(map(str.strip, row)) or (expected and max(len(row), 1) == width)
+    )
+    for chunk in _chunks(rows, shape, skipped):
         numbers.append(np.array([number for number, _ in chunk]))
         limits.check_table(name, sum(map(len, numbers)), width)
         for column, cells in zip(columns, zip(*(row for _, row in chunk), strict=True), strict=True):
@@ -77,7 +84,8 @@ def read(
 
     settings = {**stream.settings, "header": header is not None}
     table = Table(name, _named(columns, header), np.concatenate(numbers), settings, stream.sheets)
-    _choose_decimal_marks(table, data.decimal)
+    table.skipped = skipped
+    table.doubts = decimals.choose_marks(table.columns, data.decimal, stream.settings.get("separator"))
     for index, parsed in enumerate(table.columns):
         progress(0.6 + 0.4 * index / len(table.columns))
         _ = parsed.values
@@ -91,20 +99,52 @@ def _joined(cells: Collection[str]) -> str:
     )
 
 
-def _chunks(
-    rows: Iterator[Numbered], header: Row | None, width: int, spaced: bool, name: str
-) -> Iterator[list[Numbered]]:
-    """The rows of data, all of one width, a few at a time."""
+class Shape(NamedTuple):
+    name: str
+    header: Row | None
+    width: int
+    spaced: bool  # the separator is any run of spaces
+    labels: Collection[str]  # text that is known to be data
+
+
+def _shape(
+    name: str,
+    head: list[Numbered],
+    has_header: bool | None,
+    separator: str | None,
+    expected: Sequence[Column],
+) -> tuple[Shape, int]:
+    """The table's shape, and where among its first rows the data starts."""
+    rows = [row for _, row in head]
+    header, start = layout.locate(rows, has_header)
+    labels = {category for column in expected for category in column.categories}
+    for index, row in enumerate(rows[: start + 1] if expected else ()):
+        is_data_below = any(plain(cell) in labels for below in rows[index + 1 : start] for cell in below)
+        if {column.name for column in expected} <= set(map(plain, row)) and (header != row or is_data_below):
+            header, start = row, index + 1
+    if start == len(rows):
+        raise Error(f"{name} has a header but no rows.")
+    if header and separator in (" ", "\t") and layout.extent(rows[start]) == len(header) + 1:
+        header = ["", *header]  # R writes no name above its row names
+    width = len(header) if header else max(map(len, rows[start : start + 3]))
+    return Shape(name, header, width, separator == " ", labels), start
+
+
+def _chunks(rows: Iterator[Numbered], shape: Shape, skipped: list[int]) -> Iterator[list[Numbered]]:
+    """The rows of data, all of one width, a few at a time. The others' numbers are added to `skipped`."""
+    name, header, width, spaced, labels = shape
     size, waiting = max(CHUNK_CELLS // width, 50), list[Numbered]()
     while True:
         more = list(islice(rows, size))
-        waiting += [
-            (n, row)
-            for n, row in more
-            if row != header and not (row[0][:1] in "#/" and layout.is_comment(row, width))
-        ]
-        while not more and len(waiting) > 1 and layout.is_footer(waiting[-1][1], header, spaced):
-            waiting.pop()
+        for number, row in more:
+            if row == header or (row[0][:1] in "#/" and layout.is_comment(row, width)):
+                skipped.append(number)
+            else:
+                waiting.append((number, row))
+        if not more:
+            end = layout.notes_start([row for _, row in waiting], header, spaced, labels)
+            skipped += [number for number, row in waiting[end:] if layout.filled(row)]
+            del waiting[end:]
         ready = max(len(waiting) - 20, 0) if more else len(waiting)  # the last few may turn out to be notes
         if ready:
             yield [
@@ -127,7 +167,7 @@ def _resized(row: Row, width: int, spaced: bool, place: str) -> Row:
 
 def _named(columns: list[list[str]], header: Row | None) -> list[Cells]:
     """The columns that hold anything, each under a name of its own."""
-    names = [" ".join(plain(name).split()) for name in header or [""] * len(columns)]
+    names = [plain(name) for name in header or [""] * len(columns)]
     kept = [
         (name, chunks)
         for name, chunks in zip(names, columns, strict=True)
@@ -140,33 +180,6 @@ def _named(columns: list[list[str]], header: Row | None) -> list[Cells]:
             name = f"{name} ({number})"
         result[name] = Cells(name, chunks)
     return list(result.values())
-
-
-def _choose_decimal_marks(table: Table, given: str | None) -> None:
-    """Each column speaks for itself if it can, and otherwise the other columns speak for it."""
-    if given or not any(
-        column.proof_of(",") or column.ambiguous(",") for column in table.columns if column.has(",")
-    ):
-        for column in table.columns:
-            column.decimal = given or "."
-        return
-    proofs = [{mark: cell for mark in ".," if (cell := column.proof_of(mark))} for column in table.columns]
-    in_file = {mark for proof in proofs for mark in proof}
-    for column, proof in zip(table.columns, proofs, strict=True):
-        marks = set(proof) or in_file
-        column.decimal = "," if marks == {","} else "."
-        # Among decimal commas, 1.234 may be thousands, or a column that came from elsewhere.
-        unclear = (column.ambiguous(",") if len(marks) != 1 else None) or (
-            column.ambiguous(".") if "," in marks else None
-        )
-        if len(proof) == 2:
-            table.doubts[column.name] = (
-                f"mixes decimal marks, as in {proof['.']!r} and {proof[',']!r}. Use one of them."
-            )
-        elif unclear and not proof:
-            table.doubts[column.name] = (
-                f"holds {unclear!r}, which could be decimals or thousands. Choose the decimal mark."
-            )
 
 
 def _from_points(data: Data) -> Table:

@@ -144,7 +144,7 @@ class TableDialog(Dialog):
             lines.append(f"One-hot: {', '.join(one_hot)[:200]}.")
         if outcome.left_out:
             lines.append(f"Left out: {', '.join(f'{name} ({why})' for name, why in outcome.left_out)[:300]}.")
-        self.summary.setText(" ".join(lines))
+        self.summary.setText(" ".join([*lines, table.remark]).strip())
         self.main.setEnabled(True)
 
     def _fill(self, table: tables.Table) -> None:
