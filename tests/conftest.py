@@ -1,9 +1,12 @@
 import os
 import threading
+from pathlib import Path
 
 import pytest
 
-os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Without its drive, since a colon would end the option.
+SCREEN = os.path.splitdrive(Path(__file__).parent / "fixtures" / "screen.json")[1]
+os.environ.setdefault("QT_QPA_PLATFORM", f"offscreen:configfile={SCREEN}")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 

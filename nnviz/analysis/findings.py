@@ -257,7 +257,8 @@ def overfitting(e: Evidence) -> Finding | None:
         return None
     message = (
         f"The network is learning its rows by heart: the training loss is {loss:.2g} but the test loss is "
-        f"{test_loss:.2g}, and was lowest at step {e.marks[best, 0]:,.0f}."
+        f"{test_loss:.2g}, and{' since the last change' * (e.elapsed < e.run.step)} was lowest "
+        f"at step {e.marks[best, 0]:,.0f}."
     )
     l2 = _rounded(max(3 * e.experiment.training.l2, 0.01 * min(4 * e.y.var(axis=0).mean(), 1)))
     return Finding("overfitting", message, e.experiment.changed({"training.l2": l2}), f"Set L2 to {l2:g}")

@@ -43,6 +43,10 @@ def _n(value: float) -> str:
     return f"{value + 0.0:.4g}".replace("e-0", "e-").replace("-", "−")
 
 
+def _factor(value: float) -> str:
+    return f"({_n(value)})" if value < 0 else _n(value)
+
+
 def _sub(name: str, *indices: int) -> str:
     return name + ",".join(str(index + 1) for index in indices).translate(_SUBSCRIPTS)
 
@@ -51,7 +55,7 @@ def _sum_of_products(a: Array, b: Array) -> str:
     """The largest terms written out, and the rest as one number, so that the line always adds up."""
     products = a.astype(np.float64) * b
     shown = np.sort(np.argsort(-np.abs(products), kind="stable")[:MOST_TERMS])
-    text = " + ".join(f"{_n(a[i])}·{_n(b[i])}" for i in shown)
+    text = " + ".join(f"{_factor(a[i])}·{_factor(b[i])}" for i in shown)
     rest = len(a) - len(shown)
     return f"{text} + {_n(products.sum() - products[shown].sum())} ({rest} more)" if rest else text
 

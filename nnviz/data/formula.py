@@ -1,6 +1,7 @@
 """Data from a formula. Python's parser reads it, and only arithmetic and the names below are worked out."""
 
 import ast
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
@@ -83,7 +84,10 @@ class Formula:
         except SyntaxError as error:
             unclosed = source.count("(") != source.count(")")
             reason = "The brackets do not match." if unclosed else "An operator or a number is missing here."
-            raise self._mistake((error.offset or len(source) + 1) - 1, reason) from None
+            place = (error.offset or len(source) + 1) - 1
+            if not unclosed and (touching := re.search(r"\b[\d.]+ *(?![eE][-+]?\d)(?=[a-z])", source)):
+                place, reason = touching.end(), "A product needs its star, as in 2*x."
+            raise self._mistake(place, reason) from None
         except (RecursionError, MemoryError):
             raise self._mistake(0, "The formula is nested too deeply.") from None
 

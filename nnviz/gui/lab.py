@@ -17,7 +17,7 @@ from nnviz.gui.jobs import Job, give_way
 from nnviz.training.run import Run
 from nnviz.training.session import Session
 from nnviz.training.snapshot import Snapshot
-from nnviz.training.timeline import Frozen
+from nnviz.training.timeline import Frozen, with_labels
 
 MOST_PINS = 9
 MOST_FITS = 100
@@ -31,6 +31,11 @@ class Batch(NamedTuple):
     trials: list[sweep.Trial]
     outcomes: list[sweep.Outcome]
     varied: Mapping[str, Sequence[Any]]
+
+    def caveat(self, now: Experiment) -> str:
+        """A warning, if the run on screen is no longer one of this kind."""
+        differing = sweep.differences([self.design, with_labels(now, self.design)])
+        return "From an earlier design or other data" if differing.keys() - {"seed", *self.varied} else ""
 
 
 class Pin(NamedTuple):
@@ -65,7 +70,7 @@ class Lab(QObject):
 
     @staticmethod
     def _place(snapshot: Snapshot) -> object:
-        return (snapshot.identity, snapshot.lesson.current) if snapshot.lesson else None
+        return snapshot.place if snapshot.lesson else None
 
     def _forget_other_scenes(self, snapshot: Snapshot) -> None:
         if self._identity != (place := self._place(snapshot)):

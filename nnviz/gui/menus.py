@@ -197,7 +197,7 @@ def _entries(window: "Window") -> dict[str, list[Entry | Submenu | None]]:
             Entry(
                 "add scene",
                 "&Add this as a scene…",
-                lambda: window.show_dialog(SceneDialog, controller, True),
+                window.add_scene,
                 ("Ctrl+Shift+N",),
             ),
             Entry(

@@ -13,19 +13,25 @@ from nnviz.experiment import View
 from nnviz.gui import menus, pictures, theme
 from nnviz.gui.controller import Controller
 from nnviz.gui.dialogs.base import Dialog
-from nnviz.gui.dialogs.scene import USUAL_CONTROLS, USUAL_VIEWS
+from nnviz.gui.dialogs.scene import USUAL_CONTROLS, USUAL_VIEWS, SceneDialog
 from nnviz.gui.documents import Documents
 from nnviz.gui.file_actions import FileActions
 from nnviz.gui.lab import Lab
 from nnviz.gui.recovery import Record
-from nnviz.gui.tabs import Tabs
+from nnviz.gui.tabs import Tabs, shown_pages
 from nnviz.gui.views.step_through import StepThroughPage
 from nnviz.gui.workspace import Workspace
 from nnviz.training.session import Document, Session
 from nnviz.training.snapshot import Snapshot
 
 ZOOMS = (0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
-PRESENTATION_HEIGHT = 500  # a presentation is laid out as if the screen were this high, then enlarged to fit
+
+
+def _room_for(view: View) -> tuple[int, int]:
+    """A presentation is laid out as if the screen were this small, and then enlarged to fit."""
+    if view.controls is None:
+        return 1200, 640
+    return (960, 600) if view.shows("network") and view.shows("output") and shown_pages(view) else (800, 500)
 
 
 class Window(QMainWindow):
@@ -80,10 +86,11 @@ class Window(QMainWindow):
     def _fill_stage(self, page: str | None) -> None:
         self.workspace.stage.fill(self.lab, self._offered(self.controller.snapshot)[0], self.perform, page)
 
-    def show_dialog(self, kind: type[Dialog], *arguments: Any) -> None:
+    def show_dialog(self, kind: type[Dialog], *arguments: Any) -> Dialog:
         for other in self.findChildren(kind):
             other.close()
-        kind(self, *arguments).show()
+        (dialog := kind(self, *arguments)).show()
+        return dialog
 
     def _collect(self) -> None:
         if gc.get_count()[0] > 2000:
@@ -125,15 +132,15 @@ class Window(QMainWindow):
 
     def _dress(self) -> None:
         """Apply the theme and build the workspace. Widgets hold no state, so the old ones can just go."""
-        zoom = self.text_zoom * (
-            max(self.screen().size().height() / PRESENTATION_HEIGHT, 1) if self.presenting else 1
-        )
+        (view, offer), page = self._offered(self.controller.snapshot), None
+        zoom, screen, (width, height) = self.text_zoom, self.screen().size(), _room_for(view)
+        if self.presenting:
+            zoom *= max(min(screen.width() / width, screen.height() / height), 1)
         look = (
             "contrast" if self.presenting else self.theme_name,
             zoom,
             QApplication.styleHints().colorScheme(),
         )
-        (view, offer), page = self._offered(self.controller.snapshot), None
         if old := self.takeCentralWidget():
             page = self.tabs.current if self.tabs and offer[0] == self._offer[0] else None
             old.hide()
@@ -170,6 +177,11 @@ class Window(QMainWindow):
 
         self.controller.fetch(advance, self._start_race)
 
+    def add_scene(self) -> None:
+        dialog = self.show_dialog(SceneDialog, self.controller, True)
+        # The next scene will need the controls that this one hides.
+        dialog.accepted.connect(lambda: None if self.everything else self.toggle_everything())
+
     def _start_race(self, what: str | None) -> None:
         if what:
             self.lab.race(what)
@@ -198,6 +210,8 @@ class Window(QMainWindow):
     def toggle_presenting(self) -> None:
         self.presenting = not self.presenting
         self._actions["present"][0].setChecked(self.presenting)
+        self.everything &= not self.presenting
+        self._actions["everything"][0].setChecked(self.everything)
         self.menuBar().setVisible(not self.presenting)
         state, full = self.windowState(), Qt.WindowState.WindowFullScreen
         self.setWindowState(state | full if self.presenting else state & ~full)

@@ -1,5 +1,6 @@
 """A lesson: scenes in order, each with what the student has made of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -36,8 +37,20 @@ class Lesson:
 
     def with_work(self, work: Frozen | None) -> "Lesson":
         """The lesson with this as the student's work on the current scene."""
+        return self._with_scene(work=work)
+
+    def with_labels(self, labels: Mapping[str, Any]) -> "Lesson":
+        """The lesson with another title, notes or view for the current scene's original."""
+        scene = self.scenes[self.current]
+        labelled = scene.experiment.changed(labels)
+        if not isinstance(scene.original, Frozen):
+            return self._with_scene(original=labelled)
+        (timeline := scene.original.timeline.copy()).relabel(labelled)
+        return self._with_scene(original=replace(scene.original, timeline=timeline))
+
+    def _with_scene(self, **changes: Any) -> "Lesson":
         scenes = list(self.scenes)
-        scenes[self.current] = replace(scenes[self.current], work=work)
+        scenes[self.current] = replace(scenes[self.current], **changes)
         return replace(self, scenes=tuple(scenes))
 
 

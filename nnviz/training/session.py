@@ -1,9 +1,9 @@
 """The window's work: a run, whether it is playing, and the ways back. Only the worker touches it."""
 
 import itertools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from nnviz.arrays import Array
 from nnviz.data import sources
@@ -50,6 +50,7 @@ class Session:
         self.past: list[Memento] = []
         self.future: list[Memento] = []
         self.lesson: Lesson | None = None
+        self.draft: Lesson | None = None  # the lesson last added to, which outlasts opening something else
         self._gesture: Hashable = None
         self._numbers = itertools.count(1)
         self.identity = self.revision = 0  # which document this is, and which edit of it
@@ -197,6 +198,8 @@ class Session:
     # Documents and scenes
 
     def open(self, document: Document) -> None:
+        if self.lesson and self.draft and self.lesson.title == self.draft.title:
+            self.draft = self.lesson.with_work(self.run.freeze())
         self._undoably(lambda: self._show(document), new_document=True)
         self.identity, self.revision = self.revision, 0
 
@@ -237,9 +240,17 @@ class Session:
         labelled = with_labels(self.run.experiment, experiment)
         run = self.run.fork() if trained else Run(labelled, data=self.run.dataset)
         run.change(labelled)
-        lesson = self.lesson or Lesson("", "", ())
+        continues = self.draft if self.draft and self.draft.title == lesson_title else None
+        lesson = self.lesson or continues or Lesson("", "", ())
         scenes = (*lesson.scenes, Scene(run.freeze()))
         self._rearrange(replace(lesson, title=lesson_title, scenes=scenes, current=len(scenes) - 1))
+        self.draft = self.lesson
+
+    def describe(self, labels: Mapping[str, Any]) -> None:
+        """Change the title, notes or view. In a lesson they are the scene's own, and so outlast a reset."""
+        self.edit(lambda experiment: experiment.changed(labels))
+        if self.lesson:
+            self.lesson = self.lesson.with_labels(labels)
 
     def move_scene(self, by: int | None) -> None:
         """Move the current scene earlier or later, or remove it if `by` is None."""

@@ -47,11 +47,17 @@ class Snapshot:
     events: tuple[Event, ...]
     traces: tuple[Array, ...]
     lesson: Lesson | None
+    draft: Lesson | None
     can_undo: bool
     can_redo: bool
     identity: int
     revision: int
     answers: Mapping[str, Any]
+
+    @property
+    def place(self) -> tuple[int, int]:
+        """Which document this is, and which of its scenes."""
+        return self.identity, self.lesson.current if self.lesson else -1
 
 
 def take(session: Session, serial: int, ready: bool, probes: Mapping[str, Probe]) -> Snapshot:
@@ -77,6 +83,7 @@ def take(session: Session, serial: int, ready: bool, probes: Mapping[str, Probe]
         events=tuple(run.timeline.events),
         traces=session.traces,
         lesson=session.lesson,
+        draft=session.draft,
         can_undo=bool(session.past),
         can_redo=bool(session.future),
         identity=session.identity,

@@ -202,7 +202,7 @@ def tables(_):
             def open_it(app=app, path=path):
                 app.window.files.open(str(path))
                 app.dialog(TableDialog)
-                app.click("Train on this")
+                app.click("Use this data")
                 assert app.experiment.data.file
 
             took, stall = app.longest_stall(open_it)

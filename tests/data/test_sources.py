@@ -155,3 +155,8 @@ def test_a_design_follows_new_data_and_a_new_loss(name, loss):
         designs.adapted(changed("parabola"), Data(source=name), old, new), loss, new
     )
     assert (nnviz.Run(experiment).experiment.training.loss, experiment.layers[0].units) == (loss, 10)
+
+
+def test_a_product_without_its_star_is_pointed_at():
+    with pytest.raises(nnviz.Error, match=r"as in 2\*x"):
+        sources.load(Data(formula="1e3 + 2x"))

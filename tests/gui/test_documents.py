@@ -149,6 +149,21 @@ def test_a_teacher_builds_a_lesson_and_a_student_hands_it_in(start, tmp_path):
     assert [each.experiment.optimizer.learning_rate for each in (first, first.work)] == [0.01, 0.5]
 
 
+def test_a_lesson_grows_across_presets_and_its_edited_notes_outlast_a_reset(start):
+    app = start("xor")
+    app.key("Ctrl+Shift+N"), app.dialog(SceneDialog), app.click("Add scene")
+    assert app.find("Loss")  # which the scene itself does not offer
+    app.window.files.open("parabola"), app.settle()
+    app.key("Ctrl+Shift+N"), app.dialog(SceneDialog), app.click("Add scene")
+    assert [scene.experiment.data.source for scene in app.snapshot.lesson.scenes] == ["xor", "parabola"]
+
+    app.key("F2"), app.dialog(SceneDialog).notes.setPlainText("Corrected")
+    app.window.perform("previous"), app.settle(), app.click("Apply")
+    assert "another scene" in app.errors.pop() and app.experiment.notes != "Corrected"
+    app.click("Next scene"), app.click("Apply"), app.key("Ctrl+Shift+R")
+    assert app.experiment.notes == "Corrected"
+
+
 def test_notes_stay_text(start):
     app = start("xor")
     app.controller.edit({"title": "<h1>big", "notes": "<img src='/etc/passwd'> and **bold**"})

@@ -96,7 +96,7 @@ def test_a_dropped_table_is_previewed_and_its_roles_can_change(start, tmp_path):
     (
         app.pick("Role of p", "Target"),
         app.pick("Role of kind", "Input"),
-        app.click("Train on this"),
+        app.click("Use this data"),
         app.finish(),
     )
     assert app.snapshot.dataset.examples.targets == ("p",)
@@ -200,3 +200,11 @@ def test_a_contour_follows_a_circle():
     across = np.linspace(0, 1, 50)
     ends = contour(np.hypot(across - 0.5, across[:, None] - 0.5), 0.3).reshape(-1, 2)
     assert len(ends) > 100 and np.hypot(*(ends - 0.5).T) == pytest.approx(0.3, abs=1e-3)
+
+
+def test_seeds_say_when_the_design_has_moved_on(start):
+    app = start("xor")
+    app.key("Ctrl+Shift+D"), app.key("Ctrl+D")
+    assert not app.page.fan.caveat
+    app.key("Ctrl+K")
+    assert "earlier design" in app.page.fan.caveat

@@ -41,7 +41,7 @@ class FormulaDialog(Dialog):
             label("x and y run from", "muted"), self.ends[0], label("to", "muted"), self.ends[1], STRETCH
         )
         names = label(f"Use + − * / ^ %, pi, e and: {', '.join(formula.FUNCTIONS)}.", "caption", wrap=True)
-        buttons = self.buttons("Train on this", self._use)
+        buttons = self.buttons("Use this data", self._use)
         self.setLayout(
             column(self.text, span, self.picture, self.problem, names, buttons, spacing=10, margin=14)
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from PySide6.QtWidgets import QGridLayout, QLayout, QLineEdit, QPlainTextEdit, QWidget
 
+from nnviz.errors import Error
 from nnviz.experiment import choices
 from nnviz.gui.controller import Controller
 from nnviz.gui.dialogs.base import Dialog
@@ -34,7 +35,8 @@ class SceneDialog(Dialog):
         )
         self.controller, self.adding = controller, adding
         lesson, experiment = controller.snapshot.lesson, controller.snapshot.experiment
-        self.lesson = described(QLineEdit(lesson.title if lesson else "My lesson"), "Lesson title")
+        self._place, home = controller.snapshot.place, lesson or controller.snapshot.draft
+        self.lesson = described(QLineEdit(home.title if home else "My lesson"), "Lesson title")
         self.title = described(QLineEdit(experiment.title), "Title")
         self.notes = described(QPlainTextEdit(experiment.notes), "Notes", "A few sentences, in Markdown")
         self.notes.setTabChangesFocus(True)
@@ -60,6 +62,9 @@ class SceneDialog(Dialog):
         )
 
     def _apply(self) -> None:
+        if not self.adding and self._place != self.controller.snapshot.place:
+            self.controller.fail(Error("These notes are for another scene or file. Go back to it first."))
+            return
         changes: dict[str, object] = {"title": self.title.text(), "notes": self.notes.toPlainText()[:20_000]}
         for key, switches in (
             (("view.views", self.views), ("view.controls", self.controls)) if self._has_layout else ()
@@ -70,9 +75,7 @@ class SceneDialog(Dialog):
             self.controller.send(
                 lambda session: session.add_scene(session.run.experiment.changed(changes), trained, lesson)
             )
-            self.controller.notify(
-                "Added. Lessons > Show everything brings the controls back; File > Save writes the lesson."
-            )
+            self.controller.notify("Added. Present it to see it as a class will; Save writes the lesson.")
         else:
-            self.controller.edit(changes)
+            self.controller.send(lambda session: session.describe(changes))
         self.accept()

@@ -64,7 +64,7 @@ class TableDialog(Dialog):
         self.summary, self.problem = label("Reading…", wrap=True), label("", "problem", wrap=True)
         top, buttons = (
             row(*self._boxes.values(), STRETCH, spacing=10),
-            self.buttons("Train on this", self._use),
+            self.buttons("Use this data", self._use),
         )
         self.setLayout(
             column(top, self.grid, self.summary, self.problem, buttons, spacing=10, margin=14, grow=self.grid)
@@ -137,9 +137,8 @@ class TableDialog(Dialog):
             f"{len(outcome.x):,} rows and {len(inputs):,} inputs, "
             f"for {what} {', '.join(outcome.targets)[:80]}."
         ]
-        lines += [f"{outcome.dropped_rows:,} rows with a missing value are dropped."] * bool(
-            outcome.dropped_rows
-        )
+        if outcome.dropped_rows:
+            lines.append(f"Rows dropped for a missing value: {outcome.dropped_rows:,}.")
         if one_hot := [column.name for column in outcome.inputs if column.categories]:
             lines.append(f"One-hot: {', '.join(one_hot)[:200]}.")
         if outcome.left_out:

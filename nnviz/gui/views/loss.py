@@ -56,8 +56,7 @@ def _up_to_now(snapshot: Snapshot) -> Array:
     is_newer = not len(marks) or (now.exact and marks[-1, STEP] < snapshot.step)
     if not (snapshot.ready and snapshot.step == snapshot.end and is_newer):
         return marks
-    rate = marks[-1, RATE] if len(marks) else np.nan
-    return np.vstack([marks, [snapshot.step, now.loss, now.test_loss, now.penalty, rate]])
+    return np.vstack([marks, [snapshot.step, now.loss, now.test_loss, now.penalty, np.nan]])
 
 
 class LossPage(Page):
@@ -154,7 +153,7 @@ class LossPage(Page):
 
     def _show_rate(self, far: float, width: int, low: float, high: float) -> list[Key]:
         """The scheduled rate, from 0 at the bottom to its largest at the top."""
-        steps, rates = self._marks[:, STEP], self._marks[:, RATE]
+        steps, rates = self._snapshot.history.marks[:, [STEP, RATE]].T
         if (
             self._snapshot.experiment.schedule.kind == "constant"
             or len(rates) < 2

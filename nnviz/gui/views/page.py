@@ -1,10 +1,16 @@
 """A page of the lower card."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtWidgets import QFrame
 
+from nnviz.experiment import Experiment
 from nnviz.gui.controller import Part
-from nnviz.gui.lab import Lab
+from nnviz.gui.lab import Batch, Lab
 from nnviz.training.snapshot import Snapshot
+
+if TYPE_CHECKING:  # it loads the plotting library, which waits for the first paint
+    from nnviz.gui.views.plot import Plot
 
 
 class Page(Part):
@@ -13,7 +19,13 @@ class Page(Part):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab.controller)
         self.lab, self.tools = lab, QFrame()
+        self._compared: object = None
         lab.changed.connect(self._lab_changed)
+
+    def mark_if_outdated(self, plot: "Plot", batch: Batch | None, now: Experiment) -> None:
+        if (subject := (batch and batch.design, now)) != self._compared:
+            self._compared, plot.caveat = subject, batch.caveat(now) if batch else ""
+            plot.refresh()
 
     def _lab_changed(self) -> None:
         if self.isVisible():

@@ -124,6 +124,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.overlay: Callable[[QPainter], None] | None = None
         self.pointer: QPointF | None = None
         self.message = ""  # shown in place of the plot
+        self.caveat = ""  # shown over it
         self._holding, self._still = False, QPixmap()
         self._still_key: object = None
 
@@ -266,6 +267,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def drawForeground(self, painter: QPainter, rect: QRectF) -> None:
         self._paint_layer(painter, self.overlay, px(6))
+        if self.caveat:
+            self.callout(painter, self.area.left(), self.area.top(), [self.caveat])
         if self.message:
             painter.fillRect(rect, theme.colour(theme.colours.card))
             write(painter, QRectF(self.rect()), self.message, theme.colours.muted, 13)

@@ -60,6 +60,7 @@ class SeedsPage(Page):
 
     def present(self, snapshot: Snapshot) -> None:
         batch = self.lab.seeds
+        self.mark_if_outdated(self.fan, batch, snapshot.experiment)
         if batch is self._batch and self.fan.message == "" and batch:
             return
         if not batch or not self._batch or batch.trials is not self._batch.trials:

@@ -129,6 +129,7 @@ class SweepPage(Page):
                 if picker.value() != before:
                     self._suggest(axis)
         batch = self.lab.sweep
+        self.mark_if_outdated(self.plot, batch, snapshot.experiment)
         if batch is not self._batch or not (batch or self.plot.message):
             self._batch, self.plot.message = (
                 batch,
