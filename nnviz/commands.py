@@ -26,6 +26,7 @@ from nnviz.export import format_for, spreadsheets
 from nnviz.kernel import library
 from nnviz.training import archive, lesson, opening
 from nnviz.training.run import CALL_COST
+from nnviz.training.saved import spare_the_table
 from nnviz.training.timeline import Frozen
 
 _TABLE_OPTIONS = ("task", "sheet", "encoding", "separator", "decimal", "header")
@@ -128,7 +129,9 @@ def train(options: Namespace) -> None:
         raise Error(f"--save {options.save}: a saved run's name ends in {archive.SUFFIX}.")
     run = _open(options)
     training = run.experiment.training
-    _check_outputs(options.export, [run.experiment.data.file, options.what, options.save])
+    _check_outputs(options.export, [options.what, options.save])
+    for path in options.export:
+        spare_the_table(run.experiment, path)
     if options.save:  # a run may be saved over itself, unless it has started again
         _check_outputs([options.save], [] if options.seed is None else [options.what])
     if options.steps is not None and options.steps < 0:

@@ -148,6 +148,8 @@ class Window(QMainWindow):
         if look != self._look:
             theme.apply(*look[:2])
         self._look, self._offer, self.controller.hovered = look, offer, None
+        self._actions["present"][0].setChecked(self.presenting)
+        self._actions["everything"][0].setChecked(self.everything)
         self.workspace: Workspace = Workspace(self.controller, view, self.perform)
         if self._begun:
             self._fill_stage(page)
@@ -209,9 +211,7 @@ class Window(QMainWindow):
 
     def toggle_presenting(self) -> None:
         self.presenting = not self.presenting
-        self._actions["present"][0].setChecked(self.presenting)
         self.everything &= not self.presenting
-        self._actions["everything"][0].setChecked(self.everything)
         self.menuBar().setVisible(not self.presenting)
         state, full = self.windowState(), Qt.WindowState.WindowFullScreen
         self.setWindowState(state | full if self.presenting else state & ~full)
@@ -219,7 +219,6 @@ class Window(QMainWindow):
 
     def toggle_everything(self) -> None:
         self.everything = not self.everything
-        self._actions["everything"][0].setChecked(self.everything)
         self._dress()
 
     def _escape(self) -> None:

@@ -97,7 +97,8 @@ def _measure(run: Run, glances: float) -> Metrics:
     figures = []
     for x, y in (run.dataset.train, run.dataset.test):
         if len(x) > most:
-            x, y = (table.take(spread(len(table), most), axis=0) for table in (x, y))
+            rows = spread(len(x), most)
+            x, y = x.take(rows, axis=0), y.take(rows, axis=0)
         loss, outputs = judge.loss_and_outputs(Rows(x, y)) if len(x) else (math.nan, y)
         figures += [loss, run.dataset.score(outputs, y)]
     exact = max(len(run.dataset.train[0]), len(run.dataset.test[0])) <= most

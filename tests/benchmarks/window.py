@@ -104,7 +104,7 @@ def report_frames(name, app):
     report(f"{name}: 99th percentile", np.percentile(gaps, 99), "ms", at_most=33)
 
 
-def frames(options):
+def frames(_):
     subjects = {name: name for name in (*TUTORIALS, "digits")} | {"6 × 8 neurons": WORKLOADS["spiral"][0]}
     subjects["256 units"] = WORKLOADS["large"][0]
     subjects["100,000 rows"] = write_table(Path(SCRATCH.name, "table.csv"), 100_000)
@@ -194,7 +194,6 @@ def exploring(_):
 
 
 def tables(_):
-    times = []
     for rows in (100_000, 1_000_000):
         path = write_table(Path(SCRATCH.name, "table.csv"), rows)
         with Watched("xor") as app:
@@ -206,7 +205,6 @@ def tables(_):
                 assert app.experiment.data.file
 
             took, stall = app.longest_stall(open_it)
-            times.append(took)
             report(f"open {rows:,} × 20", took, "s", at_most=2 * rows / 100_000, note=f"stall {stall:.0f} ms")
 
 

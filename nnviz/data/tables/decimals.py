@@ -8,12 +8,15 @@ _WHOLE = re.compile(r"^\W*\d{1,3}\W*$", re.MULTILINE)
 _UNCLEAR = "holds {!r}, which could be decimals or thousands. Choose the decimal mark."
 
 
-def _doubt_lone_points(columns: list[Cells], doubts: dict[str, str]) -> None:
+def _lone_points(columns: list[Cells]) -> dict[str, str]:
     """Where no number shows its decimal mark, 950 and 1.100 in one column may well be whole numbers."""
-    if not any(column.proof_of(mark) for mark in ".," for column in columns):
-        for column in columns:
-            if (unclear := column.ambiguous(".")) and column.find(_WHOLE):
-                doubts[column.name] = _UNCLEAR.format(unclear)
+    if any(column.proof_of(mark) for mark in ".," for column in columns):
+        return {}
+    return {
+        column.name: _UNCLEAR.format(unclear)
+        for column in columns
+        if (unclear := column.ambiguous(".")) and column.find(_WHOLE)
+    }
 
 
 def choose_marks(columns: list[Cells], given: str | None, separator: str | None) -> dict[str, str]:
@@ -21,9 +24,7 @@ def choose_marks(columns: list[Cells], given: str | None, separator: str | None)
 
     Returns why a column cannot be trusted, for each that is left in doubt.
     """
-    doubts: dict[str, str] = {}
-    if not given and separator in (";", "\t"):
-        _doubt_lone_points(columns, doubts)
+    doubts = _lone_points(columns) if not given and separator in (";", "\t") else {}
     if given or not any(
         column.proof_of(",") or column.ambiguous(",") for column in columns if column.has(",")
     ):

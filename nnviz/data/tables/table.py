@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, tee
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,7 @@ from nnviz.errors import Error
 from nnviz.experiment import Data
 
 CHUNK_CELLS = 20_000  # few enough that other threads get their turn
+HEAD_ROWS = 90
 Numbered = tuple[int, Row]
 
 
@@ -55,9 +56,9 @@ def read(
     content = files.read(data.file or "") if content is None else content
     is_workbook = content.startswith(formats.WORKBOOK_SIGNATURES)
     stream = (formats.workbook if is_workbook else formats.delimited)(content, name, data)
-    everything, again = tee(enumerate(stream.rows, start=1))
-    head = list(islice(((number, row) for number, row in everything if any(map(str.strip, row))), 90))
-    del everything  # or `tee` would keep every row for it
+    rest = enumerate(stream.rows, start=1)
+    top = _top(rest)
+    head = [(number, row) for number, row in top if layout.filled(row)]
     if not head:
         raise Error(f"{name} is empty.")
     shape, start = _shape(name, head, data.header, stream.settings.get("separator"), expected)
@@ -70,7 +71,7 @@ def read(
     first = head[start - 1][0] + 1 if is_below_header else head[start][0]
     rows = (
         (number, row or [""])
-        for number, row in islice(again, first - 1, None)
+        for number, row in chain(top[first - 1 :], rest)
         if any(map(str.strip, row)) or (expected and max(len(row), 1) == width)
     )
     for chunk in _chunks(rows, shape, skipped):
@@ -90,6 +91,17 @@ def read(
         progress(0.6 + 0.4 * index / len(table.columns))
         _ = parsed.values
     return table
+
+
+def _top(rows: Iterator[Numbered]) -> list[Numbered]:
+    """Take the first rows, until enough of them hold something to judge the layout by."""
+    top, filled = [], 0
+    for number, row in rows:
+        top.append((number, row))
+        filled += any(map(str.strip, row))
+        if filled == HEAD_ROWS:
+            break
+    return top
 
 
 def _joined(cells: Collection[str]) -> str:
