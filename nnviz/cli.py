@@ -8,7 +8,10 @@ from collections.abc import Sequence
 from nnviz import __version__
 from nnviz.errors import Diverged, Error
 
-DONE, DIVERGED, BAD_INPUT, INTERRUPTED = 0, 1, 2, 130
+DONE = 0
+DIVERGED = 1
+BAD_INPUT = 2
+INTERRUPTED = 130
 _WHAT = "a preset, built-in set, recipe, saved run, table or Playground link"
 
 

@@ -78,7 +78,8 @@ def _what_was_dropped(examples: Examples) -> Iterator[str]:
 
 
 def _open(options: Namespace) -> Run:
-    settings, seed = _table_settings(options), getattr(options, "seed", None)
+    settings = _table_settings(options)
+    seed = getattr(options, "seed", None)
     is_named = options.what in {*PRESETS, *DATA_SETS} or playground.is_link(options.what)
     if settings and not opening.is_table(options.what) and (is_named or os.path.exists(options.what)):
         raise Error(
@@ -137,7 +138,8 @@ def train(options: Namespace) -> None:
     if options.steps is not None and options.steps < 0:
         raise Error("--steps should be 0 or more.")
     _load_kernel()
-    start, failure = run.step, None
+    start = run.step
+    failure = None
     until = max(training.steps, start) if options.steps is None else start + options.steps
     goal = run.unmet_goal()
     try:
@@ -159,7 +161,9 @@ def train(options: Namespace) -> None:
 
 
 def _report(run: Run, as_json: bool) -> None:
-    findings, score, test_loss = run.diagnose(), run.dataset.score_name, run.test_loss()
+    findings = run.diagnose()
+    score = run.dataset.score_name
+    test_loss = run.test_loss()
     result = {
         "step": run.step,
         "loss": run.loss(),

@@ -17,7 +17,8 @@ from nnviz.files import RESOURCES
 from nnviz.kernel import library, target
 
 HERE = Path(__file__).resolve().parent
-BUILD, DIST = HERE.parent / "build", HERE.parent / "dist"
+BUILD = HERE.parent / "build"
+DIST = HERE.parent / "dist"
 ICON = RESOURCES / "icons" / "nnviz.svg"
 DOWNLOAD_BYTES = 140_000_000
 

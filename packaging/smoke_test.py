@@ -32,7 +32,8 @@ def unpack(folder: Path) -> None:
 
 
 def check(scratch: Path) -> None:
-    place, home = scratch / "moved hère", scratch / "home"
+    place = scratch / "moved hère"
+    home = scratch / "home"
     unpack(place)
     home.mkdir()
     shutil.copy(ROOT / "tests/fixtures/version-1/run.nnviz", home)

@@ -181,7 +181,8 @@ def repacked(content, change):
 
 
 def test_workbooks(tmp_path):
-    book, content = openpyxl.Workbook(), io.BytesIO()
+    book = openpyxl.Workbook()
+    content = io.BytesIO()
     for line in TABLE.splitlines():
         book.active.append(line.split(";"))
     book.save(content)
@@ -208,7 +209,8 @@ def test_saved_files(name, tmp_path):
                 return json.dumps(with_an_extreme(json.loads(part), chance)) if how == "manifest" else part
             if how != "numbers" or chance.random() < 0.7:
                 return part
-            array, stream = np.load(io.BytesIO(part)), io.BytesIO()
+            array = np.load(io.BytesIO(part))
+            stream = io.BytesIO()
             with np.errstate(all="ignore"):
                 array.flat[chance.randrange(array.size)] = np.array(
                     chance.choice([-1, 1e9, 1e30, np.nan, 0.5])

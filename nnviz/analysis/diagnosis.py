@@ -43,12 +43,15 @@ def diagnose(run: Run) -> list[Finding]:
 class SteadyDiagnosis:
     """Diagnosis for a run in motion: a finding must hold for a while to come, and fail for a while to go."""
 
-    INTERVAL, PATIENCE = 0.3, 3
+    INTERVAL = 0.3
+    PATIENCE = 3
 
     def __init__(self) -> None:
         self._subject: object = None
         self._shown: list[Finding] = []
-        self._step, self._time, self._doubts = -1, 0.0, 0
+        self._step = -1
+        self._time = 0.0
+        self._doubts = 0
 
     def __call__(self, run: Run, playing: bool) -> list[Finding]:
         subject = (run.timeline, len(run.timeline.events), run.experiment, run.diverged)
@@ -63,6 +66,9 @@ class SteadyDiagnosis:
             agrees = [f.code for f in found[:1]] == [f.code for f in self._shown[:1]]
             self._doubts = 0 if agrees else self._doubts + 1
             if is_new or not playing or self._doubts >= self.PATIENCE:
-                self._shown, self._doubts = found, 0
-            self._subject, self._step, self._time = subject, run.step, time.perf_counter()
+                self._shown = found
+                self._doubts = 0
+            self._subject = subject
+            self._step = run.step
+            self._time = time.perf_counter()
         return self._shown

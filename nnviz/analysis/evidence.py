@@ -29,7 +29,8 @@ def nature_of(dataset: Dataset) -> Nature:
     if dataset not in _natures:
         rows = spread(len(dataset.train[0]), 400)
         x, y = (table[rows].astype(np.float64) for table in dataset.train)
-        sizes, deviations = np.sqrt(np.square(x).mean(axis=0)), x.std(axis=0)
+        sizes = np.sqrt(np.square(x).mean(axis=0))
+        deviations = x.std(axis=0)
         x = ((x - x.mean(axis=0)) / np.where(deviations > 0, deviations, 1))[:, :200]
         distances = np.square(x).sum(axis=1) - 2 * x @ x.T
         np.fill_diagonal(distances, np.inf)
@@ -53,7 +54,9 @@ def unexplained(outputs: Array, targets: Array) -> float:
 
 class Evidence:
     def __init__(self, run: Run) -> None:
-        self.run, self.experiment, self.nature = run, run.experiment, nature_of(run.dataset)
+        self.run = run
+        self.experiment = run.experiment
+        self.nature = nature_of(run.dataset)
         self.hidden = self.experiment.layers[:-1]
         self.x, self.y = run.lens.sample(glances=4)
         self.loss, self.layers = run.lens.trace(self.x, self.y, penalized=False)
@@ -63,7 +66,8 @@ class Evidence:
         since = max((event.step for event in run.timeline.events if event.step <= run.step), default=0)
         marks = run.trainer.marks.rows
         self.marks = marks[(marks[:, 0] >= since) & (marks[:, 0] <= run.step)]
-        self.elapsed, self._halfway = run.step - since, (run.step + since) / 2
+        self.elapsed = run.step - since
+        self._halfway = (run.step + since) / 2
 
     def error(self, outputs: Floats, targets: Floats) -> float:
         if self.run.dataset.examples.classes or self.experiment.training.loss == "hinge":
@@ -114,7 +118,8 @@ class Evidence:
     @cached_property
     def loud_layers(self) -> list[int]:
         """The layers whose N(0, 1) weights amplify the signal, if there are enough of them to matter."""
-        shapes, layers = self.run.trainer.parameters.shapes, self.experiment.layers
+        shapes = self.run.trainer.parameters.shapes
+        layers = self.experiment.layers
         loud = [index for index, layer in enumerate(layers) if layer.init == "normal"]
         return loud if sum(shapes[index][0] >= 5 for index in loud) >= 2 else []
 
@@ -124,7 +129,8 @@ class Evidence:
     @cached_property
     def shrinkage(self) -> float:
         """The weights' size now, as a share of their size at the start."""
-        now, start = self.run.trainer.parameters.pack(1)[0], self.run.timeline.checkpoints[0].state.buffers[0]
+        now = self.run.trainer.parameters.pack(1)[0]
+        start = self.run.timeline.checkpoints[0].state.buffers[0]
         is_weight = np.concatenate(
             [np.arange((i + 1) * u) < i * u for i, u in self.run.trainer.parameters.shapes]
         )

@@ -59,7 +59,8 @@ def _with_fitting_weights(code: str, message: str, layers: Iterable[int], e: Evi
 
 
 def divergence(e: Evidence) -> list[Finding]:
-    rate, l2 = e.experiment.optimizer.learning_rate, e.experiment.training.l2
+    rate = e.experiment.optimizer.learning_rate
+    l2 = e.experiment.training.l2
     message = f"The loss blew up after step {e.run.step:,}"
     if rate * l2 >= 2 and e.experiment.optimizer.kind in _PLAIN_OPTIMIZERS:
         why = f"Rate × L2 is {rate * l2:.3g}; from 2 up, the penalty flips each weight and makes it larger."
@@ -112,7 +113,8 @@ def dead_units(e: Evidence) -> Finding | None:
     ):
         return None
     index = shares.index(worst)
-    count, units = int(e.dead(index).sum()), e.hidden[index].units
+    count = int(e.dead(index).sum())
+    units = e.hidden[index].units
     message = f"{count} of the {units} ReLU units in layer {index + 1} are dead: they give 0 for every row."
     if isinstance(first := e.hidden[index].bias_init, float) and first < 0:
         fix = e.experiment.changed({f"layers.{index}.bias_init": 0})
@@ -123,7 +125,8 @@ def dead_units(e: Evidence) -> Finding | None:
         return _with_fitting_weights(
             "dead_units", f"{message} Large first weights drove them there.", e.loud_layers, e
         )
-    rate, brisk = e.experiment.optimizer.learning_rate, BRISK_RATES[e.experiment.optimizer.kind]
+    rate = e.experiment.optimizer.learning_rate
+    brisk = BRISK_RATES[e.experiment.optimizer.kind]
     if rate > 5 * brisk and e.elapsed:
         return _with_rate("dead_units", f"{message} A rate of {rate:g} threw them there.", e, brisk)
     relus = [index for index, layer in enumerate(e.hidden) if layer.activation == "relu"]
@@ -171,7 +174,8 @@ def no_nonlinearity(e: Evidence) -> Finding | None:
 def symmetric_units(e: Evidence) -> Finding | None:
     for index, layer in enumerate(e.hidden):
         matrices = e.run.trainer.parameters.matrices
-        incoming, outgoing = matrices[index][0].T, matrices[index + 1][0, :-1]
+        incoming = matrices[index][0].T
+        outgoing = matrices[index + 1][0, :-1]
         if layer.units > 1 and all(
             np.allclose(w[1], w[0], 1e-3, 1e-6) and np.allclose(w, w[0], 1e-3, 1e-6)
             for w in (incoming, outgoing)
@@ -217,7 +221,8 @@ def over_regularized(e: Evidence) -> Finding | None:
     training = e.experiment.training
     if not (training.l1 or training.l2) or not e.has_had(100) or e.gain > 0.02:
         return None
-    is_strong, penalty = max(training.l2, 3 * training.l1) >= 0.01, e.run.trainer.judge.penalty()
+    is_strong = max(training.l2, 3 * training.l1) >= 0.01
+    penalty = e.run.trainer.judge.penalty()
     if is_strong and e.shrinkage < 0.5:
         return _with_weaker_penalty(
             f"The penalty has squeezed the weights to {e.shrinkage:.0%} of their first size.", e
@@ -230,7 +235,9 @@ def over_regularized(e: Evidence) -> Finding | None:
 
 
 def unscaled_inputs(e: Evidence, too_large: float = 30) -> Finding | None:
-    sizes, spreads, terms = e.nature.input_size, e.nature.input_spread, e.run.dataset.encoder.terms
+    sizes = e.nature.input_size
+    spreads = e.nature.input_spread
+    terms = e.run.dataset.encoder.terms
     if e.experiment.data.setting("standardize") or not (sizes.max() > too_large or 0 < spreads.max() < 0.01):
         return None
     worst = int(sizes.argmax())
@@ -250,7 +257,8 @@ def overfitting(e: Evidence) -> Finding | None:
         return None
     x, y = e.run.lens.sample(glances=4, test=True)
     gap = e.error(e.run.trainer.judge.forward(x), y) - e.training_error
-    (_, loss, test_loss, *_), best = e.marks[-1], e.marks[:, 2].argmin()
+    _, loss, test_loss, *_ = e.marks[-1]
+    best = e.marks[:, 2].argmin()
     if not (
         gap > 0.2 and test_loss > 2 * loss and (test_loss > 1.25 * e.marks[best, 2] or test_loss > 20 * loss)
     ):
@@ -276,7 +284,8 @@ def too_few_units(e: Evidence) -> Finding | None:
 
 
 def spent_schedule(e: Evidence) -> Finding | None:
-    rate, now = e.experiment.optimizer.learning_rate, e.marks[-1, 4] if len(e.marks) else np.inf
+    rate = e.experiment.optimizer.learning_rate
+    now = e.marks[-1, 4] if len(e.marks) else np.inf
     if (e.run.step <= e.experiment.training.steps and not e.is_stalled) or now >= rate / 1000:
         return None
     message = f"The schedule has brought the rate down to {now:.2g}, so the weights no longer move."
@@ -285,7 +294,8 @@ def spent_schedule(e: Evidence) -> Finding | None:
 
 
 def rate_too_low(e: Evidence) -> Finding | None:
-    rate, brisk = e.experiment.optimizer.learning_rate, BRISK_RATES[e.experiment.optimizer.kind]
+    rate = e.experiment.optimizer.learning_rate
+    brisk = BRISK_RATES[e.experiment.optimizer.kind]
     brisk /= 100 if e.loud_layers else 1  # they make the slopes that much steeper
     is_slow = (e.has_had(100) and e.gain < 0.02 and rate <= brisk / 100) or (
         e.has_had(5000) and rate <= brisk / 5
@@ -315,8 +325,10 @@ def plateau(e: Evidence) -> Finding | None:
         return _with_fitting_weights("plateau", message, e.loud_layers, e)
     if not e.is_stalled:
         return None
-    experiment, stuck = e.experiment, f"The loss has stayed near {e.loss:.2g} for {e.elapsed // 2:,} steps"
-    rate, brisk = experiment.optimizer.learning_rate, BRISK_RATES[experiment.optimizer.kind]
+    experiment = e.experiment
+    stuck = f"The loss has stayed near {e.loss:.2g} for {e.elapsed // 2:,} steps"
+    rate = experiment.optimizer.learning_rate
+    brisk = BRISK_RATES[experiment.optimizer.kind]
     if e.is_bouncing or rate > 5 * brisk:
         return _with_rate(
             "plateau", f"{stuck}: a rate of {rate:g} is too large to settle.", e, min(rate / 10, brisk)

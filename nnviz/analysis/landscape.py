@@ -68,7 +68,8 @@ def _main_directions(moves: Array) -> tuple[Array, float]:
 
 def _along(run: Run, place: Place) -> Array:
     matrices = [np.zeros((inputs + 1, units)) for inputs, units in run.trainer.parameters.shapes]
-    matrix, bias = matrices[place.layer], run.experiment.layers[place.layer].bias
+    matrix = matrices[place.layer]
+    bias = run.experiment.layers[place.layer].bias
     is_bias = place.row == len(matrix) - 1
     matrix[place.row, slice(None) if is_bias and bias == "shared" else place.unit] = 1
     return np.concatenate([matrix.ravel() for matrix in matrices])
@@ -87,7 +88,8 @@ def survey(
     if places:
         if places[0] == places[1]:
             raise Error("Choose two different weights.")
-        axes, explained = np.array([_along(run, place) for place in places]), None
+        axes = np.array([_along(run, place) for place in places])
+        explained = None
         origin = parameters.pack(1)[0] * ~axes.any(axis=0)
     else:
         origin = points[-1]
@@ -104,12 +106,16 @@ def survey(
 
 
 def _measure(run: Run, landscape: Landscape) -> Iterator[Landscape]:
-    parameters, size = run.trainer.parameters, len(landscape.up)
-    values, basis = parameters.buffers[Parameters.VALUES], []
+    parameters = run.trainer.parameters
+    size = len(landscape.up)
+    values = parameters.buffers[Parameters.VALUES]
+    basis = []
     for packed in (landscape.origin, *landscape.axes):  # laid out as the kernel wants them
         parameters.unpack(packed[None])
         basis.append(values.copy())
-    matrix, losses, known = np.array(basis), landscape.losses, np.zeros((size, size), bool)
+    matrix = np.array(basis)
+    losses = landscape.losses
+    known = np.zeros((size, size), bool)
     mixes = np.stack(np.broadcast_arrays(1, landscape.across, landscape.up[:, None]), axis=-1).astype(
         np.float32
     )

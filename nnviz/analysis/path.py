@@ -12,10 +12,8 @@ from nnviz.training.timeline import Frozen
 
 def revisit(frozen: Frozen, most: int, stop: Stop) -> Iterator[Run]:
     """The run at up to `most` steps: close together at first, then at checkpoints, which cost nothing."""
-    run, kept = (
-        Run.thaw(frozen, stop),
-        np.unique([checkpoint.step for checkpoint in frozen.timeline.checkpoints]),
-    )
+    run = Run.thaw(frozen, stop)
+    kept = np.unique([checkpoint.step for checkpoint in frozen.timeline.checkpoints])
     replayed = kept[1] if len(kept) > most // 3 else kept[-1]
     early = np.rint(np.linspace(0, 1, most - min(len(kept) - 2, most // 2)) ** 3 * replayed)
     for step in np.union1d(early, kept[spread(len(kept), most // 2)]):
@@ -26,7 +24,8 @@ def revisit(frozen: Frozen, most: int, stop: Stop) -> Iterator[Run]:
 
 def gradient_sizes(frozen: Frozen, stop: Stop) -> tuple[Array, Array]:
     """Some steps, and at each the root mean square of every layer's weight gradient."""
-    steps, sizes = [], []
+    steps = []
+    sizes = []
     for run in revisit(frozen, 60, stop):
         steps.append(run.step)
         layers = run.lens.trace(*run.lens.sample(256))[1]

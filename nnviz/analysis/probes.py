@@ -18,7 +18,8 @@ BINS = 24
 def bounds(values: Doubles) -> Array:
     """The (low, high) of each column, with a margin."""
     rows = values[spread(len(values), 5000)]
-    low, high = rows.min(axis=0), rows.max(axis=0)
+    low = rows.min(axis=0)
+    high = rows.max(axis=0)
     margin = np.where(high > low, high - low, np.maximum(np.abs(high), 1) * 4) * (
         0.25 if len(values) <= 8 else 0.07
     )
@@ -42,7 +43,8 @@ class Field(NamedTuple):
 
 
 def field(run: Run, neuron: Neuron | None = None, pieces: bool = False, side: int | None = None) -> Field:
-    encoder, inputs = run.dataset.encoder, len(run.dataset.examples.inputs)
+    encoder = run.dataset.encoder
+    inputs = len(run.dataset.examples.inputs)
     side = side or max(min(int(run.lens.affordable_rows() ** (1 / inputs)), 240 if inputs == 1 else 80), 8)
     x = encoder.encode_inputs(lattice(run.dataset, side))
     layers = run.experiment.layers
@@ -71,11 +73,13 @@ class LayerPicture(NamedTuple):
 
 def network(run: Run, gradients: bool) -> tuple[str, Array | None, list[LayerPicture]]:
     """The kind of picture, the input features' pictures if they have any, and each layer."""
-    dataset, lens = run.dataset, run.lens
+    dataset = run.dataset
+    lens = run.lens
     x, y = lens.sample(glances=0.5)
     traces = lens.trace(x, y)[1] if gradients else None
     on_data = [trace.a for trace in traces] if traces else lens.activations(x)
-    inputs, features = len(dataset.examples.inputs), None
+    inputs = len(dataset.examples.inputs)
+    features = None
     if dataset.examples.is_drawable:
         kind, side = (
             ("curve", PICTURE) if inputs == 1 else ("image", min(PICTURE, int(lens.affordable_rows() ** 0.5)))
@@ -85,7 +89,8 @@ def network(run: Run, gradients: bool) -> tuple[str, Array | None, list[LayerPic
             a[:, :MOST_PICTURES].T.reshape(-1, *[side] * inputs) for a in (grid, *lens.activations(grid))
         )
     else:
-        kind, pictures = "histogram", [_histograms(a[spread(len(a), 200), :MOST_PICTURES]) for a in on_data]
+        kind = "histogram"
+        pictures = [_histograms(a[spread(len(a), 200), :MOST_PICTURES]) for a in on_data]
         features = _histograms(x[spread(len(x), 200), :MOST_PICTURES])
         if run.experiment.data.source == "digits":
             features = x[min(2, len(x) - 1)].reshape(64, 1, 1)  # one digit, a pixel for each input
@@ -98,7 +103,8 @@ def network(run: Run, gradients: bool) -> tuple[str, Array | None, list[LayerPic
         zip(run.experiment.layers, run.trainer.parameters.matrices, strict=True)
     ):
         matrix = whole[run.trainer.parameters.GRADIENT if gradients else 0]
-        rows, units = spread(matrix.shape[0], 129), spread(matrix.shape[1], 128)
+        rows = spread(matrix.shape[0], 129)
+        units = spread(matrix.shape[1], 128)
         thinned = matrix.copy() if matrix.size == len(rows) * len(units) else matrix[rows].take(units, 1)
         dead = dead_units(design.activation, on_data[index])
         # A unit that is quiet on a few rows may not be dead.
@@ -153,7 +159,8 @@ class Warp(NamedTuple):
 
 def warp(run: Run, layer: int) -> Warp:
     """The input grid and the data, as a hidden layer moves them."""
-    dataset, side = run.dataset, 25 if run.lens.affordable_rows() > 1500 else 7
+    dataset = run.dataset
+    side = 25 if run.lens.affordable_rows() > 1500 else 7
     rows = spread(len(dataset.x), min(400, run.lens.affordable_rows()))
     raw = np.vstack([lattice(dataset, side), dataset.x[rows]])
     a = run.lens.activations(dataset.encoder.encode_inputs(raw))[min(layer, len(run.experiment.layers) - 1)]

@@ -10,7 +10,8 @@ from nnviz.experiment import choices
 from nnviz.kernel.network import LayerTrace
 from nnviz.training.run import Run
 
-MOST_LINES, MOST_TERMS = 16, 3
+MOST_LINES = 16
+MOST_TERMS = 3
 LONGEST_UPDATE = 4e8  # in the units of `Plan.cost`: about a tenth of a second
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -103,7 +104,8 @@ def _row(run: Run, x: Floats, y: Floats) -> Working:
 
 
 def _forward(run: Run, index: int, inputs: Floats, layer: LayerTrace) -> Working:
-    design, matrix = run.experiment.layers[index], run.trainer.parameters.matrices[index][0]
+    design = run.experiment.layers[index]
+    matrix = run.trainer.parameters.matrices[index][0]
     lines = (
         f"{_sub('z', j)} = {_sum_of_products(inputs, matrix[:-1, j])} + {_n(matrix[-1, j])}"
         f" = {_n(layer.z[0, j])}"
@@ -115,14 +117,18 @@ def _forward(run: Run, index: int, inputs: Floats, layer: LayerTrace) -> Working
 
 
 def _backward(run: Run, index: int, inputs: Floats, layers: list[LayerTrace]) -> Working:
-    design, layer, is_output = run.experiment.layers[index], layers[index], index == len(layers) - 1
+    design = run.experiment.layers[index]
+    layer = layers[index]
+    is_output = index == len(layers) - 1
     rule = "δ = (Σ weight × δ above) × slope"
     if is_output:
         is_joint = run.experiment.training.loss in choices.REQUIRED_OUTPUT or design.activation == "softmax"
         rule = "δ = ∂L/∂z, through the loss and its activation at once" if is_joint else "δ = ∂L/∂a × slope"
     lines = []
     for j in range(min(design.units, MOST_LINES)):
-        delta, slope, how = layer.delta[0, j], layer.slope[0, j], ""
+        delta = layer.delta[0, j]
+        slope = layer.slope[0, j]
+        how = ""
         if not is_output:
             above = run.trainer.parameters.matrices[index + 1][0, j]
             how = f"({_sum_of_products(above, layers[index + 1].delta[0])}) × {_n(slope)} = "
@@ -157,7 +163,8 @@ def _update(run: Run) -> Working:
         entries = [(_sub("w", *place), 0, place) for place in places]
         entries += [(_sub("b", 0), 1, (0,))] * (run.experiment.layers[index].bias != "none")
         for name, part, place in entries:
-            old, new = before[part].item(place), after[part].item(place)
+            old = before[part].item(place)
+            new = after[part].item(place)
             lines.append(
                 f"Layer {index + 1}, {name}:   g = {_n(gradient[part].item(place))},"
                 f"   {_n(old)} → {_n(new)}   ({_n(new - old)})"

@@ -133,7 +133,8 @@ def train_all(
             return Outcome(trial, math.nan, run.history.marks, None)
         return Outcome(trial, run.data_loss(), run.trainer.marks.rows.copy(), keep(run))
 
-    threads, waiting = threads or os.cpu_count() or 1, iter(trials)
+    threads = threads or os.cpu_count() or 1
+    waiting = iter(trials)
     with ThreadPoolExecutor(threads, "nnviz_sweep") as pool:
         running = deque(pool.submit(train, trial) for trial in islice(waiting, 8 * threads))
         try:

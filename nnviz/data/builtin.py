@@ -96,7 +96,8 @@ def plane(random: RandomState, samples: int, noise: float) -> Examples:
 
 def cones(random: RandomState, samples: int, noise: float) -> Examples:
     x = random.uniform(-6, 6, (samples, 2))
-    trial, y = _shifted(random, x, 6 * noise), np.zeros(samples)
+    trial = _shifted(random, x, 6 * noise)
+    y = np.zeros(samples)
     for column, row in product(range(3), range(2)):  # the cones do not overlap
         distance = np.hypot(*(trial - (4 * column - 4, 2.5 - 5 * row)).T)
         y += (-1) ** (column + row) * np.maximum(1 - distance / 2, 0)

@@ -15,19 +15,22 @@ class Dataset:
 
     def __init__(self, examples: Examples, experiment: Experiment) -> None:
         data = experiment.data
-        self.examples, self._made_for = examples, _needs(experiment)
+        self.examples = examples
+        self._made_for = _needs(experiment)
         is_test = split(examples, data.setting("test_fraction"), data.seed)
         self.encoder = Encoder.fit(examples, ~is_test, experiment)
         # `ids` names each row for an edit: its place in the source, or beyond that for a drawn point.
         self.x, self.y, self.is_test, self.ids = _edited(examples, is_test, data.edits or ())
         if self.is_test.all():
             raise Error("data.edits: at least one training point must be left.")
-        self.train, self.test = self._encoded(~self.is_test), self._encoded(self.is_test)
+        self.train = self._encoded(~self.is_test)
+        self.test = self._encoded(self.is_test)
         self.test_rows = np.flatnonzero(self.is_test)
         self.largest = max(float(max(table.max(), -table.min())) for table in self.train)
 
     def _encoded(self, rows: Array) -> tuple[Floats, Floats]:
-        x, y = self.encoder.encode_inputs(self.x[rows]), self.encoder.encode_targets(self.y[rows])
+        x = self.encoder.encode_inputs(self.x[rows])
+        y = self.encoder.encode_targets(self.y[rows])
         check_finite(x, [term.name for term in self.encoder.terms])
         check_finite(y, list(self.encoder.output_names))
         return x, y
@@ -46,7 +49,8 @@ class Dataset:
         if self.examples.classes:
             return float(np.mean(self.encoder.classify(outputs) == self.encoder.classify(targets)))
         actual = targets.astype(np.float64)
-        variance, error = actual.var(axis=0), np.square(outputs - actual).mean(axis=0)
+        variance = actual.var(axis=0)
+        error = np.square(outputs - actual).mean(axis=0)
         varies = variance > 0
         return float(np.mean(1 - error[varies] / variance[varies])) if varies.any() else np.nan
 
@@ -79,7 +83,8 @@ def _edited(
         return examples.x, examples.y, is_test, np.arange(count)
     added = sum(edit.row is None for edit in edits)
     table = np.pad(np.hstack([examples.x, examples.y]), ((0, added), (0, 0)))
-    kept, next_row = np.ones(len(table), bool), iter(range(count, count + added))
+    kept = np.ones(len(table), bool)
+    next_row = iter(range(count, count + added))
     for index, edit in enumerate(edits):
         if edit.row is not None and edit.row >= count:
             raise Error(f"data.edits.{index}.row: the data has only {count:,} rows, counted from 0.")

@@ -67,7 +67,8 @@ class Scaling(NamedTuple):
         """Standardize the wanted columns, and leave the others as they are."""
         if not wanted.any():
             return cls(np.zeros(len(wanted)), np.ones(len(wanted)))
-        mean, deviation = values.mean(axis=0), values.std(axis=0)
+        mean = values.mean(axis=0)
+        deviation = values.std(axis=0)
         varies = (values.max(axis=0) > values.min(axis=0)) & (deviation > 1e-30)
         return cls(np.where(wanted, mean, 0), np.where(wanted & varies, deviation, 1))
 
@@ -89,7 +90,8 @@ class Encoder:
 
     @classmethod
     def fit(cls, examples: Examples, training_rows: Array, experiment: Experiment) -> "Encoder":
-        output, standardize = experiment.output, experiment.data.setting("standardize")
+        output = experiment.output
+        standardize = experiment.data.setting("standardize")
         _check_output(examples, output.units)
         terms = terms_of(examples, experiment.data.features)
         signed = experiment.training.loss == "hinge" or (output.units == 1 and output.activation == "tanh")
@@ -117,7 +119,8 @@ class Encoder:
 
     def raw(self, x: Any) -> Doubles:
         """The user's inputs as numbers. A text column takes its text, or a position in its categories."""
-        table, count = as_array(x, "x"), len(self.inputs)
+        table = as_array(x, "x")
+        count = len(self.inputs)
         if table.shape[1] != count:
             names = ", ".join(column.name for column in self.inputs[:10]) + (", …" if count > 10 else "")
             raise Error(f"x has {table.shape[1]} columns, but the network takes {count}: {names}.")

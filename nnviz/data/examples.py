@@ -106,7 +106,9 @@ def as_numbers(table: Array, name: str) -> Doubles:
 
 def from_arrays(x: Any, y: Any, task: str | None = None) -> Examples:
     """y's columns are the output units' targets, unless they are class labels."""
-    given, x, y = y, as_array(x, "x"), as_array(y, "y")
+    given = y
+    x = as_array(x, "x")
+    y = as_array(y, "y")
     if y.dtype.kind == "U" and not isinstance(given, np.ndarray):  # NumPy has turned any NaN into "nan"
         y = np.array(given, object).reshape(y.shape)
     limits.check_table("The data", len(x), x.shape[1] + y.shape[1])
@@ -124,7 +126,8 @@ def from_arrays(x: Any, y: Any, task: str | None = None) -> Examples:
     if y.shape[1] == 1:
         classes, positions = as_classes(y)
     elif not is_text and np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
-        classes, positions = tuple(map(str, range(y.shape[1]))), y.argmax(axis=1)[:, None].astype(np.float64)
+        classes = tuple(map(str, range(y.shape[1])))
+        positions = y.argmax(axis=1)[:, None].astype(np.float64)
     else:
         raise Error("Class labels should be one column of y, or one-hot columns.")
     return Examples(inputs, ("y",), as_numbers(x, "x"), positions, classes)

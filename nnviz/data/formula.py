@@ -64,13 +64,16 @@ class FormulaError(Error):
         super().__init__(
             f"{reason}\n  {' '.join(formula[start : start + 80].splitlines())}\n  {' ' * (position - start)}^"
         )
-        self.position, self.reason = position, reason
+        self.position = position
+        self.reason = reason
 
 
 class Formula:
     def __init__(self, text: str) -> None:
-        self.text, self.inputs = text, 1
-        source, self._origins = "", []  # where in the text each character of the source came from
+        self.text = text
+        self.inputs = 1
+        source = ""
+        self._origins = []  # where in the text each character of the source came from
         for position, character in enumerate(text):
             spelling = _SPELLINGS.get(character, character)
             if not (spelling.isascii() and spelling.isprintable()) or spelling in "#\\'\"":
@@ -86,7 +89,8 @@ class Formula:
             reason = "The brackets do not match." if unclosed else "An operator or a number is missing here."
             place = (error.offset or len(source) + 1) - 1
             if not unclosed and (touching := re.search(r"\b[\d.]+ *(?![eE][-+]?\d)(?=[a-z])", source)):
-                place, reason = touching.end(), "A product needs its star, as in 2*x."
+                place = touching.end()
+                reason = "A product needs its star, as in 2*x."
             raise self._mistake(place, reason) from None
         except (RecursionError, MemoryError):
             raise self._mistake(0, "The formula is nested too deeply.") from None
@@ -124,9 +128,11 @@ class Formula:
                         node.col_offset, f"{name} takes {('one value', 'two values')[operation.nin - 1]}."
                     )
             case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
-                operation, operands = _OPERATORS[type(op)], [left, right]
+                operation = _OPERATORS[type(op)]
+                operands = [left, right]
             case ast.UnaryOp(op=op, operand=operand) if type(op) in _OPERATORS:
-                operation, operands = _OPERATORS[type(op)], [operand]
+                operation = _OPERATORS[type(op)]
+                operands = [operand]
             case _:
                 raise self._mistake(node.col_offset, "Only + − * / ^ % and named functions can be used here.")
         parts = list(map(self._build, operands))
@@ -134,7 +140,9 @@ class Formula:
 
 
 def sample(text: str, data: Data) -> Examples:
-    formula, random, samples = Formula(text), RandomState(data.seed), data.setting("samples")
+    formula = Formula(text)
+    random = RandomState(data.seed)
+    samples = data.setting("samples")
     low, high = data.range or DEFAULT_RANGE
     x = (
         np.linspace(low, high, samples)[:, None]

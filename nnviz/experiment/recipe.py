@@ -124,7 +124,8 @@ def _replaced(node: Any, keys: list[str], value: Any, path: str) -> Any:
     """Unfold only the sections along the path, so that the others need no second validation."""
     if not keys:
         return value
-    key, rest = keys[0], keys[1:]
+    key = keys[0]
+    rest = keys[1:]
     if isinstance(node, Section | dict):
         section = dict(node)
         if key in section and not rest and value is None:

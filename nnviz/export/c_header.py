@@ -100,7 +100,9 @@ def _loop(count: int, statement: str) -> str:
 
 
 def _body(model: Model) -> list[str]:
-    terms, a, b = model.encoder.terms, "a", "b"
+    terms = model.encoder.terms
+    a = "a"
+    b = "b"
     lines = [_loop(len(terms), "a[i] = in[i]")]
     if model.has_features:
         lines = [
@@ -123,7 +125,8 @@ def _body(model: Model) -> list[str]:
 
 
 def render(model: Model) -> bytes:
-    encoder, used = model.encoder, {layer.design.activation for layer in model.layers}
+    encoder = model.encoder
+    used = {layer.design.activation for layer in model.layers}
     names = [f"#define NNVIZ_TITLE {_literal(model.experiment.title)}"]
     names += [
         _names("INPUT_NAMES", (column.name for column in encoder.inputs)),

@@ -83,7 +83,8 @@ def predict(x):
 
 def _arguments(optimizer: Optimizer) -> tuple[dict[str, object], list[str]]:
     """The constants under Keras's names, and a comment for each way in which Keras differs."""
-    constants, differences = optimizer.constants, []
+    constants = optimizer.constants
+    differences = []
     for name in ("dampening", "lr_decay"):
         if constants.pop(name, 0):
             differences.append(f"# Keras has no {name}, so it is left out.")
@@ -100,13 +101,16 @@ def _arguments(optimizer: Optimizer) -> tuple[dict[str, object], list[str]]:
 
 
 def _training(experiment: Experiment) -> str:
-    training, optimizer, schedule = experiment.training, experiment.optimizer, experiment.schedule
+    training = experiment.training
+    optimizer = experiment.optimizer
+    schedule = experiment.schedule
     arguments, comments = _arguments(optimizer)
     if arguments.get("momentum") and schedule.kind != "constant":
         comments.append("# Keras folds the rate into the velocity, so a changing rate acts a little later.")
     if training.clip_norm:
         arguments["global_clipnorm"] = training.clip_norm
-    rate, schedules = optimizer.learning_rate, "keras.optimizers.schedules"
+    rate = optimizer.learning_rate
+    schedules = "keras.optimizers.schedules"
     scheduled = {
         "exponential": f"{schedules}.ExponentialDecay"
         f"({rate}, {schedule.every}, {schedule.factor}, {schedule.staircase})",

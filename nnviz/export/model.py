@@ -95,7 +95,8 @@ def _samples(run: Run) -> Doubles:
     x = run.dataset.x
     if run.experiment.data.source and len(x) <= 8:
         return x
-    centre, deviation = x.mean(axis=0), x.std(axis=0)
+    centre = x.mean(axis=0)
+    deviation = x.std(axis=0)
     shifts = (np.arange(4)[:, None] + np.arange(x.shape[1])) % 4 / 1.5 - 1
     unit = 10.0 ** (np.floor(np.log10(np.where(deviation > 1e-30, deviation, 1))) - 1)
     samples = np.round((centre + shifts * deviation) / unit) * unit

@@ -10,7 +10,8 @@ from onnx import NodeProto, TensorProto, helper, numpy_helper
 from nnviz import __version__
 from nnviz.export.model import Model
 
-OPSET, IR_VERSION = 17, 8  # the library's defaults are too new for many runtimes
+OPSET = 17
+IR_VERSION = 8  # the library's defaults are too new for many runtimes
 
 _OPERATORS = {
     "linear": "Identity",
@@ -64,7 +65,8 @@ class _Graph:
 
 
 def render(model: Model) -> bytes:
-    graph, a = _Graph(), "input"
+    graph = _Graph()
+    a = "input"
     scaling = {name: graph.constant(values, name) for name, values in model.scaling.items()}
     if model.has_features:
         a = graph.apply("Concat", *(graph.feature(*term[1:]) for term in model.encoder.terms), axis=1)

@@ -67,7 +67,8 @@ def predict(x):
 
 
 def _modules(layer: Dense) -> list[str]:
-    design, shape = layer.design, f"{len(layer.weights)}, {layer.design.units}"
+    design = layer.design
+    shape = f"{len(layer.weights)}, {layer.design.units}"
     linear = {
         "per_unit": f"nn.Linear({shape})",
         "shared": f"SharedBiasLinear({shape})",
@@ -124,7 +125,8 @@ def _network(model: Model) -> str:
 
 
 def _optimizer(experiment: Experiment) -> list[str]:
-    optimizer, schedule = experiment.optimizer, experiment.schedule
+    optimizer = experiment.optimizer
+    schedule = experiment.schedule
     arguments = {"lr": optimizer.learning_rate, **optimizer.constants}
     if optimizer.kind == "nesterov" and arguments["momentum"]:
         arguments["nesterov"] = True

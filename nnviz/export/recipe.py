@@ -9,7 +9,8 @@ from nnviz.training.run import Run
 
 def render(run: Run, folder: Path) -> bytes:
     """Rows from arrays, the clipboard or a table that has gone are written into the recipe."""
-    experiment, examples = run.experiment, run.dataset.examples
+    experiment = run.experiment
+    examples = run.dataset.examples
     data = experiment.data
     findable = data.file is not None and Path(data.file).is_absolute() and Path(data.file).is_file()
     if not (findable or data.source or data.formula or data.points):

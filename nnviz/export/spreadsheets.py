@@ -53,7 +53,8 @@ def history(run: Run) -> Columns:
 
 
 def data(run: Run) -> Columns:
-    dataset, examples = run.dataset, run.dataset.examples
+    dataset = run.dataset
+    examples = run.dataset.examples
     columns: Columns = [
         (name, _named(x, categories))
         for (name, categories), x in zip(examples.inputs, dataset.x.T, strict=True)
@@ -66,7 +67,8 @@ def data(run: Run) -> Columns:
 
 def answers(run: Run, x: Doubles) -> Columns:
     """The network's answer for each row of raw inputs. A row with a missing value gets empty cells."""
-    encoder, complete = run.dataset.encoder, ~np.isnan(x).any(axis=1)
+    encoder = run.dataset.encoder
+    complete = ~np.isnan(x).any(axis=1)
     known = run.predict(x[complete])
     outputs = np.full((len(x), encoder.units), np.nan, known.dtype)
     outputs[complete] = known

@@ -86,7 +86,8 @@ class Controller(QObject):
         """Start again on other data. The design stays if it can; a table gets one made for it."""
 
         def command(session: Session) -> None:
-            old, known = session.run.experiment, session.run.dataset.examples
+            old = session.run.experiment
+            known = session.run.dataset.examples
             new = examples or sources.load(data)
             if data.file or old.data.file or not (new.is_drawable and known.is_drawable):
                 experiment = design.default(data, new, title).changed({"view": old.view})

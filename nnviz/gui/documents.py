@@ -31,18 +31,21 @@ class Documents(QObject):
 
     def __init__(self, controller: Controller, settings: QSettings, first: Record, restored: bool) -> None:
         super().__init__()
-        self.controller, self._settings = controller, settings
+        self.controller = controller
+        self._settings = settings
         self._records = {0: self._begun(first, controller.worker.session.version)}
         if not restored:
             first.kept = None  # so that the next launch returns to it
-        self._writer, self._rest_until = ThreadPoolExecutor(1, "nnviz_files"), 0.0
+        self._writer = ThreadPoolExecutor(1, "nnviz_files")
+        self._rest_until = 0.0
         self._timer = QTimer(self, interval=KEEP_MILLISECONDS)
         self._timer.timeout.connect(self._keep_if_due)
         self._timer.start()
 
     @staticmethod
     def _begun(record: Record, version: Version) -> Record:
-        record.saved, record.kept = record.saved or version, version
+        record.saved = record.saved or version
+        record.kept = version
         return record
 
     @property
@@ -111,11 +114,15 @@ class Documents(QObject):
 
     def save(self, path: str) -> None:
         def command(session: Session) -> None:
-            document, record, version = session.document(), self._records[session.identity], session.version
+            document = session.document()
+            record = self._records[session.identity]
+            version = session.version
 
             def work() -> str:
                 lesson.save(document, path)
-                record.path, record.saved, record.kept = path, version, None
+                record.path = path
+                record.saved = version
+                record.kept = None
                 self.controller.later(lambda: self.remember(path))
                 return f"Saved {Path(path).name}."
 
@@ -140,9 +147,11 @@ class Documents(QObject):
             self.controller.send(self._keep)
 
     def _keep(self, session: Session) -> None:
-        record, version = self._records[session.identity], session.version
+        record = self._records[session.identity]
+        version = session.version
         if version != record.kept:
-            record.kept, self._rest_until = version, time.monotonic() + 60
+            record.kept = version
+            self._rest_until = time.monotonic() + 60
             document: Frozen | Lesson = session.document()
 
             def work() -> None:

@@ -27,7 +27,9 @@ _OPENABLE = f"Runs, lessons, recipes and tables ({_ENDINGS});;All files (*)"
 
 class FileActions:
     def __init__(self, window: "Window") -> None:
-        self.window, self.controller, self.documents = window, window.controller, window.documents
+        self.window = window
+        self.controller = window.controller
+        self.documents = window.documents
         self._pasted: bytes | None = None
 
     def _suggestion(self, suffix: str, what: str = "") -> str:
@@ -82,7 +84,10 @@ class FileActions:
             )
 
     def save(self) -> None:
-        self.documents.save(path) if (path := self.documents.record.path) else self.save_as()
+        if path := self.documents.record.path:
+            self.documents.save(path)
+        else:
+            self.save_as()
 
     def save_as(self) -> None:
         suggestion = self.documents.record.path or self._suggestion(archive.SUFFIX)
@@ -118,10 +123,8 @@ class FileActions:
 
     def save_picture(self, picture: pictures.Picture, suffix: str) -> None:
         """The picture is taken now, however long the choice of a name takes."""
-        content, suggestion = (
-            pictures.as_file(picture, suffix == ".svg"),
-            self._suggestion(suffix, picture.accessibleName()),
-        )
+        content = pictures.as_file(picture, suffix == ".svg")
+        suggestion = self._suggestion(suffix, picture.accessibleName())
         choose_file(
             self.window,
             "Save the picture",

@@ -37,10 +37,12 @@ _FILLED = ("play", "pause", "step", "epoch")
 
 @cache
 def icon(name: str, colour: str) -> QIcon:
-    fill, width = colour if name in _FILLED else "none", 2.8 if name in ("more", "spray") else 1.9
+    fill = colour if name in _FILLED else "none"
+    width = 2.8 if name in ("more", "spray") else 1.9
     stroke = f'stroke="{colour}" stroke-width="{width}" stroke-linecap="round" stroke-linejoin="round"'
     svg = f'<svg viewBox="0 0 24 24"><path d="{_PATHS[name]}" fill="{fill}" {stroke}/></svg>'
-    renderer, result = QSvgRenderer(QByteArray(svg.encode())), QIcon()
+    renderer = QSvgRenderer(QByteArray(svg.encode()))
+    result = QIcon()
     for side in (16, 32, 64):
         pixmap = QPixmap(side, side)
         pixmap.fill(Qt.GlobalColor.transparent)

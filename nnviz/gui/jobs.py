@@ -24,7 +24,8 @@ def give_way() -> None:
 class Job:
     def __init__(self, label: str) -> None:
         self.label = label  # shown with a progress bar, unless it is empty
-        self.stop, self.share = Stop(), 0.0
+        self.stop = Stop()
+        self.share = 0.0
         self.thread = threading.Thread()
 
     def progress(self, share: float) -> None:
@@ -41,7 +42,9 @@ class Jobs:
         changed: Callable[[], None],
         failed: Callable[[Exception], None],
     ) -> None:
-        self._later, self._changed, self._failed = later, changed, failed
+        self._later = later
+        self._changed = changed
+        self._failed = failed
         self.running: dict[str, Job] = {}
         self._unfinished: list[Job] = []
 
@@ -67,7 +70,8 @@ class Jobs:
 
         def run() -> None:
             try:
-                waiting, told = [], time.perf_counter()
+                waiting = []
+                told = time.perf_counter()
                 for result in work(job):
                     job.stop.check()
                     waiting = [result]

@@ -74,7 +74,10 @@ class Lab(QObject):
 
     def _forget_other_scenes(self, snapshot: Snapshot) -> None:
         if self._identity != (place := self._place(snapshot)):
-            self._identity, self.seeds, self.sweep, self.pins = place, None, None, []
+            self._identity = place
+            self.seeds = None
+            self.sweep = None
+            self.pins = []
             for name in ("seeds", "sweep", "pins"):
                 self.controller.jobs.cancel(name)
 
@@ -99,7 +102,10 @@ class Lab(QObject):
 
             def show(count: int) -> None:
                 so_far = batch._replace(outcomes=batch.outcomes[:count])
-                receive(so_far) if receive else self._set(name, so_far)
+                if receive:
+                    receive(so_far)
+                else:
+                    self._set(name, so_far)
 
             self.controller.jobs.start(name, label, work, show)
 
@@ -188,7 +194,8 @@ class Lab(QObject):
         self, name: str, subject: object, label: str, work: Callable[[Frozen, Job], Iterable[Any]]
     ) -> None:
         """Keep a result up to date with the run: at once when it rests, and now and then while it plays."""
-        snapshot, (known, when) = self.controller.snapshot, self._followed.get(name, (None, 0.0))
+        snapshot = self.controller.snapshot
+        known, when = self._followed.get(name, (None, 0.0))
         subject = (subject, snapshot.start, snapshot.revision, snapshot.identity, snapshot.end)
         is_busy = snapshot.playing and (
             name in self.controller.jobs.running or time.perf_counter() - when < 0.7

@@ -107,15 +107,14 @@ class Pair(QWidget):
         self, first: QWidget, second: QWidget, across: tuple[int, int], down: tuple[int, int]
     ) -> None:
         super().__init__()
-        self._layout, self._across, self._down = (
-            shared_row((first, across[0]), (second, across[1])),
-            across,
-            down,
-        )
+        self._layout = shared_row((first, across[0]), (second, across[1]))
+        self._across = across
+        self._down = down
         self.setLayout(self._layout)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        is_tall, direction = self.height() > max(px(280), self.width() / 3.5), QBoxLayout.Direction
+        is_tall = self.height() > max(px(280), self.width() / 3.5)
+        direction = QBoxLayout.Direction
         self._layout.setDirection(direction.TopToBottom if is_tall else direction.LeftToRight)
         for index, share in enumerate(self._down if is_tall else self._across):
             self._layout.setStretch(index, share)
@@ -150,7 +149,8 @@ def popup(anchor: QWidget, content: QLayout) -> QFrame:
     frame.setParent(anchor.window(), Qt.WindowType.Popup)  # or it would take on the anchor's styles
     frame.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     frame.adjustSize()
-    place, screen = anchor.mapToGlobal(QPoint(0, anchor.height() + 2)), anchor.screen().availableGeometry()
+    place = anchor.mapToGlobal(QPoint(0, anchor.height() + 2))
+    screen = anchor.screen().availableGeometry()
     frame.move(
         min(place.x(), screen.right() - frame.width()),
         max(min(place.y(), screen.bottom() - frame.height()), screen.top()),

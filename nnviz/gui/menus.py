@@ -41,7 +41,9 @@ LINE = None
 
 
 def _entries(window: "Window") -> dict[str, list[Entry | Submenu | None]]:
-    controller, file, lab = window.controller, window.files, window.lab
+    controller = window.controller
+    file = window.files
+    lab = window.lab
 
     def send(command: Callable[[Session], object]) -> Callable[[], None]:
         return lambda: controller.send(command)

@@ -16,22 +16,25 @@ from nnviz.gui.jobs import Job
 from nnviz.training.session import Session
 from nnviz.training.snapshot import Snapshot
 
-FRAMES, FRAME_MILLISECONDS, WIDEST = 80, 90, 1280
+FRAMES = 80
+FRAME_MILLISECONDS = 90
+WIDEST = 1280
 
 
 class Recording(QObject):
     def __init__(self, controller: Controller, stage: Callable[[], QWidget], path: str) -> None:
         super().__init__(controller)
-        self.controller, self._stage, self._path = controller, stage, path
+        self.controller = controller
+        self._stage = stage
+        self._path = path
         snapshot = controller.snapshot
-        self._home, self._version = (
-            snapshot.step if snapshot.end else None,
-            (snapshot.identity, snapshot.revision),
-        )
+        self._home = snapshot.step if snapshot.end else None
+        self._version = (snapshot.identity, snapshot.revision)
         last = snapshot.end or snapshot.experiment.training.steps
         # Like the automatic pace, it lingers on the first steps.
         self._steps = np.unique(np.rint(np.geomspace(1, last + 1, FRAMES)) - 1).astype(int).tolist()
-        self._total, self._frames = len(self._steps), queue.SimpleQueue[QImage | None]()
+        self._total = len(self._steps)
+        self._frames = queue.SimpleQueue[QImage | None]()
         controller.jobs.start("record", "Recording a GIF", self._encode, controller.notify)
         controller.arrived.connect(self._check, Qt.ConnectionType.QueuedConnection)  # after the views have it
         controller.busy_changed.connect(self._end_if_cancelled)
@@ -63,12 +66,16 @@ class Recording(QObject):
         else:
             self._frames.put(self._stage().grab().toImage())
             del self._steps[: len(self._steps) if snapshot.diverged else 1]
-            self._request() if self._steps else self._frames.put(None)
+            if self._steps:
+                self._request()
+            else:
+                self._frames.put(None)
 
     def _end_if_cancelled(self) -> None:
         if "record" not in self.controller.jobs.running:
             self.controller.busy_changed.disconnect(self._end_if_cancelled)
-            self._steps, home = [], self._home
+            self._steps = []
+            home = self._home
             self.controller.send(Session.pause if home is None else lambda session: session.seek(home))
             self.deleteLater()
 

@@ -14,7 +14,8 @@ from nnviz.training import archive, lesson
 from nnviz.training.lesson import Lesson
 from nnviz.training.timeline import Frozen
 
-MOST_FILES, MOST_BYTES = 50, 2_000_000_000
+MOST_FILES = 50
+MOST_BYTES = 2_000_000_000
 Version = tuple[int, int]
 
 

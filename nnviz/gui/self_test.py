@@ -10,13 +10,16 @@ from PySide6.QtWidgets import QApplication
 from nnviz.gui.window import Window
 from nnviz.training.snapshot import Snapshot
 
-STEPS, PATIENCE_MILLISECONDS = 200, 180_000
+STEPS = 200
+PATIENCE_MILLISECONDS = 180_000
 
 
 class SelfTest(QObject):
     def __init__(self, window: Window, path: str) -> None:
         super().__init__(window)
-        self._window, self._path, self._goal = window, path, window.controller.snapshot.step + STEPS
+        self._window = window
+        self._path = path
+        self._goal = window.controller.snapshot.step + STEPS
         self._trained = False
         window.installEventFilter(self)
         window.controller.arrived.connect(self._follow)

@@ -46,7 +46,9 @@ class Stage(QWidget):
     def fill(self, lab: Lab, view: View, perform: Callable[..., None], page: str | None) -> None:
         from nnviz.gui.views.output import OutputView
 
-        controller, across, down = lab.controller, Qt.Orientation.Horizontal, Qt.Orientation.Vertical
+        controller = lab.controller
+        across = Qt.Orientation.Horizontal
+        down = Qt.Orientation.Vertical
         self.network = NetworkPanel(controller, view, perform) if view.shows("network") else None
         self.output = OutputView(controller, view) if view.shows("output") else None
         self.tabs = Tabs(lab, view, page) if shown_pages(view) else None

@@ -32,7 +32,8 @@ class Tabs(QFrame):
     def __init__(self, lab: Lab, view: View, first: str | None) -> None:
         super().__init__()
         self.setObjectName("card")
-        self._lab, self.names = lab, shown_pages(view)
+        self._lab = lab
+        self.names = shown_pages(view)
         self.pages: dict[str, Page] = {}  # each is built when it is first opened
         self._titles = list(dict.fromkeys(PAGES[name][0] for name in self.names))
         self.bar = QTabBar()

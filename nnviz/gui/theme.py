@@ -164,7 +164,8 @@ def _rgb(name: str) -> Array:
 @cache
 def ramp(*stops: str, strength: float = 1) -> Array:
     """255 QImage pixels that run through the stops, faded towards the card's colour by 1 - strength."""
-    places, channels = np.linspace(0, 254, len(stops)), np.array([_rgb(stop) for stop in stops]).T
+    places = np.linspace(0, 254, len(stops))
+    channels = np.array([_rgb(stop) for stop in stops]).T
     full = np.column_stack([np.interp(np.arange(255), places, channel) for channel in channels])
     red, green, blue = np.rint(strength * full + (1 - strength) * _rgb(colours.card)).astype(np.uint32).T
     pixels: Array = 0xFF000000 | red << 16 | green << 8 | blue
@@ -189,11 +190,13 @@ def apply(name: str, text_zoom: float) -> None:
     global colours, zoom
     if name not in THEMES:
         name = "dark" if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
-    colours, zoom = THEMES[name], text_zoom
+    colours = THEMES[name]
+    zoom = text_zoom
     ramp.cache_clear()
     figures_font.cache_clear()
     _set_up()
-    role, palette = QPalette.ColorRole, QPalette(QColor(colours.field), QColor(colours.window))
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(colours.field), QColor(colours.window))
     for value, roles in (
         (colours.text, (role.WindowText, role.Text, role.ButtonText, role.ToolTipText, role.HighlightedText)),
         (colours.card, (role.Base, role.ToolTipBase)),

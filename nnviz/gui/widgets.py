@@ -118,7 +118,8 @@ class Picker(QComboBox):
 
     def set_options(self, options: Mapping[Any, Choice | str]) -> None:
         if options != self._options:
-            value, self._options = self.value(), options
+            value = self.value()
+            self._options = options
             self.clear()
             for index, option in enumerate(options.values()):
                 self.addItem(option.label if isinstance(option, Choice) else option[:60])
@@ -139,7 +140,10 @@ class Picker(QComboBox):
         super().showPopup()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        super().wheelEvent(event) if self.hasFocus() else event.ignore()
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
 
 
 class NumberBox(QLineEdit):
@@ -157,7 +161,8 @@ class NumberBox(QLineEdit):
         described(self, name, explanation)
         self.setPlaceholderText(empty)  # what no number at all means, where that is allowed
         self.setAcceptDrops(False)
-        self._entered, self._whole = entered, whole
+        self._entered = entered
+        self._whole = whole
         self._value: Any = None
         self.editingFinished.connect(self._finish)
 
@@ -243,7 +248,10 @@ class Slider(QSlider):
         self._gesture = None
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        super().wheelEvent(event) if self.hasFocus() else event.ignore()
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
 
 
 def log_stops(low: int, high: int) -> list[float]:

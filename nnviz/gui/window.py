@@ -38,7 +38,8 @@ class Window(QMainWindow):
     def __init__(self, document: Document, record: Record | None = None, restored: bool = False) -> None:
         super().__init__()
         self.settings = QSettings(str(files.folder("data") / "settings.ini"), QSettings.Format.IniFormat)
-        self.theme_name, zoom = str(self.settings.value("theme", "system")), str(self.settings.value("zoom"))
+        self.theme_name = str(self.settings.value("theme", "system"))
+        zoom = str(self.settings.value("zoom"))
         self.text_zoom = next((each for each in ZOOMS if str(each) == zoom), 1.0)
         self.presenting = self.everything = False
         self.controller = controller = Controller(document)
@@ -62,7 +63,8 @@ class Window(QMainWindow):
         QApplication.styleHints().colorSchemeChanged.connect(self._dress)
         # Python's collector runs on whichever thread trips it, and Qt's objects must die on this one.
         gc.disable()
-        self._collector, self._collections = QTimer(self, interval=1000), 0
+        self._collector = QTimer(self, interval=1000)
+        self._collections = 0
         self._collector.timeout.connect(self._collect)
         self._collector.start()
         self._follow(controller.snapshot)
@@ -111,7 +113,8 @@ class Window(QMainWindow):
         self._actions["instant"][0].setChecked(snapshot.instant)
 
     def _name(self) -> None:
-        snapshot, path = self.controller.snapshot, self.documents.record.path
+        snapshot = self.controller.snapshot
+        path = self.documents.record.path
         name = Path(path).name if path else (snapshot.lesson or snapshot.experiment).title
         if (title := f"{(name or 'Untitled')[:80].replace('[*]', '')}[*] – nnviz") != self.windowTitle():
             self.setWindowTitle(title)
@@ -132,8 +135,11 @@ class Window(QMainWindow):
 
     def _dress(self) -> None:
         """Apply the theme and build the workspace. Widgets hold no state, so the old ones can just go."""
-        (view, offer), page = self._offered(self.controller.snapshot), None
-        zoom, screen, (width, height) = self.text_zoom, self.screen().size(), _room_for(view)
+        view, offer = self._offered(self.controller.snapshot)
+        page = None
+        zoom = self.text_zoom
+        screen = self.screen().size()
+        width, height = _room_for(view)
         if self.presenting:
             zoom *= max(min(screen.width() / width, screen.height() / height), 1)
         look = (
@@ -147,7 +153,9 @@ class Window(QMainWindow):
             old.deleteLater()
         if look != self._look:
             theme.apply(*look[:2])
-        self._look, self._offer, self.controller.hovered = look, offer, None
+        self._look = look
+        self._offer = offer
+        self.controller.hovered = None
         self._actions["present"][0].setChecked(self.presenting)
         self._actions["everything"][0].setChecked(self.everything)
         self.workspace: Workspace = Workspace(self.controller, view, self.perform)
@@ -213,7 +221,8 @@ class Window(QMainWindow):
         self.presenting = not self.presenting
         self.everything &= not self.presenting
         self.menuBar().setVisible(not self.presenting)
-        state, full = self.windowState(), Qt.WindowState.WindowFullScreen
+        state = self.windowState()
+        full = Qt.WindowState.WindowFullScreen
         self.setWindowState(state | full if self.presenting else state & ~full)
         self._dress()
 
@@ -223,7 +232,10 @@ class Window(QMainWindow):
 
     def _escape(self) -> None:
         is_busy = any(job.label for job in self.controller.jobs.running.values())
-        self.toggle_presenting() if self.presenting and not is_busy else self.workspace.status.cancel()
+        if self.presenting and not is_busy:
+            self.toggle_presenting()
+        else:
+            self.workspace.status.cancel()
 
     # Events
 

@@ -20,8 +20,10 @@ class Workspace(QWidget):
     def __init__(self, controller: Controller, view: View, perform: Callable[..., None]) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click anywhere takes the focus out of a box
-        self.transport, self.notes = Transport(controller, view, perform), NotesStrip(controller)
-        self.stage, self.status = Stage(), StatusBar(controller)
+        self.transport = Transport(controller, view, perform)
+        self.notes = NotesStrip(controller)
+        self.stage = Stage()
+        self.status = StatusBar(controller)
         panels: list[QWidget] = []
         if any(map(view.offers, data.CONTROLS)):
             panels.append(data.DataPanel(controller, view, perform))

@@ -97,7 +97,8 @@ class Parameters:
 
     def _side_by_side(self, packed: Floats) -> Iterator[tuple[Floats, Floats]]:
         """Views of each layer's matrices: here, and in the packed array."""
-        start, buffers = 0, len(packed)
+        start = 0
+        buffers = len(packed)
         for matrix in self.matrices:
             end = start + matrix[0].size
             yield matrix[:buffers], packed[:, start:end].reshape(buffers, *matrix.shape[1:])
@@ -113,13 +114,16 @@ class Rows:
                 raise ValueError("The kernel takes contiguous float32 tables.")
         if y is not None and len(y) != len(x):
             raise ValueError(f"There are {len(x)} rows of inputs but {len(y)} of targets.")
-        self.x, self.y = x, y
+        self.x = x
+        self.y = y
         self.record = records.Rows(x=address(x), count=len(x), order_epoch=-1)
         if y is not None:
-            self.record.y, self.record.labelled = address(y), True
+            self.record.y = address(y)
+            self.record.labelled = True
         if shuffled:
             self.order = np.zeros(len(x), np.int32)
-            self.record.order, self.record.shuffled = address(self.order), True
+            self.record.order = address(self.order)
+            self.record.shuffled = True
 
     @property
     def tables(self) -> tuple[Floats, Floats]:
@@ -143,7 +147,8 @@ class Log:
         """Hold a copy of these rows, with room for more."""
         self._room = np.empty((len(rows) + 2048, rows.shape[1]))
         self._room[: len(rows)] = rows
-        self.record.values, self.record.count = address(self._room), len(rows)
+        self.record.values = address(self._room)
+        self.record.count = len(rows)
         self.record.capacity = len(self._room)
 
     def forget_after(self, step: int) -> None:

@@ -100,7 +100,8 @@ def _read(path: Path) -> bytes | None:
         content = files.read(path)
     except Error:
         return None
-    digest, code = content[:_DIGEST_BYTES], content[_DIGEST_BYTES:]
+    digest = content[:_DIGEST_BYTES]
+    code = content[_DIGEST_BYTES:]
     return code if hashlib.sha256(code).digest() == digest else None
 
 
@@ -117,7 +118,8 @@ def _link(code: bytes) -> Library:
     def entry(name: str, *signature: Any) -> Any:
         return ctypes.CFUNCTYPE(*signature)(engine.get_function_address(f"nnviz_{name}"))
 
-    pointer, number = ctypes.c_void_p, ctypes.c_double
+    pointer = ctypes.c_void_p
+    number = ctypes.c_double
     return Library(
         train=entry("train", ctypes.c_int64, pointer, ctypes.c_int64),
         evaluate=entry("evaluate", number, pointer, pointer, pointer, ctypes.c_int64),

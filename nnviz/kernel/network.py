@@ -29,8 +29,11 @@ class Network:
     def __init__(
         self, parameters: Parameters, layers: Sequence[Layer], plan: Plan, stop: Stop, keep_z: bool = False
     ) -> None:
-        self.parameters, self.plan, self.stop = parameters, plan, stop
-        self.inputs, self.outputs = parameters.shapes[0][0], parameters.shapes[-1][1]
+        self.parameters = parameters
+        self.plan = plan
+        self.stop = stop
+        self.inputs = parameters.shapes[0][0]
+        self.outputs = parameters.shapes[-1][1]
         self._layers = (records.Layer * len(layers))()
         self.record = records.Network(
             layers=address(self._layers),
@@ -51,11 +54,14 @@ class Network:
             record.inputs, record.units = shape
             record.activation = choices.code(choices.ACTIVATIONS, layer.activation)
             record.bias = choices.code(choices.BIAS_MODES, layer.bias)
-            record.dropout, record.stride = layer.dropout, stride // p.lanes
-            record.weights, record.gradient = p.address(p.VALUES, offset), p.address(p.GRADIENT, offset)
+            record.dropout = layer.dropout
+            record.stride = stride // p.lanes
+            record.weights = p.address(p.VALUES, offset)
+            record.gradient = p.address(p.GRADIENT, offset)
 
     def _lay_out(self, keep_z: bool) -> None:
-        strides, block = self.parameters.strides, self.plan.block
+        strides = self.parameters.strides
+        block = self.plan.block
         padded = round_up(block, self.parameters.lanes)
         self._layers[0].x_stride = line = round_up(self.inputs, self.parameters.lanes)
         wanted = [
@@ -83,12 +89,14 @@ class Network:
             self._buffers[place] = buffer
 
         for below, layer, stride in zip(self._layers, self._layers[1:], strides, strict=False):
-            layer.x, layer.x_stride = below.a, stride
+            layer.x = below.a
+            layer.x_stride = stride
             below.z = below.z or below.a  # unless z is wanted, the activation overwrites it
 
     def set_objective(self, training: Training) -> None:
         self.record.loss = choices.code(choices.LOSSES, training.loss)
-        self.record.l1, self.record.l2 = training.l1, training.l2
+        self.record.l1 = training.l1
+        self.record.l2 = training.l2
 
     def clear(self) -> None:
         """Forget the last block, and any NaN that it left in the padding."""
@@ -148,5 +156,6 @@ class Network:
             raise ValueError(f"Only 1 to {self.plan.block} rows, along the lanes, can be looked at.")
 
     def _read(self, layer: records.Layer, name: str, rows: int) -> Floats:
-        buffer, padded = self._buffers[getattr(layer, name)], round_up(rows, self.parameters.lanes)
+        buffer = self._buffers[getattr(layer, name)]
+        padded = round_up(rows, self.parameters.lanes)
         return buffer[: layer.units * padded].reshape(-1, padded)[:, :rows].copy().T

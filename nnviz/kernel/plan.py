@@ -37,7 +37,8 @@ def _overhead(shapes: Shapes, lanes: int) -> float:
 
 def rows_along_lanes(shapes: Shapes, batch: int, lanes: int) -> Plan:
     block = _block(shapes, batch, lanes, least=16 * lanes)
-    width, blocks = round_up(batch, lanes) / lanes, -(-batch // block)
+    width = round_up(batch, lanes) / lanes
+    blocks = -(-batch // block)
     cost = 3.0 * shapes[0][0] * batch
     for index, (inputs, units) in enumerate(shapes):
         weights = (inputs + 1) * units

@@ -26,9 +26,11 @@ class State(NamedTuple):
 class Trainer:
     def __init__(self, experiment: Experiment, inputs: int, stop: Stop) -> None:
         self.parameters = p = Parameters([inputs, *(layer.units for layer in experiment.layers)])
-        self.layers, self.stop = experiment.layers, stop
+        self.layers = experiment.layers
+        self.stop = stop
         self.progress = records.Progress()
-        self.buckets, self.marks = Log(records.BUCKET_COLUMNS), Log(records.MARK_COLUMNS)
+        self.buckets = Log(records.BUCKET_COLUMNS)
+        self.marks = Log(records.MARK_COLUMNS)
         self.judge = self.network = self._network(plan.rows_along_lanes(tuple(p.shapes), 4096, p.lanes))
         self._record = records.Trainer(
             judge=address(self.judge.record),
@@ -44,7 +46,8 @@ class Trainer:
     def set_data(
         self, train: tuple[Floats, Floats], test: tuple[Floats, Floats], batch: int | None, shuffle: bool
     ) -> None:
-        self.train, self.test = self.judge.check(Rows(*train)), self.judge.check(Rows(*test))
+        self.train = self.judge.check(Rows(*train))
+        self.test = self.judge.check(Rows(*test))
         rows = len(train[0])
         if not rows:
             raise ValueError("There are no rows to train on.")
@@ -52,7 +55,8 @@ class Trainer:
         self._batches = Rows(*train, shuffled=shuffle and batch < rows)
         self.network = self._network(plan.choose(tuple(self.parameters.shapes), batch, self.parameters.lanes))
         record = self._record
-        record.network, record.batch_size = address(self.network.record), batch
+        record.network = address(self.network.record)
+        record.batch_size = batch
         record.batches, record.train, record.test = (
             address(r.record) for r in (self._batches, self.train, self.test)
         )
@@ -72,7 +76,9 @@ class Trainer:
 
     def set_rules(self, experiment: Experiment) -> None:
         """Take on the objective, the optimizer and the schedule."""
-        optimizer, schedule, p = experiment.optimizer, experiment.schedule, self.parameters
+        optimizer = experiment.optimizer
+        schedule = experiment.schedule
+        p = self.parameters
         for network in (self.network, self.judge):
             network.set_objective(experiment.training)
         constants = optimizer.constants
@@ -109,7 +115,8 @@ class Trainer:
     def advance(self, until: int, logging: bool, goal: float = -math.inf) -> Status:
         if not 0 <= self.progress.position < len(self.train.x):
             raise Error("The run is damaged: its next batch starts outside the data.")
-        self._record.logging, self._record.goal = logging, goal
+        self._record.logging = logging
+        self._record.goal = goal
         while (status := library.load().train(address(self._record), until)) == Status.LOG_FULL:
             for log in (self.buckets, self.marks):
                 log.replace(log.rows)

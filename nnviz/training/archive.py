@@ -49,7 +49,9 @@ class Writer:
 
 class Reader:
     def __init__(self, package: zipfile.ZipFile, kind: str, content: Any) -> None:
-        self._package, self.kind, self.content = package, kind, content
+        self._package = package
+        self.kind = kind
+        self.content = content
         self._arrays: dict[str, Array] = {}
 
     def array(self, name: str, dtype: str, *shape: int | None) -> Array:
@@ -78,7 +80,8 @@ def require(condition: object, otherwise: str) -> None:
 @contextmanager
 def opened(path: files.StrPath) -> Iterator[Reader]:
     """Open a file. Whatever goes wrong while it is being read becomes an `Error` that names it."""
-    name, content = Path(path).name, files.read(path)
+    name = Path(path).name
+    content = files.read(path)
     foreign = Error(f"{name} is not a run or a lesson saved by nnviz.")
     if not content.startswith(b"PK"):
         raise foreign if content else Error(f"{name} is empty.")

@@ -28,7 +28,8 @@ def initial_parameters(experiment: Experiment, inputs: int) -> Floats:
     """Each layer's W and then its b, in one flat array."""
     if not hasattr(_local, "random"):
         _local.random = RandomState()  # making one takes as long as a small run; seeding it does not
-    random, parts = _local.random, []
+    random = _local.random
+    parts = []
     random.seed(experiment.seed)
     for layer in experiment.layers:
         automatic = "he" if layer.activation in choices.RECTIFIERS else "glorot"

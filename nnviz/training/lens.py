@@ -23,7 +23,8 @@ class Update(NamedTuple):
 
 class Lens:
     def __init__(self, trainer: Trainer) -> None:
-        self._trainer, shapes = trainer, trainer.parameters.shapes
+        self._trainer = trainer
+        shapes = trainer.parameters.shapes
         self._size = sum((inputs + 1) * units for inputs, units in shapes)
         self._block = min(max(_BLOCK_VALUES // (shapes[0][0] + sum(units for _, units in shapes)), 16), 1024)
         self._network = Network(
@@ -50,14 +51,18 @@ class Lens:
         )
 
     def trace(self, x: Floats, y: Floats, penalized: bool = True) -> tuple[float, list[LayerTrace]]:
-        mine, theirs = self._network.record, self._trainer.judge.record
-        mine.loss, mine.l1, mine.l2 = theirs.loss, theirs.l1 * penalized, theirs.l2 * penalized
+        mine = self._network.record
+        theirs = self._trainer.judge.record
+        mine.loss = theirs.loss
+        mine.l1 = theirs.l1 * penalized
+        mine.l2 = theirs.l2 * penalized
         return self._network.trace(Rows(x, y))
 
     def next_update(self) -> Update | None:
         """What the next step will do, found by taking it and then taking it back. None if it diverges."""
         trainer = self._trainer
-        state, rows = trainer.state(), min(trainer.batch, len(trainer.train.x) - trainer.progress.position)
+        state = trainer.state()
+        rows = min(trainer.batch, len(trainer.train.x) - trainer.progress.position)
         try:
             if trainer.advance(trainer.progress.step + 1, logging=False) is not Status.DONE:
                 return None

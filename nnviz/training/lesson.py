@@ -90,7 +90,9 @@ def load(path: files.StrPath) -> Lesson | Frozen:
         content = reader.content
         if reader.kind == "run":
             return saved.restore(content, reader)
-        title, summary, current = content["title"], content["summary"], content["current"]
+        title = content["title"]
+        summary = content["summary"]
+        current = content["current"]
         scenes = tuple(_scene(scene, reader) for scene in content["scenes"])
         archive.require(isinstance(title, str) and isinstance(summary, str), "its title is not text")
         archive.require(

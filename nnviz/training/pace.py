@@ -3,7 +3,8 @@
 import math
 from functools import lru_cache
 
-AUTOMATIC, UNLIMITED = 0.0, math.inf  # any other speed is in steps a second
+AUTOMATIC = 0.0
+UNLIMITED = math.inf  # any other speed is in steps a second
 
 FIRST_RATE = 3.0
 SECONDS = 10.0

@@ -57,7 +57,9 @@ class Run:
             data = Dataset(data.examples if isinstance(data, Dataset) else data, experiment)
         inputs = len(data.encoder.terms)
         limits.check("The network", experiment.parameter_count(inputs), limits.PARAMETERS, "parameters")
-        self.dataset, self._experiment, self.stop = data, experiment, stop or Stop()
+        self.dataset = data
+        self._experiment = experiment
+        self.stop = stop or Stop()
         self.trainer = Trainer(experiment, inputs, self.stop)
         self._configure(experiment, new_rows=True)
         self._events = 0  # how many of the log's events have been applied
@@ -138,7 +140,8 @@ class Run:
                 return True
             self._go(min(until, self.timeline.end))
         while self.step < until:
-            start, cost = self.step, self.trainer.network.plan.cost
+            start = self.step
+            cost = self.trainer.network.plan.cost
             stop_at = min(until, start + max(int(call_cost / cost), 1))
             status = self.trainer.advance(stop_at, logging=True, goal=-math.inf if goal is None else goal)
             self.timeline.end = self.step
@@ -175,7 +178,8 @@ class Run:
         self._go(step)
 
     def _go(self, step: int) -> None:
-        checkpoint, events = self.timeline.nearest(step), self.timeline.events
+        checkpoint = self.timeline.nearest(step)
+        events = self.timeline.events
         if not checkpoint[:2] <= (self.step, self._events) or step < self.step:
             self._restore(checkpoint)
         while True:
@@ -212,7 +216,8 @@ class Run:
     def _roll_back(self) -> None:
         """Find the last finite state by bisection, and end the timeline there."""
         if not self._is_finite():
-            good, bad = self.timeline.nearest(max(self.step - 1, 0)).step, self.step
+            good = self.timeline.nearest(max(self.step - 1, 0)).step
+            bad = self.step
             while bad - good > 1:
                 self._go(middle := (good + bad) // 2)
                 good, bad = (middle, bad) if self._is_finite() else (good, middle)
@@ -246,8 +251,11 @@ class Run:
             log.forget_after(self.step)
 
     def _apply(self, event: Event) -> None:
-        old, new, trainer = self.experiment, event.experiment, self.trainer
-        batch, rows = trainer.batch, len(self.dataset.train[0])
+        old = self.experiment
+        new = event.experiment
+        trainer = self.trainer
+        batch = trainer.batch
+        rows = len(self.dataset.train[0])
         self._configure(new)
         if new.optimizer.kind != old.optimizer.kind:
             trainer.forget_momentum()
@@ -261,9 +269,11 @@ class Run:
         self._events += 1
 
     def _configure(self, experiment: Experiment, new_rows: bool = False) -> None:
-        old, new = self.experiment.training, experiment.training
+        old = self.experiment.training
+        new = experiment.training
         if not self.dataset.suits(experiment):
-            self.dataset, new_rows = Dataset(self.dataset.examples, experiment), True
+            self.dataset = Dataset(self.dataset.examples, experiment)
+            new_rows = True
         if new_rows or (old.batch_size, old.shuffle) != (new.batch_size, new.shuffle):
             self.trainer.set_data(self.dataset.train, self.dataset.test, new.batch_size, new.shuffle)
         self.trainer.set_rules(experiment)

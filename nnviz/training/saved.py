@@ -66,15 +66,18 @@ def shareable(experiment: Experiment) -> dict[str, Any]:
 def spare_the_table(experiment: Experiment, path: StrPath) -> None:
     """Refuse to write over the run's own table, which a reopened run knows by its name alone."""
     if (table := experiment.data.file) and os.path.isfile(path):
-        source, target = Path(table), Path(path).resolve()
+        source = Path(table)
+        target = Path(path).resolve()
         if source.resolve() == target if source.is_absolute() else table in (target.name, Path(path).name):
             raise Error(f"Will not write over {path}, which this run was made from. Choose another name.")
 
 
 def store(frozen: Frozen, writer: Writer) -> dict[str, Any]:
-    timeline, examples = frozen.timeline, frozen.examples
+    timeline = frozen.timeline
+    examples = frozen.examples
     edits: dict[Edit, int] = {}  # spraying repeats every earlier edit in each event, so they are stored once
-    events, before = [], timeline.start
+    events = []
+    before = timeline.start
     for step, after, weights in timeline.events:
         changed = [name for name in LIVE_SECTIONS if getattr(after, name) != getattr(before, name)]
         event: dict[str, Any] = {
@@ -115,9 +118,11 @@ def restore(content: Any, reader: Reader) -> Frozen:
         *(layer.units for layer in stored.recipe.layers),
     ]
     size = sum((inputs + 1) * units for inputs, units in pairwise(sizes))
-    events, checkpoints = _events(stored, reader, size), _checkpoints(stored, reader, size)
+    events = _events(stored, reader, size)
+    checkpoints = _checkpoints(stored, reader, size)
 
-    end, steps = checkpoints[-1].step, [0, *(event.step for event in events), checkpoints[-1].step]
+    end = checkpoints[-1].step
+    steps = [0, *(event.step for event in events), checkpoints[-1].step]
     require(
         steps == sorted(steps) and all(a[:2] < b[:2] for a, b in pairwise(checkpoints)),
         "its log is out of order",
@@ -143,10 +148,8 @@ def restore(content: Any, reader: Reader) -> Frozen:
 
 def _examples(data: StoredData, reader: Reader) -> Examples:
     inputs = tuple(Column(*column) for column in data.inputs)
-    x, y = (
-        reader.array(data.x, "<f8", None, len(inputs)),
-        reader.array(data.y, "<f8", None, len(data.targets)),
-    )
+    x = reader.array(data.x, "<f8", None, len(inputs))
+    y = reader.array(data.y, "<f8", None, len(data.targets))
     require(not data.classes or len(data.targets) == 1, "it has classes for several targets")
     for values, names in (
         *zip(x.T, (column.categories for column in inputs), strict=True),
@@ -157,13 +160,15 @@ def _examples(data: StoredData, reader: Reader) -> Examples:
 
 
 def _events(stored: StoredRun, reader: Reader, size: int) -> list[Event]:
-    events, experiment = [], stored.recipe
+    events = []
+    experiment = stored.recipe
     for event in stored.events:
         require(set(event.sections) <= set(LIVE_SECTIONS), "an event changes what cannot change")
         edits = (
             {} if event.edits is None else {"data.edits": tuple(stored.edits[i] for i in event.edits) or None}
         )
-        experiment, weights = experiment.changed(event.sections | edits), None
+        experiment = experiment.changed(event.sections | edits)
+        weights = None
         if event.weights:
             positions = reader.array(event.weights[0], "<i4", None)
             weights = positions, reader.array(event.weights[1], "<f4", len(positions))

@@ -43,7 +43,8 @@ class Memento(NamedTuple):
 class Session:
     def __init__(self, document: Document, stop: Stop) -> None:
         self.stop = stop
-        self.speed, self.instant = pace.AUTOMATIC, False
+        self.speed = pace.AUTOMATIC
+        self.instant = False
         self.until: int | None = None  # where to pause; None while paused
         self.hurry = False  # get there at full speed, whatever the speed setting
         self.traces: tuple[Array, ...] = ()  # the marks of earlier attempts
@@ -61,20 +62,26 @@ class Session:
     def play(self) -> None:
         """Play to the recipe's last step; from there, play on without end."""
         steps = self.run.experiment.training.steps
-        self.until, self.hurry = steps if self.run.step < steps else 10**12, False
+        self.until = steps if self.run.step < steps else 10**12
+        self.hurry = False
 
     def pause(self) -> None:
         self.until = None
 
     def toggle(self) -> None:
-        self.play() if self.until is None or (self.hurry and not self.instant) else self.pause()
+        if self.until is None or (self.hurry and not self.instant):
+            self.play()
+        else:
+            self.pause()
 
     def take_steps(self, count: int) -> None:
         pending = self.until if self.until is not None and self.hurry else self.run.step
-        self.until, self.hurry = pending + count, True
+        self.until = pending + count
+        self.hurry = True
 
     def finish(self) -> None:
-        self.until, self.hurry = max(self.run.experiment.training.steps, self.run.step), True
+        self.until = max(self.run.experiment.training.steps, self.run.step)
+        self.hurry = True
 
     def skip_to_end(self) -> None:
         self.seek(self.run.timeline.end)
@@ -85,7 +92,9 @@ class Session:
         self.run.seek(min(max(step, 0), self.run.timeline.end))
 
     def advance(self, steps: int) -> None:
-        run, until, goal = self.run, self.until or 0, self.run.unmet_goal()
+        run = self.run
+        until = self.until or 0
+        goal = self.run.unmet_goal()
         try:
             if run.advance(min(run.step + steps, until), goal, call_cost=1e30) or run.step >= until:
                 self.pause()
@@ -135,7 +144,8 @@ class Session:
 
     def set_parameter(self, layer: int, row: int, unit: int, value: float, gesture: Hashable = None) -> None:
         """Set one weight, or a bias if the row is the one after the last input."""
-        weights, design = self.run.weights, self.run.experiment.layers
+        weights = self.run.weights
+        design = self.run.experiment.layers
         if layer < len(weights) and row <= len(weights[layer][0]) and unit < design[layer].units:
             w, b = (part.astype(float) for part in weights[layer])  # so that too large a value is refused
             weights[layer] = w, b
@@ -152,7 +162,8 @@ class Session:
         self, act: Callable[[], None], gesture: Hashable = None, new_document: bool = False
     ) -> None:
         continues = gesture is not None and gesture == self._gesture
-        before, run = None if continues else self._memento(), self.run
+        before = None if continues else self._memento()
+        run = self.run
         act()  # a refusal leaves everything as it was
         if before:
             self.past.append(before)
@@ -163,7 +174,8 @@ class Session:
             elif len(marks) > 1 and (self.run is not run or run.timeline.end < before.frozen.timeline.end):
                 self.traces = (*self.traces, marks)[-TRACES:]
         self.future.clear()
-        self._gesture, self.revision = gesture, next(self._numbers)
+        self._gesture = gesture
+        self.revision = next(self._numbers)
 
     def _bound_past(self) -> None:
         sizes: dict[int, int] = {}  # neighbours share most of their arrays
@@ -192,7 +204,8 @@ class Session:
         if source:
             other.append(self._memento())
             frozen, self.lesson, self.traces, self.identity, self.revision = source.pop()
-            self.run, self._gesture = Run.thaw(frozen, self.stop, self.run.dataset), None
+            self.run = Run.thaw(frozen, self.stop, self.run.dataset)
+            self._gesture = None
             self.pause()
 
     # Documents and scenes
@@ -201,7 +214,8 @@ class Session:
         if self.lesson and self.draft and self.lesson.title == self.draft.title:
             self.draft = self.lesson.with_work(self.run.freeze())
         self._undoably(lambda: self._show(document), new_document=True)
-        self.identity, self.revision = self.revision, 0
+        self.identity = self.revision
+        self.revision = 0
 
     def _show(self, document: Document) -> None:
         lesson = document if isinstance(document, Lesson) else None

@@ -61,7 +61,8 @@ class Snapshot:
 
 
 def take(session: Session, serial: int, ready: bool, probes: Mapping[str, Probe]) -> Snapshot:
-    run, playing = session.run, session.until is not None
+    run = session.run
+    playing = session.until is not None
     with np.errstate(all="ignore"):  # a run on the brink of diverging is worth drawing too
         metrics = _measure(run, glances=1 if playing else 50) if ready else Metrics()
         answers = {name: probe(session) for name, probe in probes.items()} if ready else {}
@@ -93,12 +94,14 @@ def take(session: Session, serial: int, ready: bool, probes: Mapping[str, Probe]
 
 
 def _measure(run: Run, glances: float) -> Metrics:
-    judge, most = run.trainer.judge, min(run.lens.affordable_rows(glances), int(2500 * glances))
+    judge = run.trainer.judge
+    most = min(run.lens.affordable_rows(glances), int(2500 * glances))
     figures = []
     for x, y in (run.dataset.train, run.dataset.test):
         if len(x) > most:
             rows = spread(len(x), most)
-            x, y = x.take(rows, axis=0), y.take(rows, axis=0)
+            x = x.take(rows, axis=0)
+            y = y.take(rows, axis=0)
         loss, outputs = judge.loss_and_outputs(Rows(x, y)) if len(x) else (math.nan, y)
         figures += [loss, run.dataset.score(outputs, y)]
     exact = max(len(run.dataset.train[0]), len(run.dataset.test[0])) <= most

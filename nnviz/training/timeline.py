@@ -63,7 +63,8 @@ class Timeline:
         """Forget everything after the step."""
         del self.checkpoints[bisect_right(self.checkpoints, step, key=lambda kept: kept.step) :]
         del self.events[bisect_right(self.events, step, key=lambda event: event.step) :]
-        self.end, self.diverged = step, False
+        self.end = step
+        self.diverged = False
 
     def relabel(self, source: Experiment) -> None:
         """Take over what does not affect the weights. That belongs to the whole run, not to a step."""

@@ -29,14 +29,18 @@ class Listener(NamedTuple):
 
 class Worker:
     def __init__(self, document: Document, listener: Listener) -> None:
-        self._listener, self._stop, self._closing = listener, Stop(), threading.Event()
+        self._listener = listener
+        self._stop = Stop()
+        self._closing = threading.Event()
         self.session = Session(document, self._stop)  # others may look at it only once the worker is closed
         self._wake = threading.Condition()
         self._commands: deque[tuple[Command, Hashable]] = deque()
         self._probes: Mapping[str, Probe] = {}
         self._newest: Snapshot | None = None  # the window takes it before another is made
         self.serial = self._done = 0  # commands sent, and carried out
-        self._ready, self._stale, self._interruptible = False, True, False
+        self._ready = False
+        self._stale = True
+        self._interruptible = False
         self._seconds_per_cost = 3e-10  # measured as it goes
         self._owed = 0.0  # steps that the pace has called for
         self._last_frame = time.perf_counter()
@@ -65,12 +69,14 @@ class Worker:
     def ask(self, probes: Mapping[str, Probe]) -> None:
         """Have these answered in every snapshot from now on."""
         with self._wake:
-            self._probes, self._stale = probes, True
+            self._probes = probes
+            self._stale = True
             self._wake.notify()
 
     def take(self) -> Snapshot | None:
         with self._wake:
-            newest, self._newest = self._newest, None
+            newest = self._newest
+            self._newest = None
             if self._stale:
                 self._wake.notify()
             return newest
@@ -90,7 +96,8 @@ class Worker:
     def _load(self) -> None:
         self._guarded(lambda: library.load(self._listener.compiling, self._closing))
         with self._wake:
-            self._ready, self._stale = library.is_loaded(), True
+            self._ready = library.is_loaded()
+            self._stale = True
             self._wake.notify()
 
     def _work(self) -> None:
@@ -98,7 +105,8 @@ class Worker:
             with self._wake:
                 while not (self._commands or self._closing.is_set()) and (delay := self._delay()) != 0:
                     self._wake.wait(delay)
-                commands, serial = list(self._commands), self.serial
+                commands = list(self._commands)
+                serial = self.serial
                 self._commands.clear()
                 closing = self._closing.is_set()
             for command, _ in commands:
@@ -106,11 +114,13 @@ class Worker:
             if closing:
                 return
             if commands:
-                self._done, self._stale = serial, True
+                self._done = serial
+                self._stale = True
             if self._is_playing():
                 self._guarded(self._train, bool(commands))
             else:
-                self._owed, self._last_frame = 1.0, 0.0  # so that Play answers with a step at once
+                self._owed = 1.0
+                self._last_frame = 0.0  # so that Play answers with a step at once
             if self._stale and self._newest is None:
                 self._guarded(self._publish)
 
@@ -130,7 +140,8 @@ class Worker:
         return self._ready and self.session.until is not None
 
     def _rate(self) -> float:
-        session, run = self.session, self.session.run
+        session = self.session
+        run = self.session.run
         return (
             pace.UNLIMITED
             if session.hurry
@@ -149,7 +160,9 @@ class Worker:
 
     def _train(self, after_commands: bool) -> None:
         """One frame's worth of steps, in one call, during which the window has the interpreter."""
-        run, now, rate = self.session.run, time.perf_counter(), self._rate()
+        run = self.session.run
+        now = time.perf_counter()
+        rate = self._rate()
         step_seconds = run.trainer.network.plan.cost * self._seconds_per_cost
         allowed = max(FRAME - self._snapshot_seconds, self._snapshot_seconds / SNAPSHOT_SHARE)
         if after_commands:  # answer quickly, except that instant mode should answer with the finished run
@@ -159,8 +172,10 @@ class Worker:
         steps = max(int(min(allowed, 0.1) / step_seconds), 1)
         if rate != pace.UNLIMITED:
             self._owed += rate * (now - (self._last_frame or now))
-            steps, self._owed = min(steps, int(self._owed)), self._owed % 1
-        self._last_frame, start = now, run.step
+            steps = min(steps, int(self._owed))
+            self._owed = self._owed % 1
+        self._last_frame = now
+        start = run.step
         if not steps:
             return
         with self._wake:  # a long call gives way to commands; a short one is left to finish its frame
@@ -169,7 +184,8 @@ class Worker:
             if self._interruptible and self._commands:
                 self._stop.set()
         try:
-            fresh, began = run.step == run.timeline.end, time.thread_time()
+            fresh = run.step == run.timeline.end
+            began = time.thread_time()
             self.session.advance(steps)
             if fresh and (seconds := time.thread_time() - began) > 0.002 and run.step > start:
                 measured = seconds / ((run.step - start) * run.trainer.network.plan.cost)
@@ -178,13 +194,16 @@ class Worker:
                 )
         finally:
             with self._wake:
-                self._interruptible, self._stale = False, True
+                self._interruptible = False
+                self._stale = True
                 if not self._closing.is_set():
                     self._stop.clear()
 
     def _publish(self) -> None:
         with self._wake:
-            probes, ready, self._stale = self._probes, self._ready, False
+            probes = self._probes
+            ready = self._ready
+            self._stale = False
         began = time.thread_time()
         newest = snapshot.take(self.session, self._done, ready, probes)
         self._snapshot_seconds += 0.2 * (time.thread_time() - began - self._snapshot_seconds)

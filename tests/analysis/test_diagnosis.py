@@ -8,7 +8,8 @@ from nnviz.experiment.text import PRESETS
 from tests.helpers import changed, design, trained
 
 SEEDS = range(20)
-XOR, PARABOLA = {"source": "xor"}, {"source": "parabola"}
+XOR = {"source": "xor"}
+PARABOLA = {"source": "parabola"}
 IN_THOUSANDS = {"formula": "(x / 1000)^2", "range": [-1000, 1000], "standardize": False}
 
 # A design with just that fault, and the recipe paths that its fix may touch.
@@ -69,7 +70,8 @@ def error(run):
 
 @pytest.mark.parametrize("code", FAULTS)
 def test_a_real_run_triggers_the_finding_and_its_fix_helps(code):
-    (faulty, touched), helped = FAULTS[code], 0
+    faulty, touched = FAULTS[code]
+    helped = 0
     for seed in SEEDS:
         run = trained(changed(faulty, seed=seed))
         if (found := run.diagnose()) and found[0].code == code:
@@ -133,19 +135,22 @@ def test_at_most_four_fixes_end_in_a_network_that_learns(preset):
 
 
 def test_runs_that_end_well_show_no_finding_on_the_way():
-    well, bothered = 0, 0
+    well = 0
+    bothered = 0
     for preset in PRESETS:
         for seed in range(100):
             run = trained(changed(preset, seed=seed))
             if not run.diverged and run.data_loss() < 0.01:
-                steps, well = (0, 10, 100, 300, 700, run.step), well + 1
+                steps = (0, 10, 100, 300, 700, run.step)
+                well = well + 1
                 bothered += any(run.seek(step) or run.diagnose() for step in steps)
     assert well > 150 and bothered < 0.02 * well
 
 
 def test_a_finding_must_hold_for_a_while_before_it_shows(monkeypatch):
     monkeypatch.setattr(SteadyDiagnosis, "INTERVAL", -1)
-    run, steady = nnviz.Run(changed("deep-l2-dead")), SteadyDiagnosis()
+    run = nnviz.Run(changed("deep-l2-dead"))
+    steady = SteadyDiagnosis()
     before = steady(run, playing=True)
     run.train(100)
     shown = [steady(run, playing=True) for _ in range(SteadyDiagnosis.PATIENCE)]

@@ -18,7 +18,8 @@ def test_step_through_shows_the_kernels_own_gradients():
     run = trained(design((3, "tanh"), (2, "elu"), (1, "sigmoid"), data={"source": "xor"}, training__steps=20))
     x, y = (table[2:3] for table in run.dataset.train)
     loss, expected = twin.gradient(run.experiment, run.weights, x, y)
-    titles, shown = [stage.title for stage in step_through.stages(3)], []
+    titles = [stage.title for stage in step_through.stages(3)]
+    shown = []
     for layer in (1, 2, 3):
         lines = step_through.working(run, 2, titles.index(f"Backward: layer {layer}")).lines
         weights = [re.findall(r"× δ = ([^,\s]+)", line.replace("−", "-")) for line in lines[1::2]]
@@ -34,14 +35,19 @@ def test_step_through_shows_the_kernels_own_gradients():
 
 
 def test_the_previewed_update_is_the_one_that_happens_and_looking_changes_nothing():
-    (run, _), (untouched, _) = eventful_run(), eventful_run()
+    run, _ = eventful_run()
+    untouched, _ = eventful_run()
     for stage in range(len(step_through.stages(3))):
         assert step_through.working(run, 5, stage).lines
-    probes.network(run, gradients=True), probes.distributions(run), probes.warp(run, 0), run.diagnose()
+    probes.network(run, gradients=True)
+    probes.distributions(run)
+    probes.warp(run, 0)
+    run.diagnose()
     update = run.lens.next_update()
     run.train(1)
     assert (flat(update.after) == flat(run.weights)).all()
-    run.train(99), untouched.train(100)
+    run.train(99)
+    untouched.train(100)
     assert same_weights(run, untouched)
 
 

@@ -21,9 +21,11 @@ def test_swept_rewound_and_straight_runs_have_identical_weights(threads):
     )
     trials = sweep.grid(base, {"layers.0.units": [3, 9], "data.noise": [0.1, 0.3]}, seeds=2)
     for outcome in outcomes(base, trials, keep=lambda run: flat(run.weights), threads=threads):
-        straight, rewound = trained(outcome.trial.experiment), trained(outcome.trial.experiment)
+        straight = trained(outcome.trial.experiment)
+        rewound = trained(outcome.trial.experiment)
         rewound.train(1000)
-        rewound.seek(17), rewound.seek(300)
+        rewound.seek(17)
+        rewound.seek(300)
         assert outcome.kept.tobytes() == flat(straight.weights).tobytes() == flat(rewound.weights).tobytes()
 
 
@@ -50,11 +52,13 @@ def test_a_race_starts_everyone_from_the_same_weights(what):
 
 
 def test_a_sweep_can_be_cancelled():
-    experiment, stop = changed("xor"), Stop()
+    experiment = changed("xor")
+    stop = Stop()
     results = sweep.train_all(
         sweep.grid(experiment, {}, 5000), experiment, nnviz.Run(experiment).dataset, stop
     )
-    next(results), stop.set()
+    next(results)
+    stop.set()
     with pytest.raises(Cancelled):
         list(results)
 

@@ -61,7 +61,8 @@ def workloads(_):
     ratios = []
     for name, (experiment, steps, target) in WORKLOADS.items():
         run = nnviz.Run(experiment)
-        losses, eager = peers.with_jax(run, 4)(), peers.with_pytorch(run, 200)
+        losses = peers.with_jax(run, 4)()
+        eager = peers.with_pytorch(run, 200)
         run.train(4)
         if not experiment.training.l2:  # the two really do the same work
             np.testing.assert_allclose(run.history.buckets[:, 2], losses, rtol=1e-3)
@@ -77,7 +78,8 @@ def random_problem(random, widest, noisy):
     def size(most):
         return int(np.exp(random.uniform(0, np.log(most + 1))))
 
-    loss, batch = random.choice(list(choices.LOSSES)), size(20_000)
+    loss = random.choice(list(choices.LOSSES))
+    batch = size(20_000)
     output = {"units": 1 + size(9) if loss == "cross_entropy" else size(4)}
     output["activation"] = choices.REQUIRED_OUTPUT.get(loss, "linear")
     hidden = {"activation": random.choice(list(choices.ACTIVATIONS)[:-1]), "dropout": 0.2 * noisy}
@@ -105,7 +107,8 @@ def shapes(options):
         run = nnviz.Run(e, x, y)
         steps = int(np.clip(4e8 / run.trainer.network.plan.cost, 100, 100_000))
         ours, theirs = race(lambda e=e, run=run: nnviz.Run(e, data=run.dataset), steps, repeats=3)
-        sizes, batch = [x.shape[1], *(layer.units for layer in e.layers)], e.training.batch_size
+        sizes = [x.shape[1], *(layer.units for layer in e.layers)]
+        batch = e.training.batch_size
         name = f"{'-'.join(map(str, sizes))}, batch {batch}{', shuffled, dropout' * noisy}"
         note = f"{e.layers[0].activation} {e.training.loss} {e.optimizer.kind}, {ours:.2f} µs"
         report(name, theirs / ours, "× JAX", at_least=2 if batch >= 8 and max(sizes) <= 32 else 1, note=note)

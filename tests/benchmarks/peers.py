@@ -49,7 +49,8 @@ def update(kind, rate, t, g, w, m=None, v=None):
             v = 0.9 * v + 0.1 * g * g
             change = jnp.sqrt((m + 1e-6) / (v + 1e-6)) * g
             return w - rate * change, 0.9 * m + 0.1 * change * change, v
-    m, v = 0.9 * m + 0.1 * g, 0.999 * v + 0.001 * g * g
+    m = 0.9 * m + 0.1 * g
+    v = 0.999 * v + 0.001 * g * g
     w = w * (1 - rate * 0.01) if kind == "adamw" else w
     return w - rate * (m / (1 - 0.9**t)) / (jnp.sqrt(v / (1 - 0.999**t)) + 1e-8), m, v
 
@@ -59,7 +60,8 @@ def with_jax(run, steps):
 
     It is spared shuffling, the short last batch, the all-rows losses and the checkpoints.
     """
-    e, batch = run.experiment, run.trainer.batch
+    e = run.experiment
+    batch = run.trainer.batch
     x, y = (
         jnp.asarray(t[: len(t) // batch * batch].reshape(-1, batch, t.shape[1])) for t in run.dataset.train
     )
@@ -109,6 +111,7 @@ def with_pytorch(run, steps):
     script = {"__name__": "exported"}
     exec(render(run, "pytorch"), script)
     rows = ~run.dataset.is_test
-    x, y = run.dataset.x[rows], run.dataset.y[rows]
+    x = run.dataset.x[rows]
+    y = run.dataset.y[rows]
     y = np.take(classes, y.astype(int)) if (classes := run.dataset.examples.classes) else y
     return lambda: script["train"](script["load_model"](), x, y, steps=steps)

@@ -31,7 +31,8 @@ def command(*arguments):
 
 
 def table_jobs(scale, folder):
-    table, saved = write_table(folder / "table.csv", 100_000 * scale), folder / "run.nnviz"
+    table = write_table(folder / "table.csv", 100_000 * scale)
+    saved = folder / "run.nnviz"
     start = opening.load(str(table))
     run = nnviz.Run(start.experiment, data=start.examples)
     run.train(2000)

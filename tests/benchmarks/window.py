@@ -37,7 +37,9 @@ class Watched(Driver, QObject):
             what.save(path := Path(SCRATCH.name, "design.toml"))
             what = path
         Driver.__init__(self, str(what), (1600, 900))
-        self.painted, self.frames, self.beats = None, [], []
+        self.painted = None
+        self.frames = []
+        self.beats = []
         self.window.installEventFilter(self)
         self.heart = QTimer(self, interval=2, timeout=lambda: self.beats.append(time.perf_counter()))
 
@@ -59,7 +61,9 @@ class Watched(Driver, QObject):
 
     def flat_out(self):
         def command(session):
-            session.speed, session.until, session.hurry = pace.UNLIMITED, 10**12, False
+            session.speed = pace.UNLIMITED
+            session.until = 10**12
+            session.hurry = False
 
         self.controller.send(command)
 
@@ -72,7 +76,8 @@ class Watched(Driver, QObject):
     def answer(self, act, finished=False):
         """Milliseconds from the action to the end of the paint that shows its outcome."""
         pause(0.1)
-        start, self.frames = time.perf_counter(), []
+        start = time.perf_counter()
+        self.frames = []
         act()
         serial = self.controller.worker.serial
 
@@ -136,7 +141,8 @@ def share(_):
                 pause(0.5)
                 times, steps = app.watch(2)
                 app.key("Space")
-                alone, count = Run.thaw(app.ask(lambda session: session.run.freeze())), int(np.ptp(steps))
+                alone = Run.thaw(app.ask(lambda session: session.run.freeze()))
+                count = int(np.ptp(steps))
                 ratios.append(seconds(lambda run=alone, count=count: run.train(count)) / np.ptp(times))
         report(f"{name}: training in the window", 100 * np.median(ratios), "%", at_least=80)
 

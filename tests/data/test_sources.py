@@ -84,7 +84,8 @@ def test_a_formula_without_a_value_says_where(text):
 
 
 def test_the_split_keeps_class_shares_and_only_training_rows_set_the_scaling():
-    x, y = np.arange(200.0) ** 2, np.repeat(["a", "b", "c"], [120, 70, 10])
+    x = np.arange(200.0) ** 2
+    y = np.repeat(["a", "b", "c"], [120, 70, 10])
     dataset = nnviz.Run(design((3, "softmax")), x, y).dataset
     assert dataset.test[1].sum(axis=0).tolist() == [24, 14, 2]
     np.testing.assert_allclose([dataset.train[0].mean(), dataset.train[0].std()], [0, 1], atol=1e-6)
@@ -137,7 +138,8 @@ def test_bad_arrays_are_refused(x, y, words):
 
 def test_drawing_keeps_the_scaling_and_the_other_rows_split():
     run = nnviz.Run(design((1,), data={"source": "x-sin-x"}))
-    before, edits = run.dataset, None
+    before = run.dataset
+    edits = None
     for changes in ({999: (50, 50), 1000: (60, 60)}, {0: None, 5: (1, 2)}, {300: None}):
         edits = with_points(edits, 300, changes)
     run.change(changed(run.experiment, data__edits=edits))
@@ -150,7 +152,8 @@ def test_drawing_keeps_the_scaling_and_the_other_rows_split():
 @pytest.mark.parametrize("loss", choices.LOSSES)
 @pytest.mark.parametrize("name", ["sine", "circle", "three-blobs"])
 def test_a_design_follows_new_data_and_a_new_loss(name, loss):
-    old, new = sources.load(Data(source="parabola")), sources.load(Data(source=name))
+    old = sources.load(Data(source="parabola"))
+    new = sources.load(Data(source=name))
     experiment = designs.with_loss(
         designs.adapted(changed("parabola"), Data(source=name), old, new), loss, new
     )

@@ -77,7 +77,8 @@ def follow(description, weights, x):
 def test_json_and_npz_describe_themselves(run, tmp_path):
     run.export(tmp_path / "network.json")
     run.export(tmp_path / "network.npz")
-    text, arrays = json.loads((tmp_path / "network.json").read_bytes()), np.load(tmp_path / "network.npz")
+    text = json.loads((tmp_path / "network.json").read_bytes())
+    arrays = np.load(tmp_path / "network.npz")
     agrees(follow(text, [(layer["W"], layer["b"]) for layer in text["layers"]], run.dataset.x), run)
     weights = [(arrays[f"W{index}"], arrays[f"b{index}"]) for index in range(3 if "W2" in arrays else 2)]
     agrees(follow(json.loads(str(arrays["description"])), weights, run.dataset.x), run)

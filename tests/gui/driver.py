@@ -35,7 +35,9 @@ def count(widget, colour):
 class Driver:
     def __init__(self, what, size=(1280, 720)):
         self.window = application.first_window(what)
-        self.controller, self.errors, self.notices = self.window.controller, [], []
+        self.controller = self.window.controller
+        self.errors = []
+        self.notices = []
         self.controller.noticed.connect(
             lambda text, is_error: (self.errors if is_error else self.notices).append(text)
         )
@@ -139,7 +141,8 @@ class Driver:
 
     def choose_file(self, path, jobs=True):
         """Answer the file dialog that is open, and wait for any writing."""
-        dialog, written = self.dialog(QFileDialog), []
+        dialog = self.dialog(QFileDialog)
+        written = []
         dialog.fileSelected.emit(str(path))
         dialog.close()
         self.settle(jobs)

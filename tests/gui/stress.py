@@ -57,7 +57,10 @@ TABLES = {
 
 class Stress:
     def __init__(self, seed, folder):
-        self.chance, self.folder, self.app, self.trail = random.Random(seed), folder, Driver("parabola"), []
+        self.chance = random.Random(seed)
+        self.folder = folder
+        self.app = Driver("parabola")
+        self.trail = []
         for name, text in TABLES.items():
             (folder / name).write_text(text)
 
@@ -102,7 +105,8 @@ class Stress:
         self.app.window.perform(name)
 
     def file(self):
-        window, saved = self.app.window, str(self.folder / f"{self.chance.randrange(3)}.nnviz")
+        window = self.app.window
+        saved = str(self.folder / f"{self.chance.randrange(3)}.nnviz")
         things = [
             *PRESETS,
             *lesson.SHIPPED,
@@ -143,7 +147,8 @@ class Stress:
             part for part in (app.window.workspace.stage.network, app.window.workspace.stage.output) if part
         ]
         before = [pixels(part) for part in parts]
-        app.controller.ask(), app.settle(jobs=False)
+        app.controller.ask()
+        app.settle(jobs=False)
         for part, old in zip(parts, before, strict=True):  # a cached layer may round a colour differently
             assert abs(pixels(part) - old).max() <= 8, f"A picture was stale after {self.trail[-12:]}."
 
@@ -179,12 +184,15 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--actions", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0)
-    options, application, faults = parser.parse_args(), QApplication([]), []
+    options = parser.parse_args()
+    application = QApplication([])
+    faults = []
     logging.getLogger("nnviz").addFilter(lambda record: faults.append(record) or True)
     sys.excepthook = lambda *error: logging.getLogger("nnviz").error("Uncaught", exc_info=error)
     with tempfile.TemporaryDirectory() as folder:
         os.environ["NNVIZ_DATA_DIR"] = folder
-        stress, known = Stress(options.seed, Path(folder)), 0
+        stress = Stress(options.seed, Path(folder))
+        known = 0
         try:
             for trail in stress.run(options.actions):
                 faulthandler.dump_traceback_later(150, exit=True)  # a hang

@@ -26,23 +26,30 @@ def test_save_marks_the_work_as_saved_and_open_brings_it_back(start, tmp_path):
     app = start("xor")
     app.finish()
     assert app.window.isWindowModified()
-    app.key("Ctrl+S"), app.choose_file(path := tmp_path / "mine.nnviz")
+    app.key("Ctrl+S")
+    app.choose_file(path := tmp_path / "mine.nnviz")
     assert not app.window.isWindowModified() and app.window.documents.recent == [str(path)]
     assert same_weights(nnviz.Run.load(path), trained("xor"))
-    app.click("Parabola"), app.key("Ctrl+O"), app.choose_file(path)
+    app.click("Parabola")
+    app.key("Ctrl+O")
+    app.choose_file(path)
     assert (app.snapshot.step, app.experiment) == (1500, changed("xor"))
 
 
 def test_a_damaged_file_leaves_the_work_alone(start, tmp_path):
     (path := tmp_path / "cut.nnviz").write_bytes((FIXTURES / "version-1" / "run.nnviz").read_bytes()[:5000])
     app = start("xor")
-    app.finish(), app.key("Ctrl+O"), app.choose_file(path)
+    app.finish()
+    app.key("Ctrl+O")
+    app.choose_file(path)
     assert "cut.nnviz is damaged" in app.errors.pop() and app.snapshot.step == 1500
 
 
 def test_the_last_work_returns_unless_something_is_named(start):
     app = start("xor")
-    app.type("Layer 1 units", 7), app.finish(), app.close()
+    app.type("Layer 1 units", 7)
+    app.finish()
+    app.close()
     app = start(None)
     assert (app.experiment.layers[0].units, app.snapshot.step) == (7, 1500) and app.window.isWindowModified()
     app.close()
@@ -59,13 +66,16 @@ def test_work_is_kept_without_a_quit(start, monkeypatch):
 
 def test_the_export_dialog_previews_each_format_and_exports_the_step_on_screen(start, tmp_path):
     app = start("xor")
-    app.finish(), app.key("Ctrl+Home"), app.key("Ctrl+E")
+    app.finish()
+    app.key("Ctrl+Home")
+    app.key("Ctrl+E")
     dialog = app.dialog(ExportDialog)
     for row in (*range(len(export.FORMATS)), list(export.FORMATS).index("onnx")):
         dialog.formats.setCurrentRow(row)
         app.settle()
         assert len(dialog.preview.toPlainText()) > 40
-    app.click("Export…"), app.choose_file(path := tmp_path / "xor.onnx")
+    app.click("Export…")
+    app.choose_file(path := tmp_path / "xor.onnx")
     outputs = onnxruntime.InferenceSession(path).run(None, {"input": [[0, 1]]})[0]
     assert outputs == pytest.approx(nnviz.Run(changed("xor")).predict([[0, 1]]), rel=1e-5)
 
@@ -92,7 +102,8 @@ def test_an_svg_shows_what_the_png_shows(start, name, monkeypatch):
     monkeypatch.setattr(pictures, "SHARPNESS", 1)  # so that a hairline is as wide in both
     app = start("deep-l2")
     app.finish()
-    png, svg = pictures.as_image(app.find(name)), pictures.as_file(app.find(name), is_svg=True)
+    png = pictures.as_image(app.find(name))
+    svg = pictures.as_file(app.find(name), is_svg=True)
     drawn = png.copy()
     drawn.fill(0)
     with QPainter(drawn) as painter:
@@ -109,9 +120,14 @@ def test_an_svg_shows_what_the_png_shows(start, name, monkeypatch):
 def test_a_gif_is_recorded_and_the_run_is_left_where_it_was(start, tmp_path, monkeypatch):
     monkeypatch.setattr("nnviz.gui.recording.FRAMES", 8)
     app = start("xor")
-    app.finish(), app.key("Ctrl+Left"), app.key("Ctrl+G"), app.choose_file(path := tmp_path / "xor.gif")
+    app.finish()
+    app.key("Ctrl+Left")
+    app.key("Ctrl+G")
+    app.choose_file(path := tmp_path / "xor.gif")
     assert Image.open(path).n_frames == 8 and app.snapshot.step == 1499
-    app.key("Ctrl+G"), app.choose_file(tmp_path / "no.gif", jobs=False), app.window.workspace.status.cancel()
+    app.key("Ctrl+G")
+    app.choose_file(tmp_path / "no.gif", jobs=False)
+    app.window.workspace.status.cancel()
     app.settle()
     assert app.snapshot.step == 1499
 
@@ -124,43 +140,63 @@ def test_a_clicker_carries_a_lesson(start):
     assert app.window.isFullScreen() and theme.colours is theme.THEMES["contrast"] and theme.zoom > 1.4
     app.key("PgDown")
     assert app.snapshot.playing and app.snapshot.lesson.current == 0
-    app.finish(), app.key("PgDown")
+    app.finish()
+    app.key("PgDown")
     assert (app.snapshot.lesson.current, app.snapshot.step) == (1, 0)
     app.key("PgUp")
     assert app.snapshot.step == app.experiment.training.steps
-    app.key("Ctrl+Shift+R"), app.key("Esc")
+    app.key("Ctrl+Shift+R")
+    app.key("Esc")
     assert app.snapshot.step == 0 and not app.window.isFullScreen()
 
 
 def test_a_teacher_builds_a_lesson_and_a_student_hands_it_in(start, tmp_path):
     app = start("xor")
     for title, with_weights in (("Before", False), ("After", True)):
-        app.finish(), app.key("Ctrl+Shift+N")
+        app.finish()
+        app.key("Ctrl+Shift+N")
         dialog = app.dialog(SceneDialog)
         dialog.title.setText(title)
         dialog.trained.setChecked(with_weights)
         app.click("Add scene")
-    app.key("PgUp"), app.key("Ctrl+S"), app.choose_file(path := tmp_path / "lesson.nnviz"), app.close()
+    app.key("PgUp")
+    app.key("Ctrl+S")
+    app.choose_file(path := tmp_path / "lesson.nnviz")
+    app.close()
     app = start(str(path))
-    app.type("Learning rate", 0.5), app.window.perform("next"), app.window.perform("next"), app.settle()
+    app.type("Learning rate", 0.5)
+    app.window.perform("next")
+    app.window.perform("next")
+    app.settle()
     assert (app.experiment.title, app.snapshot.step) == ("After", 1500)
-    app.key("Ctrl+Shift+S"), app.choose_file(tmp_path / "handed-in.nnviz")
+    app.key("Ctrl+Shift+S")
+    app.choose_file(tmp_path / "handed-in.nnviz")
     first = lesson.load(tmp_path / "handed-in.nnviz").scenes[0]
     assert [each.experiment.optimizer.learning_rate for each in (first, first.work)] == [0.01, 0.5]
 
 
 def test_a_lesson_grows_across_presets_and_its_edited_notes_outlast_a_reset(start):
     app = start("xor")
-    app.key("Ctrl+Shift+N"), app.dialog(SceneDialog), app.click("Add scene")
+    app.key("Ctrl+Shift+N")
+    app.dialog(SceneDialog)
+    app.click("Add scene")
     assert app.find("Loss")  # which the scene itself does not offer
-    app.window.files.open("parabola"), app.settle()
-    app.key("Ctrl+Shift+N"), app.dialog(SceneDialog), app.click("Add scene")
+    app.window.files.open("parabola")
+    app.settle()
+    app.key("Ctrl+Shift+N")
+    app.dialog(SceneDialog)
+    app.click("Add scene")
     assert [scene.experiment.data.source for scene in app.snapshot.lesson.scenes] == ["xor", "parabola"]
 
-    app.key("F2"), app.dialog(SceneDialog).notes.setPlainText("Corrected")
-    app.window.perform("previous"), app.settle(), app.click("Apply")
+    app.key("F2")
+    app.dialog(SceneDialog).notes.setPlainText("Corrected")
+    app.window.perform("previous")
+    app.settle()
+    app.click("Apply")
     assert "another scene" in app.errors.pop() and app.experiment.notes != "Corrected"
-    app.click("Next scene"), app.click("Apply"), app.key("Ctrl+Shift+R")
+    app.click("Next scene")
+    app.click("Apply")
+    app.key("Ctrl+Shift+R")
     assert app.experiment.notes == "Corrected"
 
 

@@ -30,7 +30,8 @@ def test_the_curve_is_drawn_through_the_parabola(start):
     app = start("parabola")
     app.finish()
     plot = app.find("Output")
-    picture, accent = pixels(plot), theme.colour(theme.colours.accent).getRgb()[:3]
+    picture = pixels(plot)
+    accent = theme.colour(theme.colours.accent).getRgb()[:3]
     for x in (-0.8, 0, 0.5):
         column, row = map(round, plot.to_pixels(x, x * x - 0.5))
         assert (abs(picture[row - 12 : row + 12, column] - accent).sum(axis=1) < 30).any()
@@ -55,7 +56,8 @@ def test_every_preset_paints_and_fits_a_small_screen(start, look):
     app.window.set_theme(look)
     for preset in PRESETS:
         app.window.files.open(preset)
-        app.settle(), app.finish()
+        app.settle()
+        app.finish()
         assert count(app.find("Loss curve"), theme.colours.accent) > 300
         red, _, blue = pixels(app.find("Network diagram")).T
         assert (blue - red > 50).sum() > 100 and (red - blue > 50).sum() > 100
@@ -68,7 +70,8 @@ def test_every_preset_paints_and_fits_a_small_screen(start, look):
 def test_step_epoch_and_reset(start):
     app = start("deep-l2")
     first = weights(app)
-    app.click("Step"), app.click("Epoch")
+    app.click("Step")
+    app.click("Epoch")
     app.wait(lambda: app.snapshot.step == 17)
     app.click("Reset")
     assert app.snapshot.step == 0 and weights(app) == first
@@ -95,7 +98,9 @@ def test_new_layers_restart_still_playing_and_undo_brings_the_weights_back(start
     assert (app.snapshot.step, len(app.snapshot.traces)) == (0, 1)
     app.key("Ctrl+Z")
     assert weights(app) == before
-    app.key("Ctrl+Y"), app.click("Play"), app.click("Layer")
+    app.key("Ctrl+Y")
+    app.click("Play")
+    app.click("Layer")
     assert app.snapshot.playing and [layer.units for layer in app.experiment.layers] == [5, 5, 1]
 
 
@@ -104,7 +109,8 @@ def test_layers_are_duplicated_moved_and_removed(start):
     for action, units in (("Duplicate", [16, 16, 1]), ("Move right", [16, 17, 1]), ("Remove", [17, 1])):
         if action == "Move right":
             app.click("More units in layer 1")
-        app.click("Layer 1 settings"), app.click(action)
+        app.click("Layer 1 settings")
+        app.click(action)
         assert [layer.units for layer in app.experiment.layers] == units
 
 
@@ -134,13 +140,15 @@ def test_a_finding_has_a_fix_that_can_be_undone(start):
 
 def test_a_divergence_stops_and_says_so(start):
     app = start("parabola")
-    app.type("Learning rate", "5,0"), app.finish()
+    app.type("Learning rate", "5,0")
+    app.finish()
     assert app.snapshot.diverged and "blew up" in app.find("Status").text()
 
 
 def test_instant_mode_shows_the_finished_run(start):
     app = start("xor")
-    app.click("Instant"), app.type("Learning rate", 0.02)
+    app.click("Instant")
+    app.type("Learning rate", 0.02)
     app.wait(lambda: not app.snapshot.playing)
     assert weights(app) == flat(trained(changed("xor", optimizer__learning_rate=0.02)).weights).tobytes()
 
@@ -158,7 +166,8 @@ def test_the_loss_curve_rewinds_and_a_change_branches(start):
 def test_the_wheel_leaves_a_control_without_the_focus_alone(start):
     app = start("xor")
     for name in ("Learning rate slider", "Optimizer"):
-        place, nothing = QPointF(5, 5), (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
+        place = QPointF(5, 5)
+        nothing = (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
         wheel = QWheelEvent(
             place, place, QPoint(), QPoint(0, 120), *nothing, Qt.ScrollPhase.NoScrollPhase, False
         )
@@ -169,7 +178,8 @@ def test_the_wheel_leaves_a_control_without_the_focus_alone(start):
 
 def test_every_control_has_a_name(start):
     app = start("spiral")
-    app.click("More settings for training"), app.click("More settings for the data")
+    app.click("More settings for training")
+    app.click("More settings for the data")
     kinds = QAbstractButton | QAbstractSlider | QComboBox | QLineEdit
     controls = [
         w for w in app.window.workspace.findChildren(QWidget) if isinstance(w, kinds) and w.isVisible()
@@ -192,7 +202,8 @@ def test_quitting_in_mid_training_ends_every_thread(start):
     app = start("digits")
     app.controller.edit({"layers.0.units": 1024, "layers.1.units": 1024, "training.batch_size": None})
     app.controller.send(lambda session: setattr(session, "speed", pace.UNLIMITED))
-    app.key("Space"), app.key("Ctrl+Shift+D", jobs=False)
+    app.key("Space")
+    app.key("Ctrl+Shift+D", jobs=False)
     assert app.snapshot.playing and app.controller.jobs.running
     app.window.workspace.setFocus()
     app.window.perform("quit")

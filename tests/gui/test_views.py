@@ -19,7 +19,8 @@ def weights(app):
 
 def test_hovering_puts_a_neuron_in_the_large_plot(start):
     app = start("xor")
-    diagram, before = app.find("Network diagram"), pixels(app.find("Output"))
+    diagram = app.find("Network diagram")
+    before = pixels(app.find("Output"))
     QTest.mouseMove(diagram, diagram.scene.columns[1].tile(3).center().toPoint())
     app.settle()
     assert (
@@ -30,9 +31,11 @@ def test_hovering_puts_a_neuron_in_the_large_plot(start):
 
 def test_a_weight_can_be_dragged_and_a_bias_typed(start):
     app = start("parabola")
-    diagram, before = app.find("Network diagram"), weights(app)
+    diagram = app.find("Network diagram")
+    before = weights(app)
     x0, y0, x1, y1 = diagram.scene.edges[0][0]
-    x, y = 0.2 * x0 + 0.8 * x1, 0.2 * y0 + 0.8 * y1
+    x = 0.2 * x0 + 0.8 * x1
+    y = 0.2 * y0 + 0.8 * y1
     app.drag(diagram, (x, y), (x, y - 10), (x, y - 30))
     assert np.flatnonzero(flat(weights(app)) > flat(before)).tolist() == [0]
     app.click("Weights")
@@ -45,15 +48,19 @@ def test_a_weight_can_be_dragged_and_a_bias_typed(start):
 
 def test_points_are_added_dragged_sprayed_and_erased_without_losing_the_weights(start):
     app = start("parabola")
-    app.finish(), app.click("Draw")
-    plot, before = app.find("Output"), flat(weights(app))
+    app.finish()
+    app.click("Draw")
+    plot = app.find("Output")
+    before = flat(weights(app))
     app.drag(plot, (0, 0.4), (0.2, 0.3), (0.3, 0.5))
     assert (app.snapshot.dataset.x[-1, 0], app.snapshot.dataset.y[-1, 0]) == pytest.approx(
         (0.3, 0.5), abs=0.02
     )
-    app.click("Spray"), app.drag(plot, (0, 0.3))
+    app.click("Spray")
+    app.drag(plot, (0, 0.3))
     assert (sprayed := len(app.snapshot.dataset.x)) > 301
-    app.click("Erase"), app.drag(plot, (0, -0.5), (0.1, -0.5))
+    app.click("Erase")
+    app.drag(plot, (0, -0.5), (0.1, -0.5))
     assert len(app.snapshot.dataset.x) < 300 and (flat(weights(app)) == before).all()
     app.key("Ctrl+Z")
     assert len(app.snapshot.dataset.x) == sprayed
@@ -68,9 +75,11 @@ def test_a_truth_tables_target_flips(start):
 
 def test_a_tile_changes_the_data_and_the_ending_follows(start):
     app = start("parabola")
-    app.click("All data"), app.click("Three spirals")
+    app.click("All data")
+    app.click("Three spirals")
     assert (app.experiment.output.units, app.experiment.training.loss) == (3, "cross_entropy")
-    app.click("More settings for the data"), app.click("xy")
+    app.click("More settings for the data")
+    app.click("xy")
     assert app.experiment.data.features == ("x", "y", "x*y")
     assert all(count(app.find("Output"), theme.series(index)) > 300 for index in range(3))
 
@@ -88,17 +97,16 @@ def test_a_formula_is_checked_as_it_is_typed(start):
 def test_a_dropped_table_is_previewed_and_its_roles_can_change(start, tmp_path):
     rows = [f"{n % 9},5;{n * n % 7};{n % 5};{'<b>a' if n % 2 else 'b'}" for n in range(50)]
     (path := tmp_path / "mine.csv").write_text("\n".join(["p;q;r;kind", *rows, "?;1;1;b"]))
-    app, offer = start("xor"), QMimeData()
+    app = start("xor")
+    offer = QMimeData()
     offer.setUrls([QUrl.fromLocalFile(path)])
     app.window.files.receive(offer)
     dialog = app.dialog(TableDialog)
     assert "50 rows and 3 inputs" in dialog.summary.text() and "missing value" in dialog.summary.text()
-    (
-        app.pick("Role of p", "Target"),
-        app.pick("Role of kind", "Input"),
-        app.click("Use this data"),
-        app.finish(),
-    )
+    app.pick("Role of p", "Target")
+    app.pick("Role of kind", "Input")
+    app.click("Use this data")
+    app.finish()
     assert app.snapshot.dataset.examples.targets == ("p",)
     assert count(app.find("Predicted against actual"), theme.colours.points) > 100
 
@@ -135,10 +143,12 @@ def test_the_overlays_change_the_picture(start, what, switch):
 
 def test_the_layers_step_through_and_landscape_tabs(start):
     app = start("xor")
-    app.finish(), app.key("Ctrl+2")
+    app.finish()
+    app.key("Ctrl+2")
     assert count(app.find("Distributions by layer"), theme.colours.positive) > 500
     assert count(app.find("Gradient size by layer"), theme.series(0)) > 100
-    app.key("Ctrl+3"), app.key("Ctrl+.")
+    app.key("Ctrl+3")
+    app.key("Ctrl+.")
     assert app.find("The working").lines[0].startswith("z₁ =") and app.controller.lit == (0, False)
     app.key("Ctrl+7")
     assert "of the path" in app.page.caption.text() and app.controller.lit is None
@@ -159,7 +169,11 @@ def test_seeds_leave_the_run_alone_until_a_curve_is_clicked(start):
 
 def test_pins_and_races(start):
     app = start("xor")
-    app.finish(), app.key("Ctrl+P"), app.type("Layer 1 units", 4), app.finish(), app.key("Ctrl+P")
+    app.finish()
+    app.key("Ctrl+P")
+    app.type("Layer 1 units", 4)
+    app.finish()
+    app.key("Ctrl+P")
     table = app.find("Pinned runs")
     assert [table.verticalHeaderItem(row).text() for row in range(2, table.rowCount())] == [
         "loss",
@@ -171,9 +185,13 @@ def test_pins_and_races(start):
 
 def test_a_sweep_is_drawn_opened_and_exported(start, tmp_path):
     app = start("parabola")
-    app.key("Ctrl+6"), app.pick("Setting up", "Layer 1 units"), app.type("Seeds", 2), app.click("Run sweep")
+    app.key("Ctrl+6")
+    app.pick("Setting up", "Layer 1 units")
+    app.type("Seeds", 2)
+    app.click("Run sweep")
     assert count(app.page.plot, theme.colours.danger) > 500
-    app.click("CSV…"), app.choose_file(tmp_path / "sweep.csv")
+    app.click("CSV…")
+    app.choose_file(tmp_path / "sweep.csv")
     assert len((tmp_path / "sweep.csv").read_text().splitlines()) == 1 + 9 * 5 * 2
     app.drag(app.page.plot, (3, 2))
     assert changed(app.experiment, seed=0) == changed(
@@ -204,7 +222,8 @@ def test_a_contour_follows_a_circle():
 
 def test_seeds_say_when_the_design_has_moved_on(start):
     app = start("xor")
-    app.key("Ctrl+Shift+D"), app.key("Ctrl+D")
+    app.key("Ctrl+Shift+D")
+    app.key("Ctrl+D")
     assert not app.page.fan.caveat
     app.key("Ctrl+K")
     assert "earlier design" in app.page.fan.caveat

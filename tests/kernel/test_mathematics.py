@@ -27,7 +27,8 @@ def layout(request, monkeypatch):
 
 @pytest.mark.parametrize("case", RECORDED, ids=lambda case: case["name"])
 def test_it_follows_the_runs_recorded_from_tensorflow_and_pytorch(case, layout):
-    x, tolerance = np.array(case["x"]), case["tolerance"]
+    x = np.array(case["x"])
+    tolerance = case["tolerance"]
     run = nnviz.Run(nnviz.Experiment.from_dict(case["recipe"]), x=x, y=np.array(case["y"]))
     run.weights = case["weights"]
     for step, expected in case["loss_after"].items():
@@ -38,7 +39,8 @@ def test_it_follows_the_runs_recorded_from_tensorflow_and_pytorch(case, layout):
 
 def random_run(seed, dropout=0.0, **settings):
     random = np.random.default_rng(seed)
-    sizes, names = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 65, 128], list(choices.ACTIVATIONS)
+    sizes = [1, 2, 3, 4, 5, 7, 8, 9, 15, 16, 17, 31, 33, 65, 128]
+    names = list(choices.ACTIVATIONS)
     layers = [
         {
             "units": random.choice(sizes),
@@ -59,7 +61,8 @@ def random_run(seed, dropout=0.0, **settings):
         "l1": 0.01 * (seed % 2),
         "l2": 0.02,
     }
-    x, y = random.normal(size=(rows, random.choice(sizes))), random.uniform(size=(rows, layers[-1]["units"]))
+    x = random.normal(size=(rows, random.choice(sizes)))
+    y = random.uniform(size=(rows, layers[-1]["units"]))
     return nnviz.Run(
         design(*layers, data=RAW, training=training | settings, optimizer={"learning_rate": 0}), x, y
     )
@@ -68,7 +71,8 @@ def random_run(seed, dropout=0.0, **settings):
 @pytest.mark.parametrize("seed", range(90))
 def test_gradients_equal_the_twins_in_every_batch_of_an_epoch(seed, layout):
     run = random_run(seed)
-    (x, y), size = run.dataset.train, run.trainer.batch
+    x, y = run.dataset.train
+    size = run.trainer.batch
     assert run.data_loss() == pytest.approx(
         twin.gradient(run.experiment, run.weights, x, y)[0], rel=2e-5, abs=1e-6
     )
@@ -121,7 +125,9 @@ def test_each_optimizer_uses_its_own_constants(kind):
         **{key: CONSTANTS[key] for key in choices.CONSTANTS[kind]},
     }
     run = nnviz.Run(design((5, "tanh"), (1,), data={"source": "sine", "samples": 20}, optimizer=optimizer))
-    w, m, v = flat(run.weights).astype(float), 0, 0
+    w = flat(run.weights).astype(float)
+    m = 0
+    v = 0
     for t in range(1, 15):
         g = twin.gradient(run.experiment, run.weights, *run.dataset.train)[1]
         w, m, v = twin.update(run.experiment.optimizer, t, w, g, m, v)
@@ -204,7 +210,8 @@ def test_the_kernel_stays_inside_its_buffers(flush, layout, monkeypatch):
     monkeypatch.setattr(network, "carve", lambda sizes: [guarded(size) for size in sizes])
     for seed in range(150):
         run = random_run(seed, dropout=0.1 * (seed % 3), shuffle=bool(seed % 2), clip_norm=1)
-        expected, training = run.loss(), run.experiment.training
+        expected = run.loss()
+        training = run.experiment.training
         x, y = map(copy, run.dataset.train)
         run.trainer.set_data((x, y), (x, y), training.batch_size, training.shuffle)
         run.trainer.set_rules(run.experiment)
@@ -231,7 +238,8 @@ def test_the_presets_tell_their_stories():
     assert trained("parabola").data_loss() < 0.005
     assert trained("xor").data_loss() < 0.005
     assert trained("deep-l2").data_loss() < 0.01
-    first_try, dead = trained("xor-first-try"), nnviz.Run(nnviz.Experiment.load("deep-l2-dead"))
+    first_try = trained("xor-first-try")
+    dead = nnviz.Run(nnviz.Experiment.load("deep-l2-dead"))
     assert abs(first_try.predict(first_try.dataset.x) - 0.5).max() < 0.05
     assert dead.predict(dead.dataset.x).any()
     for steps in (10, 4990):

@@ -47,13 +47,16 @@ LOSSES = {  # each entry's loss, and its derivative by the output
 
 def gradient(experiment, weights, x, y):
     """The data loss, and the objective's gradient as one flat array."""
-    training, inputs, zs = experiment.training, [x.astype(float)], []
+    training = experiment.training
+    inputs = [x.astype(float)]
+    zs = []
     for layer, (w, b) in zip(experiment.layers, weights, strict=True):
         zs.append(inputs[-1] @ w + b)
         inputs.append(ACTIVATIONS[layer.activation][0](zs[-1]))
     a = inputs.pop()
     losses, back = LOSSES[training.loss](a, y)
-    back, result = back / y.size, []
+    back = back / y.size
+    result = []
     for layer, (w, _), below, z in reversed(list(zip(experiment.layers, weights, inputs, zs, strict=True))):
         slope = ACTIVATIONS[layer.activation][1]
         delta = back * slope(z) if slope else a * (back - (back * a).sum(axis=1, keepdims=True))
@@ -67,7 +70,8 @@ def gradient(experiment, weights, x, y):
 
 def update(optimizer, t, w, g, m, v):
     """Update t, counted from 1, as PyTorch's documentation gives it. Returns the new w, m and v."""
-    c, rate = optimizer.constants, optimizer.learning_rate
+    c = optimizer.constants
+    rate = optimizer.learning_rate
     match optimizer.kind:
         case "sgd":
             return w - rate * g, m, v
@@ -89,9 +93,7 @@ def update(optimizer, t, w, g, m, v):
             change = np.sqrt(m + c["eps"]) / np.sqrt(v + c["eps"]) * g
             return w - rate * change, c["rho"] * m + (1 - c["rho"]) * change**2, v
     beta1, beta2 = c["betas"]
-    m, v, w = (
-        beta1 * m + (1 - beta1) * g,
-        beta2 * v + (1 - beta2) * g * g,
-        w * (1 - rate * c.get("weight_decay", 0)),
-    )
+    m = beta1 * m + (1 - beta1) * g
+    v = beta2 * v + (1 - beta2) * g * g
+    w = w * (1 - rate * c.get("weight_decay", 0))
     return w - rate * m / (1 - beta1**t) / (np.sqrt(v / (1 - beta2**t)) + c["eps"]), m, v

@@ -18,7 +18,9 @@ def test_the_split_into_calls_changes_neither_weights_nor_history():
         optimizer={"kind": "adam"},
         data__test_fraction=0.2,
     )
-    whole, pieces, random = trained(experiment), nnviz.Run(experiment), np.random.default_rng(0)
+    whole = trained(experiment)
+    pieces = nnviz.Run(experiment)
+    random = np.random.default_rng(0)
     while pieces.step < whole.step:
         pieces.train(min(random.integers(0, 300), whole.step - pieces.step))
         pieces.diagnose()
@@ -48,7 +50,8 @@ def test_seek_replays_every_kind_of_change_exactly(spacing, monkeypatch):
 
 
 def test_a_change_after_a_rewind_is_as_if_the_future_never_was():
-    rewound, straight = trained("deep-l2"), nnviz.Run(changed("deep-l2"))
+    rewound = trained("deep-l2")
+    straight = nnviz.Run(changed("deep-l2"))
     rewound.seek(1234)
     straight.train(1234)
     for run in (rewound, straight):
@@ -92,7 +95,8 @@ def test_a_new_optimizer_starts_from_zero_state():
     ],
 )
 def test_a_divergence_leaves_the_last_finite_state_however_it_is_reached(paths):
-    at_once, by_steps = nnviz.Run(changed("parabola", **paths)), nnviz.Run(changed("parabola", **paths))
+    at_once = nnviz.Run(changed("parabola", **paths))
+    by_steps = nnviz.Run(changed("parabola", **paths))
     with pytest.raises(nnviz.Diverged, match="diverged after step"):
         at_once.train(100_000)
     with pytest.raises(nnviz.Diverged):
@@ -186,7 +190,8 @@ def test_train_ignores_the_recipes_stopping_points_but_advance_can_use_them():
 
 def test_a_stop_from_another_thread_loses_only_the_step_in_progress():
     experiment = design((64, "tanh"), (64, "tanh"), (1,), data={"source": "sine", "samples": 20_000})
-    run, again = nnviz.Run(experiment), nnviz.Run(experiment)
+    run = nnviz.Run(experiment)
+    again = nnviz.Run(experiment)
     run.train(1)
     threading.Timer(0.05, run.stop.set).start()
     with pytest.raises(Cancelled):

@@ -48,7 +48,8 @@ def test_a_failed_write_leaves_the_earlier_file_whole(path, monkeypatch):
     def full(_):
         raise OSError(28, "No space left on device")
 
-    before, run = path.read_bytes(), trained("parabola")
+    before = path.read_bytes()
+    run = trained("parabola")
     monkeypatch.setattr(os, "fsync", full)
     for write in (run.save, lambda path: run.export(path, "json")):
         with pytest.raises(nnviz.Error, match="no space left"):
@@ -136,7 +137,8 @@ def test_version_1_files_open_whole_for_good():
         runs |= {f"work {index}": nnviz.Run.thaw(scene.work)} if scene.work else {}
     assert list(runs) == list(expected["runs"])
     for run, facts in zip(runs.values(), expected["runs"].values(), strict=True):
-        dataset, examples = run.dataset, run.dataset.examples
+        dataset = run.dataset
+        examples = run.dataset.examples
         assert run.experiment == nnviz.Experiment.from_dict(facts["recipe"])
         assert [
             run.step,

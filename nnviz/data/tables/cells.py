@@ -30,7 +30,8 @@ def _whole_cell(number: str) -> re.Pattern[str]:
 
 def _proof(mark: str, other: str) -> re.Pattern[str]:
     """A number that only makes sense with this decimal mark."""
-    m, o = re.escape(mark), re.escape(other)
+    m = re.escape(mark)
+    o = re.escape(other)
     grouped = rf"\d{{1,3}}(?:[{o}'’ \u00a0\u202f]\d{{2,3}})+{m}\d+|\d{{1,3}}(?:{o}\d{{2,3}})+{o}\d{{3}}"
     return _whole_cell(rf"(?![1-9]\d{{0,2}}{m}\d{{3}}(?![\deE]))\d*{m}\d+|{grouped}")
 

@@ -43,7 +43,8 @@ def delimited(content: bytes, name: str, data: Data) -> Stream:
     separator = data.separator or (hint[1] if hint else _separator(head))
     if (count := content.count(b"\n")) > _SPARE_LINES and all(line.strip() for line in head[100:]):
         # Counting lines is far quicker than reading them.
-        rows, width = count - _SPARE_LINES, len(next(_split(iter(head[-1:]), separator, name)))
+        rows = count - _SPARE_LINES
+        width = len(next(_split(iter(head[-1:]), separator, name)))
         if rows > limits.ROWS or rows * width > limits.CELLS:
             limits.check_table(name, count, width)
     settings = {"encoding": encoding, "separator": separator}
@@ -85,13 +86,15 @@ def _separator(head: list[str]) -> str:
 def _split(lines: Iterator[str], separator: str, name: str) -> Iterator[list[str]]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
-    end, read = ["\0"], 0  # an open quote swallows this marker too
+    end = ["\0"]
+    read = 0  # an open quote swallows this marker too
     try:
         reader = csv.reader(chain(lines, end), delimiter=separator, skipinitialspace=True)
         previous = next(reader)
         for row in reader:
             yield previous
-            previous, read = row, read + 1
+            previous = row
+            read = read + 1
     except (csv.Error, ValueError, TypeError) as error:
         raise Error(f"{name}, row {read + 1:,}: {error}. Is a closing quote missing?") from None
     if previous != end:

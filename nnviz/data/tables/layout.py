@@ -57,7 +57,8 @@ def _is_footer(row: Row, header: Row | None, spaced: bool) -> bool:
 def locate(head: list[Row], has_header: bool | None) -> tuple[Row | None, int]:
     """The header, if there is one, and the first row of data, given the first rows that are not empty."""
     body = head[len(head) // 3 :] if len(head) > 2 else head[-1:]
-    width, usual = Counter(map(len, body)).most_common(1)[0][0], median_high(map(filled, body))
+    width = Counter(map(len, body)).most_common(1)[0][0]
+    usual = median_high(map(filled, body))
     columns = [[row[i] for row in body[:30] if i < len(row)] for i in range(min(width, 200))]
     numeric = [i for i, cells in enumerate(columns) if sum(map(is_number, cells)) > sum(map(is_text, cells))]
 

@@ -87,7 +87,8 @@ def select(table: Table, data: Data) -> Examples:
             f"Every row of {table.name} has a missing value, most often in {worst!r}. Leave that column out."
         )
     values = values if complete.all() else values[complete]
-    x, y = values[:, : len(inputs)], values[:, len(inputs) :]
+    x = values[:, : len(inputs)]
+    y = values[:, len(inputs) :]
     columns = tuple(Column(column.name, _in_use(column, x[:, i])) for i, column in enumerate(inputs))
     classes, y = _targets(table, targets, y, data.task)
     left_out = tuple((c.name, reasons.get(c.name) or "not chosen") for c in others if c.name not in used)

@@ -62,7 +62,8 @@ def read(
     if not head:
         raise Error(f"{name} is empty.")
     shape, start = _shape(name, head, data.header, stream.settings.get("separator"), expected)
-    header, width = shape.header, shape.width
+    header = shape.header
+    width = shape.width
     columns: list[list[str]] = [[] for _ in range(width)]
     numbers: list[Array] = []
     # The header's first cell may have been tidied, so it is known by its last.
@@ -95,7 +96,8 @@ def read(
 
 def _top(rows: Iterator[Numbered]) -> list[Numbered]:
     """Take the first rows, until enough of them hold something to judge the layout by."""
-    top, filled = [], 0
+    top = []
+    filled = 0
     for number, row in rows:
         top.append((number, row))
         filled += any(map(str.strip, row))
@@ -133,7 +135,8 @@ def _shape(
     for index, row in enumerate(rows[: start + 1] if expected else ()):
         is_data_below = any(plain(cell) in labels for below in rows[index + 1 : start] for cell in below)
         if {column.name for column in expected} <= set(map(plain, row)) and (header != row or is_data_below):
-            header, start = row, index + 1
+            header = row
+            start = index + 1
     if start == len(rows):
         raise Error(f"{name} has a header but no rows.")
     if header and separator in (" ", "\t") and layout.extent(rows[start]) == len(header) + 1:
@@ -145,7 +148,8 @@ def _shape(
 def _chunks(rows: Iterator[Numbered], shape: Shape, skipped: list[int]) -> Iterator[list[Numbered]]:
     """The rows of data, all of one width, a few at a time. The others' numbers are added to `skipped`."""
     name, header, width, spaced, labels = shape
-    size, waiting = max(CHUNK_CELLS // width, 50), list[Numbered]()
+    size = max(CHUNK_CELLS // width, 50)
+    waiting = list[Numbered]()
     while True:
         more = list(islice(rows, size))
         for number, row in more:

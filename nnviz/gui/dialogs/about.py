@@ -17,7 +17,8 @@ CREDITS = (
 class AboutDialog(Dialog):
     def __init__(self, parent: QWidget, actions: list[QAction]) -> None:
         super().__init__(parent, "About nnviz", 780, 560)
-        keyed, grid = [action for action in actions if action.shortcuts() and action.text()], QGridLayout()
+        keyed = [action for action in actions if action.shortcuts() and action.text()]
+        grid = QGridLayout()
         for index, action in enumerate(keyed):
             side, line = divmod(index, (len(keyed) + 1) // 2)
             grid.addWidget(

@@ -15,7 +15,9 @@ from nnviz.gui.theme import px
 from nnviz.training.run import Run
 from nnviz.training.timeline import Frozen
 
-PREVIEW_LINES, PREVIEW_WIDTH, PREVIEW_VALUES = 400, 300, 300_000
+PREVIEW_LINES = 400
+PREVIEW_WIDTH = 300
+PREVIEW_VALUES = 300_000
 
 
 def _preview(frozen: Frozen, name: str, job: Job) -> Iterator[str]:
@@ -35,10 +37,12 @@ def _preview(frozen: Frozen, name: str, job: Job) -> Iterator[str]:
 class ExportDialog(Dialog):
     def __init__(self, parent: QWidget, documents: Documents) -> None:
         super().__init__(parent, "Export", 940, 580)
-        self.documents, self.controller = documents, documents.controller
+        self.documents = documents
+        self.controller = documents.controller
         self.formats = sized(described(QListWidget(), "Format"), 190)
         self.formats.addItems([entry.label for entry in export.FORMATS.values()])
-        self.purpose, self.preview = label("", "strong", wrap=True), QPlainTextEdit()
+        self.purpose = label("", "strong", wrap=True)
+        self.preview = QPlainTextEdit()
         self.preview.setAccessibleName("Preview")
         self.preview.setReadOnly(True)
         self.preview.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
@@ -85,7 +89,9 @@ class ExportDialog(Dialog):
         self.controller.fetch(lambda session: session.run.freeze(), start)
 
     def _choose(self) -> None:
-        name, entry, documents = self.name, export.FORMATS[self.name], self.documents
+        name = self.name
+        entry = export.FORMATS[self.name]
+        documents = self.documents
         suggestion = file_name(
             f"{self.controller.snapshot.experiment.title} {'' if entry.module else name}", entry.suffix
         )

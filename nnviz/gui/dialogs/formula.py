@@ -19,7 +19,8 @@ from nnviz.gui.views import thumbnails
 class FormulaDialog(Dialog):
     def __init__(self, parent: QWidget, controller: Controller) -> None:
         super().__init__(parent, "Data from a formula", 520)
-        self.controller, current = controller, controller.snapshot.experiment.data
+        self.controller = controller
+        current = controller.snapshot.experiment.data
         self.data: Data | None = None
         self.text = described(
             QLineEdit(current.formula or "sin(3*x) + x^2"),
@@ -31,7 +32,8 @@ class FormulaDialog(Dialog):
             sized(described(QLineEdit(f"{value:g}"), name), 70)
             for name, value in zip(("From", "To"), current.range or formula.DEFAULT_RANGE, strict=True)
         ]
-        self.picture, self.problem = label(), label("", "problem", wrap=True)
+        self.picture = label()
+        self.problem = label("", "problem", wrap=True)
         self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
         # So that the ^ lines up.
         self.problem.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
@@ -58,8 +60,14 @@ class FormulaDialog(Dialog):
         except Error as error:
             self.data = None
             self.problem.setText(str(error))
-        self.problem.hide() if self.data else self.picture.hide()
-        self.picture.show() if self.data else self.problem.show()
+        if self.data:
+            self.problem.hide()
+        else:
+            self.picture.hide()
+        if self.data:
+            self.picture.show()
+        else:
+            self.problem.show()
         self.main.setEnabled(self.data is not None)
 
     def _use(self) -> None:

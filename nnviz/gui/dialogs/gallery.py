@@ -23,13 +23,16 @@ from nnviz.gui.widgets import Tool
 from nnviz.training import lesson
 from nnviz.training.run import Run
 
-WIDTH, HEIGHT, ACROSS = 164, 96, 5
+WIDTH = 164
+HEIGHT = 96
+ACROSS = 5
 
 
 class Gallery(Dialog):
     def __init__(self, parent: QWidget, documents: Documents) -> None:
         super().__init__(parent, "Lessons", 960, 560)
-        self.documents, controller = documents, documents.controller
+        self.documents = documents
+        controller = documents.controller
         self.tiles: dict[str, Tool] = {}
         self._shown: dict[str, Experiment] = {}
         found = {name: lesson.from_toml(path) for name, path in lesson.SHIPPED.items()}
@@ -57,7 +60,8 @@ class Gallery(Dialog):
             self.finished.connect(lambda: controller.jobs.cancel("gallery"))
 
     def _grid(self, entries: dict[str, tuple[str, str, Experiment]]) -> QLayout:
-        grid, across = QGridLayout(), max(min(ACROSS, (self.width() - px(50)) // px(WIDTH + 16)), 1)
+        grid = QGridLayout()
+        across = max(min(ACROSS, (self.width() - px(50)) // px(WIDTH + 16)), 1)
         for index, (name, (title, summary, experiment)) in enumerate(entries.items()):
             tile = self.tiles[name] = sized(
                 Tool(title, lambda name=name: self._open(name), summary), WIDTH + 12

@@ -16,10 +16,8 @@ USUAL_CONTROLS = ("play", "step", "reset", "seed", "learning_rate")
 
 
 def _switches(names: Iterable[str], chosen: Iterable[str]) -> tuple[QLayout, dict[str, Switch]]:
-    grid, switches = (
-        QGridLayout(),
-        {name: Switch(name.replace("_", " ").capitalize(), lambda _: None) for name in names},
-    )
+    grid = QGridLayout()
+    switches = {name: Switch(name.replace("_", " ").capitalize(), lambda _: None) for name in names}
     for index, (name, switch) in enumerate(switches.items()):
         switch.setChecked(name in chosen)
         grid.addWidget(switch, *divmod(index, 5))
@@ -33,9 +31,12 @@ class SceneDialog(Dialog):
         super().__init__(
             parent, "Add this as a scene" if adding else "Title and notes", 720, 560 if adding else 300
         )
-        self.controller, self.adding = controller, adding
-        lesson, experiment = controller.snapshot.lesson, controller.snapshot.experiment
-        self._place, home = controller.snapshot.place, lesson or controller.snapshot.draft
+        self.controller = controller
+        self.adding = adding
+        lesson = controller.snapshot.lesson
+        experiment = controller.snapshot.experiment
+        self._place = controller.snapshot.place
+        home = lesson or controller.snapshot.draft
         self.lesson = described(QLineEdit(home.title if home else "My lesson"), "Lesson title")
         self.title = described(QLineEdit(experiment.title), "Title")
         self.notes = described(QPlainTextEdit(experiment.notes), "Notes", "A few sentences, in Markdown")
@@ -70,7 +71,8 @@ class SceneDialog(Dialog):
             (("view.views", self.views), ("view.controls", self.controls)) if self._has_layout else ()
         ):
             changes[key] = [name for name, switch in switches.items() if switch.isChecked()]
-        trained, lesson = self.trained.isChecked(), self.lesson.text()
+        trained = self.trained.isChecked()
+        lesson = self.lesson.text()
         if self.adding:
             self.controller.send(
                 lambda session: session.add_scene(session.run.experiment.changed(changes), trained, lesson)

@@ -22,7 +22,8 @@ from nnviz.gui.layout import STRETCH, boxed, column, label, row
 from nnviz.gui.theme import px
 from nnviz.gui.widgets import Picker
 
-SHOWN_ROWS, SHOWN_COLUMNS = 40, 100
+SHOWN_ROWS = 40
+SHOWN_COLUMNS = 100
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "gb18030", "big5", "shift_jis", "euc-kr")
 _READING: dict[str, dict[Any, str]] = {
     "sheet": {},
@@ -43,7 +44,10 @@ class TableDialog(Dialog):
         self, parent: QWidget, controller: Controller, data: Data, content: bytes | None = None
     ) -> None:
         super().__init__(parent, f"Table: {Path(data.file or '').name}", 1100, 560)
-        self.controller, self.data, self._content, self._job = controller, data, content, f"table{id(self)}"
+        self.controller = controller
+        self.data = data
+        self._content = content
+        self._job = f"table{id(self)}"
         self.table: tables.Table | None = None
         self.examples: Examples | None = None
         self.pickers = {key: Picker(key.capitalize(), {}, partial(self._reread, key)) for key in _READING}
@@ -54,18 +58,18 @@ class TableDialog(Dialog):
             key: boxed(column(label(key.capitalize(), "caption"), picker, spacing=2))
             for key, picker in {**self.pickers, "task": self.task}.items()
         }
-        self.grid, self.roles = QTableWidget(), list[Picker]()
+        self.grid = QTableWidget()
+        self.roles = list[Picker]()
         self.grid.setAccessibleName("The first rows")
         self.grid.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.grid.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.grid.setTabKeyNavigation(False)
         self.grid.horizontalHeader().setDefaultSectionSize(px(122))
         self.grid.verticalHeader().setDefaultSectionSize(px(22))
-        self.summary, self.problem = label("Reading…", wrap=True), label("", "problem", wrap=True)
-        top, buttons = (
-            row(*self._boxes.values(), STRETCH, spacing=10),
-            self.buttons("Use this data", self._use),
-        )
+        self.summary = label("Reading…", wrap=True)
+        self.problem = label("", "problem", wrap=True)
+        top = row(*self._boxes.values(), STRETCH, spacing=10)
+        buttons = self.buttons("Use this data", self._use)
         self.setLayout(
             column(top, self.grid, self.summary, self.problem, buttons, spacing=10, margin=14, grow=self.grid)
         )
@@ -79,7 +83,9 @@ class TableDialog(Dialog):
 
     def _change(self, **settings: Any) -> None:
         self.data = data = Data.model_validate(dict(self.data) | settings)
-        known, content, self.examples = self.table, self._content, None
+        known = self.table
+        content = self._content
+        self.examples = None
         self.main.setEnabled(False)
         self.problem.hide()
 
@@ -127,7 +133,8 @@ class TableDialog(Dialog):
         if isinstance(outcome, Error):
             self._fail(outcome)
             return
-        self.examples, inputs = outcome, [column.name for column in outcome.inputs]
+        self.examples = outcome
+        inputs = [column.name for column in outcome.inputs]
         for picker, cells in zip(self.roles, table.columns, strict=False):
             picker.set_value(
                 "targets" if cells.name in outcome.targets else "inputs" if cells.name in inputs else ""
@@ -147,7 +154,8 @@ class TableDialog(Dialog):
         self.main.setEnabled(True)
 
     def _fill(self, table: tables.Table) -> None:
-        columns, rows = table.columns[:SHOWN_COLUMNS], table.row_numbers[:SHOWN_ROWS]
+        columns = table.columns[:SHOWN_COLUMNS]
+        rows = table.row_numbers[:SHOWN_ROWS]
         self.grid.clear()
         self.grid.setColumnCount(len(columns))
         self.grid.setRowCount(len(rows) + 1)

@@ -27,7 +27,9 @@ Role = Qt.ItemDataRole
 class Matrix(QAbstractTableModel):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self.controller, self.layer, self.names = controller, 0, list[str]()
+        self.controller = controller
+        self.layer = 0
+        self.names = list[str]()
         self.values: Array = np.zeros((0, 0))
 
     def rowCount(self, parent: Index | None = None) -> int:
@@ -72,11 +74,9 @@ class Matrix(QAbstractTableModel):
 class WeightsTable(Part):
     def __init__(self, controller: Controller, place: Place | None) -> None:
         super().__init__(controller)
-        self.layer, self.matrix, self.table = (
-            Picker("Layer", {}, lambda _: controller.ask()),
-            Matrix(controller),
-            QTableView(),
-        )
+        self.layer = Picker("Layer", {}, lambda _: controller.ask())
+        self.matrix = Matrix(controller)
+        self.table = QTableView()
         self._wanted = place  # the cell to start typing in
         self._offer_layers(controller.snapshot)
         self.layer.set_value(place.layer if place else 0)
@@ -107,16 +107,20 @@ class WeightsTable(Part):
         self._offer_layers(snapshot)
         if "weights" not in snapshot.answers:
             return
-        (layer, values), matrix = snapshot.answers["weights"], self.matrix
+        layer, values = snapshot.answers["weights"]
+        matrix = self.matrix
         names = input_names(snapshot, layer) + ["bias"] * (snapshot.experiment.layers[layer].bias != "none")
         if (layer, names, values.shape) != (matrix.layer, matrix.names, matrix.values.shape):
             matrix.beginResetModel()
-            matrix.layer, matrix.names, matrix.values = layer, names, values
+            matrix.layer = layer
+            matrix.names = names
+            matrix.values = values
             matrix.endResetModel()
         matrix.values = values
         self.table.viewport().update()  # without dataChanged, which would overwrite what is being typed
         if (place := self._wanted) and place.layer == layer:
-            self._wanted, index = None, matrix.index(place.row, place.unit)
+            self._wanted = None
+            index = matrix.index(place.row, place.unit)
             self.table.setCurrentIndex(index)
             self.table.edit(index)
 

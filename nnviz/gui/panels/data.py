@@ -45,8 +45,10 @@ class DataPanel(Form):
         self.setLayout(column(*top, self.summary, more, spacing=4))
 
     def _summarize(self) -> None:
-        dataset, data = self.controller.snapshot.dataset, self.controller.snapshot.experiment.data
-        examples, tested = dataset.examples, len(dataset.test[0])
+        dataset = self.controller.snapshot.dataset
+        data = self.controller.snapshot.experiment.data
+        examples = dataset.examples
+        tested = len(dataset.test[0])
         name = DATA_SETS[data.source].label if data.source else (data.formula or "")[:40]
         lines = [
             f"{name}{': ' * bool(name)}{len(dataset.x):,} rows"
@@ -78,7 +80,8 @@ class DataPanel(Form):
         return tile
 
     def _offer_everything(self) -> None:
-        grid, tiles = QGridLayout(), [sized(self._tile(name, 60), 86) for name in DATA_SETS]
+        grid = QGridLayout()
+        tiles = [sized(self._tile(name, 60), 86) for name in DATA_SETS]
         grid.setSpacing(px(2))
         for index, tile in enumerate(tiles):
             tile.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
@@ -110,7 +113,8 @@ class DataPanel(Form):
             self.controller.edit({"data.seed": random.randrange(10_000), "data.edits": None})
 
         counts = [10, 20, 30, 50, 100, 128, 200, 300, 500, 1000, 2000, 5000, 10_000]
-        noises, shares = [n / 100 for n in range(51)], [n / 20 for n in range(19)]
+        noises = [n / 100 for n in range(51)]
+        shares = [n / 20 for n in range(19)]
         return self.stack(
             *self.offered(
                 samples=lambda: [

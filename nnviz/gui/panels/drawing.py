@@ -17,7 +17,9 @@ from nnviz.training.session import Session
 
 Changes = dict[int, tuple[float, ...] | None]
 NEW = 10**9  # ids from here up are surely unused
-GRAB, ERASE, SPRAY = 9, 16, 11  # reaches, in pixels
+GRAB = 9
+ERASE = 16
+SPRAY = 11  # reaches, in pixels
 
 
 def edit_points(
@@ -60,7 +62,9 @@ def _point(dataset: Dataset, place: Array, targets: Array) -> tuple[float, ...]:
 class DrawingTools(QFrame):
     def __init__(self, controller: Controller, plot: FitPlot) -> None:
         super().__init__()
-        self.controller, self.plot, self.tool = controller, plot, "Point"
+        self.controller = controller
+        self.plot = plot
+        self.tool = "Point"
         self.tools = {
             name: Tool(name, lambda _, name=name: self.choose(name), explanation, symbol, toggles=True)
             for name, symbol, explanation in (
@@ -78,7 +82,8 @@ class DrawingTools(QFrame):
         self.choose(self.tool)
         self._gesture: object = None
         self._held: list[int] = []  # the id of the point being dragged, once the worker has found it
-        self._at, self._random = np.zeros(2), np.random.default_rng()
+        self._at = np.zeros(2)
+        self._random = np.random.default_rng()
         self._sprayer = QTimer(self, interval=50)
         self._sprayer.timeout.connect(self._spray)
         plot.pressed.connect(self._press)
@@ -105,7 +110,8 @@ class DrawingTools(QFrame):
         return np.asarray(np.ptp(self.plot.ranges, axis=1) / (area.width(), area.height()) * theme.zoom)
 
     def _adder(self) -> Callable[[Dataset, Array], tuple[float, ...]]:
-        label, value = self.label.value() or 0, self.value.value()
+        label = self.label.value() or 0
+        value = self.value.value()
 
         def new_point(dataset: Dataset, place: Array) -> tuple[float, ...]:
             nearest = dataset.y[np.abs(dataset.x[:, 0] - place[0]).argmin()]  # for any further targets
@@ -125,8 +131,13 @@ class DrawingTools(QFrame):
     def _press(self, x: float, y: float) -> None:
         if not self.isVisible():
             return
-        self._gesture, self._at, self._held = object(), np.array([x, y]), []
-        at, pixel, held, new_point = self._at, self._pixel, self._held, self._adder()
+        self._gesture = object()
+        self._at = np.array([x, y])
+        self._held = []
+        at = self._at
+        pixel = self._pixel
+        held = self._held
+        new_point = self._adder()
 
         def grab_or_add(dataset: Dataset) -> Changes:
             distances = np.hypot(*((_places(dataset) - at) / pixel).T)
@@ -146,7 +157,8 @@ class DrawingTools(QFrame):
 
     def _drag(self, x: float, y: float) -> None:
         self._at = at = np.array([x, y])
-        pixel, held = self._pixel, self._held
+        pixel = self._pixel
+        held = self._held
         if self._gesture and self.tool == "Erase":
             self._edit(
                 lambda d: dict.fromkeys(d.ids[np.hypot(*((_places(d) - at) / pixel).T) < ERASE].tolist())
@@ -159,7 +171,8 @@ class DrawingTools(QFrame):
             )
 
     def _spray(self) -> None:
-        places, new_point = self._at + self._random.normal(0, SPRAY, (2, 2)) * self._pixel, self._adder()
+        places = self._at + self._random.normal(0, SPRAY, (2, 2)) * self._pixel
+        new_point = self._adder()
         self._edit(
             lambda dataset: {NEW + index: new_point(dataset, place) for index, place in enumerate(places)}
         )

@@ -50,7 +50,8 @@ class Form(Part):
 
     def __init__(self, controller: Controller, view: View, inline: bool = False) -> None:
         super().__init__(controller)
-        self.view, self.inline = view, inline
+        self.view = view
+        self.inline = inline
         self._followers: list[Callable[[Experiment], object]] = []
         self._shown: tuple[Experiment, int] | None = None
 
@@ -94,10 +95,8 @@ class Form(Part):
         self, name: str, path: str, stops: Iterable[Any], explanation: str, whole: bool = False
     ) -> QWidget:
         """A slider, with its name and a box to type in above it."""
-        box, slider = (
-            self.number(name, path, explanation, whole),
-            Slider(f"{name} slider", stops, explanation),
-        )
+        box = self.number(name, path, explanation, whole)
+        slider = Slider(f"{name} slider", stops, explanation)
         slider.moved.connect(self._editor(path))
         slider.moved.connect(lambda value, _: box.set_value(value))
         self.follow(lambda _: slider.set_value(box.value() or 0))

@@ -38,7 +38,9 @@ class LayerCard(Form):
     def __init__(self, controller: Controller, view: View, index: int, is_output: bool) -> None:
         super().__init__(controller, view)
         self.setObjectName("layer")
-        self.index, self.is_output, self.path = index, is_output, f"layers.{index}"
+        self.index = index
+        self.is_output = is_output
+        self.path = f"layers.{index}"
         self.name = name = "Output layer" if is_output else f"Layer {index + 1}"
         units = self.number(
             f"{name} units", f"{self.path}.units", "How many neurons the layer has.", whole=True
@@ -76,7 +78,8 @@ class LayerCard(Form):
         )
 
     def _widen(self, by: int) -> None:
-        index, path = self.index, f"{self.path}.units"
+        index = self.index
+        path = f"{self.path}.units"
         self.controller.edit(
             lambda e: e.changed({path: max(e.value(path) + by, 1)}) if index < len(e.layers) - 1 else e
         )
@@ -85,7 +88,9 @@ class LayerCard(Form):
         edit_ending(self.controller, lambda session: design.with_output(session.run.experiment, activation))
 
     def _unfold(self) -> None:
-        form, path, index = Form(self.controller, self.view), self.path, self.index
+        form = Form(self.controller, self.view)
+        path = self.path
+        index = self.index
 
         def action(
             name: str, symbol: str, change: Callable[[list[Layer]], object], possible: bool = True
@@ -108,7 +113,8 @@ class LayerCard(Form):
             ),
         )
         if not self.is_output:
-            last, shares = len(self.controller.snapshot.experiment.layers) - 2, [n / 20 for n in range(19)]
+            last = len(self.controller.snapshot.experiment.layers) - 2
+            shares = [n / 20 for n in range(19)]
             layout.addWidget(
                 form.slider("Dropout", f"{path}.dropout", shares, "The share of units silenced in each step.")
             )
@@ -151,11 +157,9 @@ class NetworkPanel(Part):
     def __init__(self, controller: Controller, view: View, perform: Callable[..., None]) -> None:
         super().__init__(controller)
         self.setObjectName("card")
-        self.view, self.cards, self.diagram = (
-            view,
-            Cards(),
-            Diagram(controller, editable=view.offers("weights")),
-        )
+        self.view = view
+        self.cards = Cards()
+        self.diagram = Diagram(controller, editable=view.offers("weights"))
         self.diagram.type_wanted.connect(lambda place: perform("weights", place))
         self.size_text = yielding(label("", "caption"))
         tools = [
@@ -188,7 +192,8 @@ class NetworkPanel(Part):
 
     def present(self, snapshot: Snapshot) -> None:
         self.diagram.present(snapshot)
-        experiment, depth = snapshot.experiment, len(snapshot.experiment.layers)
+        experiment = snapshot.experiment
+        depth = len(snapshot.experiment.layers)
         self.size_text.setText(
             f"{experiment.parameter_count(len(snapshot.dataset.encoder.terms)):,} parameters"
         )

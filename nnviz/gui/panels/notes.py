@@ -45,7 +45,8 @@ class Notes(QTextEdit):
         self.document().setMarkdown(
             notes[:20_000], features.MarkdownDialectCommonMark | features.MarkdownNoHTML
         )
-        cursor, bold = QTextCursor(self.document()), QTextCharFormat()
+        cursor = QTextCursor(self.document())
+        bold = QTextCharFormat()
         bold.setFont(theme.font(14, bold=True))
         cursor.insertText(title[:200] + "   ", bold)
         self._fit()
@@ -61,7 +62,9 @@ class Notes(QTextEdit):
 class NotesStrip(Part):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.notes, self.place, self._shown = Notes(), label("", "muted"), ("", "")
+        self.notes = Notes()
+        self.place = label("", "muted")
+        self._shown = ("", "")
         self.back = Tool(
             "Previous scene",
             lambda: turn_scene(controller, -1),

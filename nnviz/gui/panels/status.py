@@ -22,15 +22,15 @@ class StatusBar(Part):
         super().__init__(controller)
         self.setObjectName("status")
         self.setFixedHeight(px(40))
-        self._diagnosis, self._findings, self._turn = SteadyDiagnosis(), list[Finding](), 0
+        self._diagnosis = SteadyDiagnosis()
+        self._findings = list[Finding]()
+        self._turn = 0
         self._message: tuple[str, bool] | None = None  # and whether it is an error
         self._message_place = (0, 0, 0)
         self._state: tuple[object, ...] = ()
-        self.symbol, self.text, self.progress = (
-            label(),
-            yielding(label(wrap=True)),
-            sized(QProgressBar(), 160),
-        )
+        self.symbol = label()
+        self.text = yielding(label(wrap=True))
+        self.progress = sized(QProgressBar(), 160)
         self.text.setAccessibleName("Status")
         self.progress.setAccessibleName("Progress")
         self.progress.setTextVisible(False)
@@ -40,7 +40,8 @@ class StatusBar(Part):
             "Make this one change and start again (Ctrl+Enter). Undo brings the run back.",
             primary=True,
         )
-        self.next, self.dismiss = Tool("Next finding", self._next_finding), Tool("Cancel", self.cancel)
+        self.next = Tool("Next finding", self._next_finding)
+        self.dismiss = Tool("Cancel", self.cancel)
         widgets = (self.symbol, self.text, self.progress, self.next, self.fix, self.dismiss)
         self.setLayout(row(*widgets, spacing=8, margin=(14, 2, 10, 2), grow=self.text))
         self._expiry, self._ticker = (
@@ -71,7 +72,10 @@ class StatusBar(Part):
         snapshot = self.controller.snapshot
         self._message = " ".join(message.split()), is_error
         self._message_place = self.controller.worker.serial, snapshot.identity, snapshot.revision
-        self._expiry.stop() if is_error else self._expiry.start()
+        if is_error:
+            self._expiry.stop()
+        else:
+            self._expiry.start()
         self.refresh()
 
     def cancel(self) -> None:
@@ -98,29 +102,40 @@ class StatusBar(Part):
             def command(session: Session) -> None:
                 if session.run.experiment == diagnosed:  # or it would undo an edit that is on its way
                     session.restart(fix)
-                    session.finish() if session.instant else session.play()
+                    if session.instant:
+                        session.finish()
+                    else:
+                        session.play()
 
             self._turn = 0
             self.controller.send(command)
 
     def refresh(self) -> None:
-        snapshot, finding = self.controller.snapshot, self.finding
+        snapshot = self.controller.snapshot
+        finding = self.finding
         job = next((job for job in self.controller.jobs.running.values() if job.label), None)
-        mood, progress, dismiss, fix = "", None, "", ""
+        mood = ""
+        progress = None
+        dismiss = ""
+        fix = ""
         if self._message and (self._message[1] or not job):
-            text, mood, dismiss = self._message[0], "error" * self._message[1], "Dismiss"
+            text = self._message[0]
+            mood = "error" * self._message[1]
+            dismiss = "Dismiss"
         elif job:
             self._message = None
             self._expiry.stop()
             self._ticker.start()
-            text, progress, dismiss = job.label, round(100 * job.share), "Cancel"
+            text = job.label
+            progress = round(100 * job.share)
+            dismiss = "Cancel"
         elif self.controller.compiling and not snapshot.ready:
-            text, progress = (
-                "Compiling the kernel for this computer. This happens only once; carry on designing.",
-                0,
-            )
+            text = "Compiling the kernel for this computer. This happens only once; carry on designing."
+            progress = 0
         elif finding:
-            text, mood, fix = finding.message, "finding", finding.action if finding.fix else ""
+            text = finding.message
+            mood = "finding"
+            fix = finding.action if finding.fix else ""
         else:
             text = _hint(snapshot)
         count = len(self._findings)

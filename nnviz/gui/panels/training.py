@@ -30,13 +30,12 @@ def edit_ending(controller: Controller, change: Callable[[Session], Experiment])
     """Change the loss or the output layer, and say so if the other had to follow."""
 
     def command(session: Session) -> None:
-        old, new = session.run.experiment, change(session)
+        old = session.run.experiment
+        new = change(session)
         session.edit(lambda _: new)
         if old.output != new.output and old.training.loss != new.training.loss:
-            loss, output = (
-                choices.LOSSES[new.training.loss].label,
-                choices.ACTIVATIONS[new.output.activation].label,
-            )
+            loss = choices.LOSSES[new.training.loss].label
+            output = choices.ACTIVATIONS[new.output.activation].label
             units = f"{new.output.units} unit{'s' * (new.output.units > 1)}"
             controller.notify(
                 "The loss and the output layer go together. "

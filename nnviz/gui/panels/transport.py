@@ -52,7 +52,8 @@ class Readout(Canvas):
         return QSize(px(5 * self.CELL + 20), px(38))
 
     def show_figures(self, snapshot: Snapshot) -> None:
-        metrics, about = snapshot.metrics, "" if snapshot.metrics.exact else "≈"
+        metrics = snapshot.metrics
+        about = "" if snapshot.metrics.exact else "≈"
         is_accuracy = snapshot.dataset.score_name == "accuracy"
 
         def score(value: float) -> str:
@@ -105,7 +106,8 @@ class Transport(Form):
             "Speed", SPEEDS, "Steps a second. Auto starts slowly and speeds up, to last about ten seconds."
         )
         self.speed.moved.connect(lambda speed, _: set_speed(controller, speed))
-        self.speed_text, self.readout = sized(label("", "muted"), 66), Readout()
+        self.speed_text = sized(label("", "muted"), 66)
+        self.readout = Readout()
         explanation = "Show the finished run after every edit (Ctrl+I)"
         self.instant = Tool("Instant", lambda _: perform("instant"), explanation, "bolt", toggles=True)
         seed = self.number(

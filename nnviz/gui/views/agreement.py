@@ -17,7 +17,9 @@ class Agreement(Plot):
 
     def __init__(self) -> None:
         super().__init__("Predicted against actual")
-        self.points, self.keys, self.overlay = points.Points(self), list[Key](), self._paint
+        self.points = points.Points(self)
+        self.keys = list[Key]()
+        self.overlay = self._paint
         self._histogram: probes.Distribution | None = None
         self._dataset: Dataset | None = None
 
@@ -35,10 +37,8 @@ class Agreement(Plot):
             self.keys = [Key("What this neuron gives, over the training rows", shape="text")]
         else:
             if dataset is not self._dataset:
-                self._dataset, self._span = (
-                    dataset,
-                    tuple(probes.bounds(dataset.examples.y.reshape(-1, 1))[0]),
-                )
+                self._dataset = dataset
+                self._span = tuple(probes.bounds(dataset.examples.y.reshape(-1, 1))[0])
             name = dataset.examples.targets[0] if len(dataset.examples.targets) == 1 else "targets"
             self.set_range(self._span, self._span)
             self.set_labels(f"Actual {name}", "Predicted")

@@ -13,7 +13,9 @@ from nnviz.arrays import Array
 from nnviz.gui import theme
 from nnviz.gui.theme import px
 
-LEFT, RIGHT, CENTRE = Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight, Qt.AlignmentFlag.AlignHCenter
+LEFT = Qt.AlignmentFlag.AlignLeft
+RIGHT = Qt.AlignmentFlag.AlignRight
+CENTRE = Qt.AlignmentFlag.AlignHCenter
 SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
 _ONE_LINE = (
     Qt.AlignmentFlag.AlignVCenter.value | Qt.TextFlag.TextDontClip.value | Qt.TextFlag.TextSingleLine.value
@@ -137,7 +139,8 @@ class Legend(Canvas):
             self.update()
 
     def draw(self, painter: QPainter) -> None:
-        x, y = float(px(8)), self.height() / 2
+        x = float(px(8))
+        y = self.height() / 2
         for key in self.keys:
             if x + px(40) > self.width():
                 return

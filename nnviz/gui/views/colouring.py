@@ -18,7 +18,8 @@ _scales: WeakKeyDictionary[Examples, tuple[float, float, float]] = WeakKeyDictio
 def target_scale(examples: Examples) -> tuple[float, float, float]:
     """The first target's low and high, and where the low lies on the scale from -1 (orange) to 1 (blue)."""
     if examples not in _scales:
-        low, high = float(examples.y[:, 0].min()), float(examples.y[:, 0].max())
+        low = float(examples.y[:, 0].min())
+        high = float(examples.y[:, 0].max())
         reach = max(-low, high)
         _scales[examples] = (
             (-reach, reach, -1) if low < -0.1 * abs(high) else (low, high if high > low else 2 * low + 1, 0)
@@ -33,7 +34,8 @@ def signed(examples: Examples, values: Array) -> Array:
 
 def surface(dataset: Dataset, outputs: Array, hard: bool = False) -> Array:
     """Pixels for outputs[y][x][unit], with the top row first."""
-    encoder, outputs = dataset.encoder, outputs[::-1]
+    encoder = dataset.encoder
+    outputs = outputs[::-1]
     if not encoder.classes:
         return theme.diverging(signed(dataset.examples, outputs[..., 0]), BACKDROP)
     if len(encoder.classes) == 2:

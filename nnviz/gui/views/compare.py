@@ -53,7 +53,8 @@ class ComparePage(Page):
                 Tool("Clear", lab.unpin, "Remove the pinned runs"),
             )
         )
-        self.plot, self.table = Plot("Pinned loss curves", "Step", "Loss"), QTableWidget()
+        self.plot = Plot("Pinned loss curves", "Step", "Loss")
+        self.table = QTableWidget()
         self.plot.overlay = self._paint_curves
         self.table.setAccessibleName("Pinned runs")
         self.table.setObjectName("clear")
@@ -71,7 +72,8 @@ class ComparePage(Page):
         self.table.verticalHeader().setFont(theme.font(11))
         self.setLayout(column(Pair(self.plot, self.table, across=(3, 5), down=(8, 5))))
         self._pins: list[Pin] | None = None
-        self._far, self._heights = 10.0, (0.0, 1.0)
+        self._far = 10.0
+        self._heights = (0.0, 1.0)
         self.plot.box.sigResized.connect(self._set_range)
 
     def present(self, snapshot: Snapshot) -> None:
@@ -83,7 +85,8 @@ class ComparePage(Page):
         far = max((pin.marks[-1, 0] for pin in pins if len(pin.marks)), default=0)
         low, high = decades(*(logarithm(pin.marks[:, 1]) for pin in pins))
         start = decades(*(logarithm(pin.marks[:1, 1]) for pin in pins))[1]
-        self._far, self._heights = max(far, 10), (max(low, start - 7), max(min(high, start + 1), low + 1))
+        self._far = max(far, 10)
+        self._heights = (max(low, start - 7), max(min(high, start + 1), low + 1))
         self._set_range()
         self._fill_table(pins)
 

@@ -16,7 +16,9 @@ class Confusion(Canvas):
 
     def __init__(self) -> None:
         super().__init__("Confusion matrix")
-        self.counts, self.names, self.keys = np.zeros((0, 0), int), tuple[str, ...](), list[Key]()
+        self.counts = np.zeros((0, 0), int)
+        self.names = tuple[str, ...]()
+        self.keys = list[Key]()
 
     def present(self, dataset: Dataset, answers: probes.Answers | None) -> None:
         self.names = names = dataset.examples.classes

@@ -35,7 +35,9 @@ class Diagram(Canvas):
 
     def __init__(self, controller: Controller, editable: bool) -> None:
         super().__init__("Network diagram")
-        self.controller, self.editable, self.gradients = controller, editable, False
+        self.controller = controller
+        self.editable = editable
+        self.gradients = False
         self.setMouseTracking(True)
         self.setMinimumHeight(px(100))
         self._answer: tuple[str, Array | None, list[probes.LayerPicture]] | None = None
@@ -56,12 +58,14 @@ class Diagram(Canvas):
         old = self._snapshot
         if snapshot.experiment.layers != old.experiment.layers or snapshot.dataset is not old.dataset:
             self._place = self._drag = None
-        self._snapshot, self._answer = snapshot, snapshot.answers.get("network")
+        self._snapshot = snapshot
+        self._answer = snapshot.answers.get("network")
         self.update()
 
     @property
     def scene(self) -> Scene:
-        encoder, layers = self._snapshot.dataset.encoder, self._snapshot.experiment.layers
+        encoder = self._snapshot.dataset.encoder
+        layers = self._snapshot.experiment.layers
         names = encoder.terms, encoder.output_names, encoder.targets
         if (key := (names, layers, self.size(), self.devicePixelRatioF())) != self._key:
             self._key = key
@@ -77,22 +81,23 @@ class Diagram(Canvas):
         return self._scene
 
     def _draw_still(self, painter: QPainter) -> None:
-        encoder, layers = self._snapshot.dataset.encoder, self._snapshot.experiment.layers
-        inputs, outputs = (
-            [term.name for term in encoder.terms[:64]],
-            encoder.targets if encoder.units == 1 else encoder.output_names,
-        )
+        encoder = self._snapshot.dataset.encoder
+        layers = self._snapshot.experiment.layers
+        inputs = [term.name for term in encoder.terms[:64]]
+        outputs = encoder.targets if encoder.units == 1 else encoder.output_names
         paint.frames(painter, self._scene, [layer.bias != "none" for layer in layers], inputs, list(outputs))
 
     def draw(self, painter: QPainter) -> None:
-        scene, (kind, features, layers) = self.scene, self._answer or ("", None, [])
+        scene = self.scene
+        kind, features, layers = self._answer or ("", None, [])
         on_screen = painter.device() is self
         shown = QRectF(self.visibleRegion().boundingRect() if on_screen else self.rect())
         largest = max((float(np.abs(layer.matrix).max()) for layer in layers), default=0)
         scale = largest if self.gradients and largest > 0 else max(largest, 1.5)
         paint.connections(painter, scene, layers, scale, shown)
         paint.neurons(painter, scene.columns[0], features, kind)
-        designs, encoder = self._snapshot.experiment.layers, self._snapshot.dataset.encoder
+        designs = self._snapshot.experiment.layers
+        encoder = self._snapshot.dataset.encoder
         for index, column in enumerate(scene.columns[1:]):
             if layers and shown.left() - px(70) < column.corners[0, 0] < shown.right() + px(10):
                 is_verdict = index == len(designs) - 1 and encoder.classes and kind == "image"
@@ -100,7 +105,10 @@ class Diagram(Canvas):
                     painter, column, layers[index].pictures, kind, encoder.threshold if is_verdict else 0
                 )
                 paint.biases_and_dead(painter, column, layers[index], scale, designs[index].bias != "none")
-        painter.drawPixmap(0, 0, self._still) if on_screen else self._draw_still(painter)
+        if on_screen:
+            painter.drawPixmap(0, 0, self._still)
+        else:
+            self._draw_still(painter)
         self._draw_attention(painter, scene)
         place = QRectF(shown.left() + px(8), self.height() - px(17), shown.width() - px(12), px(16))
         write(painter, place, self._caption(), theme.colours.muted, 11, LEFT)
@@ -125,7 +133,8 @@ class Diagram(Canvas):
                 painter.drawRoundedRect(column.tile(hovered[1]).adjusted(-2, -2, 2, 2), 3, 3)
         if (lit := self.controller.lit) and (lit[0] or 0) + 1 < len(scene.columns):
             first, last = (0, -1) if lit[0] is None else (max(lit[0], 0), lit[0] + 1)
-            left, right = scene.columns[first].bounds.left(), scene.columns[last].bounds.right()
+            left = scene.columns[first].bounds.left()
+            right = scene.columns[last].bounds.right()
             box = QRectF(left - px(8), px(3), right - left + px(16), self.height() - px(22))
             for outside in (
                 QRectF(0, 0, box.left(), self.height()),
@@ -159,13 +168,12 @@ class Diagram(Canvas):
         return None
 
     def place_at(self, point: QPointF) -> Place | None:
-        scene, at = self.scene, np.array([point.x(), point.y()])
+        scene = self.scene
+        at = np.array([point.x(), point.y()])
         for layer, (source, target) in enumerate(pairwise(scene.columns)):
-            has_bias, edges, box = (
-                self._snapshot.experiment.layers[layer].bias != "none",
-                scene.edges[layer],
-                scene.places[layer],
-            )
+            has_bias = self._snapshot.experiment.layers[layer].bias != "none"
+            edges = scene.edges[layer]
+            box = scene.places[layer]
             if has_bias and not target.folded:
                 distances = np.abs(at - target.bias_corners - target.bias_side / 2).max(axis=1)
                 if distances.min() <= target.bias_side / 2 + 1:

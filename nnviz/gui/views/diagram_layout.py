@@ -12,7 +12,8 @@ from nnviz.arrays import Array
 from nnviz.gui.theme import px
 
 LARGEST = 46  # a neuron's side
-LEAST_PITCH, ROOMY_PITCH = 7, 17  # between these, neurons zigzag to make room for their pictures
+LEAST_PITCH = 7
+ROOMY_PITCH = 17  # between these, neurons zigzag to make room for their pictures
 MOST_IN_A_ROW = 24  # more units than this fold into a block, and their weights into an image
 
 
@@ -33,7 +34,8 @@ class Column(NamedTuple):
 
     @property
     def bounds(self) -> QRectF:
-        (left, top), (right, bottom) = self.corners.min(axis=0), self.corners.max(axis=0) + self.side
+        left, top = self.corners.min(axis=0)
+        right, bottom = self.corners.max(axis=0) + self.side
         return QRectF(left, top, right - left, bottom - top)
 
     def tile(self, unit: int) -> QRectF:
@@ -52,11 +54,14 @@ class Column(NamedTuple):
 
 
 def _column(units: int, middle: float, gap: float, height: int, is_end: bool) -> Column:
-    top, room = px(8), max(height - px(30), 20)
+    top = px(8)
+    room = max(height - px(30), 20)
     folded = units > MOST_IN_A_ROW or room / units < LEAST_PITCH
-    shown, across = min(units, MOST_PICTURES), 1
+    shown = min(units, MOST_PICTURES)
+    across = 1
     if folded:
-        widest, room = min(0.5 * gap, px(120)), room - px(16) * (shown < units)
+        widest = min(0.5 * gap, px(120))
+        room = room - px(16) * (shown < units)
         across = (
             8
             if is_end and units == 64
@@ -70,9 +75,11 @@ def _column(units: int, middle: float, gap: float, height: int, is_end: bool) ->
     down, sideways = np.divmod(np.arange(shown), across)
     zigzags = not folded and pitch < px(ROOMY_PITCH) and gap > px(110) and not is_end
     if zigzags:
-        side, pitch = round(2 * pitch - 5), pitch * units / (units + 1)
+        side = round(2 * pitch - 5)
+        pitch = pitch * units / (units + 1)
         middle += (down % 2 - 0.5) * (side + px(9))
-    x, y = middle + (sideways - (across - 1) / 2) * pitch, top + room / 2 + (down - down.max() / 2) * pitch
+    x = middle + (sideways - (across - 1) / 2) * pitch
+    y = top + room / 2 + (down - down.max() / 2) * pitch
     return Column(units, np.floor(np.column_stack([x, y]) - side / 2), side, folded)
 
 
@@ -85,7 +92,8 @@ def _edges(source: Column, target: Column) -> Array:
 
 def _matrix_place(source: Column, target: Column, height: int) -> QRectF:
     """The image has a row for each unit, and a column for each input."""
-    left, right = source.bounds.right() + px(8), target.bounds.left() - px(12)
+    left = source.bounds.right() + px(8)
+    right = target.bounds.left() - px(12)
     width = max(min(right - left, px(14) * (source.units + 1), px(170)), 4)
     tall = max(min(height - px(70), px(14) * target.units, px(220)), 4)
     return QRectF(

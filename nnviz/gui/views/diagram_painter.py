@@ -50,7 +50,8 @@ def connections(
 
 def neurons(painter: QPainter, column: Column, pictures: Array | None, kind: str, middle: float = 0) -> None:
     """`middle` is the value that gets no colour."""
-    corners, side = column.corners, column.side
+    corners = column.corners
+    side = column.side
     if pictures is not None:
         values = pictures[: len(corners)] - middle
         values = values / np.maximum(
@@ -68,7 +69,9 @@ def neurons(painter: QPainter, column: Column, pictures: Array | None, kind: str
     for x, y in corners.tolist():
         painter.fillRect(QRectF(x, y, side, side), ground)
     if pictures is not None:
-        count, inset, values = values.shape[1], max(side * 0.12, 1.5), np.nan_to_num(values)
+        count = values.shape[1]
+        inset = max(side * 0.12, 1.5)
+        values = np.nan_to_num(values)
         x = corners[:, :1] + inset + (np.arange(count) + 0.5) / count * (side - 2 * inset)
         bottom = corners[:, 1:] + side - inset
         if kind == "curve":
@@ -87,13 +90,15 @@ def biases_and_dead(
     painter: QPainter, column: Column, layer: LayerPicture, scale: float, has_bias: bool
 ) -> None:
     if has_bias and not column.folded:
-        biases, side = layer.matrix[-1], column.bias_side
+        biases = layer.matrix[-1]
+        side = column.bias_side
         colours = theme.diverging(np.sign(biases) * np.sqrt(np.abs(biases) / scale))
         for (x, y), colour in zip(column.bias_corners.tolist(), colours.tolist(), strict=True):
             painter.fillRect(QRectF(x, y, side, side), QColor.fromRgb(colour))
     if layer.dead.any():
         dead = column.corners[layer.dead[: len(column.corners)]]
-        near, far = dead + 0.28 * column.side, dead + 0.72 * column.side
+        near = dead + 0.28 * column.side
+        far = dead + 0.72 * column.side
         crosses = np.concatenate(
             [np.hstack([near, far]), np.column_stack([near[:, 0], far[:, 1], far[:, 0], near[:, 1]])]
         )
@@ -133,7 +138,8 @@ def frames(
 
 
 def _names(painter: QPainter, column: Column, names: list[str], on_left: bool) -> None:
-    side, is_long = column.side, max(map(len, names)) > 6
+    side = column.side
+    is_long = max(map(len, names)) > 6
     has_room_below = len(column.corners) == 1 or column.corners[1, 1] - column.corners[0, 1] - side > px(13)
     for name, (x, y) in zip(names, () if column.folded else column.corners.tolist(), strict=False):
         size = 12 if side > px(16) and not is_long else 10

@@ -19,7 +19,8 @@ MOST_CURVES = 10
 
 def heights(dataset: Dataset, y: Array) -> Array:
     """Where targets stand on a curve's plot. Many classes stand in rows between 0 and 1."""
-    classes, low = len(dataset.examples.classes), dataset.encoder.negative
+    classes = len(dataset.examples.classes)
+    low = dataset.encoder.negative
     return low + y * (1 - low) / (classes - 1) if classes else y
 
 
@@ -31,16 +32,20 @@ def vertical_range(dataset: Dataset) -> Range:
 class FitPlot(Plot):
     def __init__(self) -> None:
         super().__init__("Output")
-        self.points, self.keys = points.Points(self), list[Key]()
+        self.points = points.Points(self)
+        self.keys = list[Key]()
         self._pointed: object = None
-        self.underlay, self.overlay = self._paint_under, self._paint_over
+        self.underlay = self._paint_under
+        self.overlay = self._paint_over
         self._curves: list[tuple[Array, str, float]] = []  # segments in the data's units, and their pen
         self._surface: Array | None = None
         self._lines = np.empty((0, 4)), 1.0, 1.0
         self._mesh = np.empty((0, 4))
 
     def present(self, dataset: Dataset, view: View, look: probes.Field | probes.Warp | None) -> None:
-        self._curves, self._surface, self._mesh = [], None, np.empty((0, 4))
+        self._curves = []
+        self._surface = None
+        self._mesh = np.empty((0, 4))
         self.set_grid(len(dataset.examples.inputs) == 1)
         if isinstance(look, probes.Warp):
             self._warp(dataset, look)
@@ -52,8 +57,10 @@ class FitPlot(Plot):
 
     def _place_points(self, dataset: Dataset, view: View) -> None:
         if (dataset, view.test_points) != self._pointed:
-            self._pointed, self._bounds = (dataset, view.test_points), probes.bounds(dataset.examples.x)
-            self._vertical, rows = vertical_range(dataset), points.shown_rows(dataset, view.test_points)
+            self._pointed = (dataset, view.test_points)
+            self._bounds = probes.bounds(dataset.examples.x)
+            self._vertical = vertical_range(dataset)
+            rows = points.shown_rows(dataset, view.test_points)
             if len(dataset.examples.inputs) == 2:
                 self.points.show(dataset, rows, dataset.x[rows, 0], dataset.x[rows, 1], by_value=True)
             else:
@@ -63,13 +70,14 @@ class FitPlot(Plot):
 
     def _curve(self, dataset: Dataset, view: View, field: probes.Field | None) -> None:
         self._place_points(dataset, view)
-        encoder, across, (low, high) = dataset.encoder, tuple(self._bounds[0]), self._vertical
-        names, colours = ["Network"], [theme.colours.accent]
+        encoder = dataset.encoder
+        across = tuple(self._bounds[0])
+        low, high = self._vertical
+        names = ["Network"]
+        colours = [theme.colours.accent]
         if encoder.units > 1:
-            names, colours = (
-                list(encoder.output_names[:MOST_CURVES]),
-                list(map(theme.series, range(MOST_CURVES))),
-            )
+            names = list(encoder.output_names[:MOST_CURVES])
+            colours = list(map(theme.series, range(MOST_CURVES)))
         label = encoder.targets[0] if len(encoder.targets) == 1 and not encoder.classes else "Output"
         extra = [Key("Data", theme.colours.points, "o")] * (not encoder.classes) + points.keys(
             dataset, view.test_points
@@ -77,9 +85,12 @@ class FitPlot(Plot):
         if field:
             x = np.linspace(across[0], across[1], field.side)
             if field.neuron:
-                names, colours, label = [_name(field.neuron)], [theme.colours.accent], "Activation"
+                names = [_name(field.neuron)]
+                colours = [theme.colours.accent]
+                label = "Activation"
                 reach = round_up(float(np.nan_to_num(np.abs(field.values).max())) or 1)
-                low, high = min(low, -reach if field.values.min() < 0 else 0), max(high, reach)
+                low = min(low, -reach if field.values.min() < 0 else 0)
+                high = max(high, reach)
             if field.pieces is not None:
                 low, high = low - 0.6 * (high - low), high + 0.6 * (high - low)
                 pieces = field.pieces[::2, :-1].T[np.argsort(-np.ptp(field.pieces[:, :-1], axis=0))[:24]]
@@ -123,10 +134,8 @@ class FitPlot(Plot):
         if field and field.neuron:
             values = field.values.reshape(field.side, field.side)
             reach = float(np.abs(values).max()) or 1
-            self._surface, self._lines = (
-                theme.diverging(values[::-1] / reach, 0.7),
-                (contour(values, 0), 1, 0.5),
-            )
+            self._surface = theme.diverging(values[::-1] / reach, 0.7)
+            self._lines = (contour(values, 0), 1, 0.5)
             self.keys = [
                 Key(f"{_name(field.neuron)}:  {figure(-reach)}", shape="text", scale=(figure(reach), -1))
             ]
@@ -137,14 +146,13 @@ class FitPlot(Plot):
             self._lines = colouring.boundaries(dataset, outputs), width, opacity
 
     def _warp(self, dataset: Dataset, warp: probes.Warp) -> None:
-        self._pointed, self._mesh = None, segments_of(warp.lines[..., 0], warp.lines[..., 1])
+        self._pointed = None
+        self._mesh = segments_of(warp.lines[..., 0], warp.lines[..., 1])
         self.points.show(dataset, warp.rows, warp.points[:, 0], warp.points[:, 1], by_value=True)
         everything = warp.lines.reshape(-1, 2)
         steps = np.array([round_up(float(extent) / 6 or 0.1) for extent in np.ptp(everything, axis=0)])
-        low, high = (
-            np.floor(everything.min(axis=0) / steps - 0.05) * steps,
-            np.ceil(everything.max(axis=0) / steps + 0.05) * steps,
-        )
+        low = np.floor(everything.min(axis=0) / steps - 0.05) * steps
+        high = np.ceil(everything.max(axis=0) / steps + 0.05) * steps
         self.set_range((low[0], high[0]), (low[1], high[1]))
         self.set_labels(*(("Main direction", "Second direction") if warp.projected else ("Unit 1", "Unit 2")))
         self.keys = [*points.keys(dataset, True), Key("The input grid, warped", theme.colours.faint, "thin")]

@@ -11,13 +11,15 @@ def contour(values: Array, level: float) -> Array:
     cell = above[:-1, :-1]
     ys, xs = np.nonzero((cell != above[:-1, 1:]) | (cell != above[1:, :-1]) | (cell != above[1:, 1:]))
     # Each crossed cell's corners in a ring; an edge runs from one corner to the next.
-    ring_x, ring_y = xs[:, None] + np.array([0, 1, 1, 0, 0]), ys[:, None] + np.array([0, 0, 1, 1, 0])
+    ring_x = xs[:, None] + np.array([0, 1, 1, 0, 0])
+    ring_y = ys[:, None] + np.array([0, 0, 1, 1, 0])
     # Two or four of each cell's edges are crossed, so they pair up.
     cells, edges = np.nonzero(np.diff(above[ring_y, ring_x], axis=1))
     (x0, x1), (y0, y1) = ((ring[cells, edges], ring[cells, edges + 1]) for ring in (ring_x, ring_y))
     with np.errstate(all="ignore"):
         along = np.fmin(np.fmax((level - values[y0, x0]) / (values[y1, x1] - values[y0, x0]), 0), 1)
-    x, y = (x0 + along * (x1 - x0)) / (values.shape[1] - 1), (y0 + along * (y1 - y0)) / (values.shape[0] - 1)
+    x = (x0 + along * (x1 - x0)) / (values.shape[1] - 1)
+    y = (y0 + along * (y1 - y0)) / (values.shape[0] - 1)
     return np.column_stack([x, y]).reshape(-1, 4)
 
 
@@ -34,6 +36,7 @@ def thinned_curve(x: Array, y: Array, reach: float, columns: int) -> tuple[Array
     if len(x) <= columns // 4:
         return x, y
     slots = (x * (columns / 6 / reach)).astype(np.intp)
-    order, starts = np.lexsort((y, slots)), np.flatnonzero(np.diff(slots, prepend=-1))
+    order = np.lexsort((y, slots))
+    starts = np.flatnonzero(np.diff(slots, prepend=-1))
     kept = np.unique(np.concatenate([order[starts], order[starts - 1], [0, len(x) - 1]]))
     return x[kept], y[kept]

@@ -38,7 +38,8 @@ def _choices(snapshot: Snapshot) -> dict[Place, str]:
 class LandscapePage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
-        self.caption, self.plot = yielding(label("", "caption")), Plot("Loss landscape", grid=False)
+        self.caption = yielding(label("", "caption"))
+        self.plot = Plot("Loss landscape", grid=False)
         self.by_weights = Tool(
             "Two weights",
             self._ask,
@@ -55,7 +56,8 @@ class LandscapePage(Page):
         self._landscape: Landscape | None = None
         self._design: object = None
         self._here: np.ndarray | None = None
-        self._picture, self._lines = QImage(), np.empty((0, 4))
+        self._picture = QImage()
+        self._lines = np.empty((0, 4))
 
     def _ask(self, _: object) -> None:
         self.present(self.controller.snapshot)
@@ -74,7 +76,8 @@ class LandscapePage(Page):
             by_weights
             and (design := (snapshot.experiment.layers, snapshot.dataset.encoder.terms)) != self._design
         ):
-            self._design, options = design, _choices(snapshot)
+            self._design = design
+            options = _choices(snapshot)
             for picker, place in zip(self.pickers, (next(iter(options)), list(options)[-1]), strict=True):
                 picker.set_options(options)
                 picker.set_value(place)
@@ -95,7 +98,8 @@ class LandscapePage(Page):
 
     def _take_in(self, landscape: Landscape) -> None:
         is_new = not self._landscape or self._landscape.axes is not landscape.axes
-        self._landscape, heights = landscape, logarithm(landscape.losses)
+        self._landscape = landscape
+        heights = logarithm(landscape.losses)
         known = heights[np.isfinite(heights)]
         low, high = (known.min(), np.quantile(known, 0.97) + 1e-6) if len(known) else (0, 1)
         shares = np.nan_to_num((heights - low) / (high - low), nan=1).clip(0, 1)
@@ -127,7 +131,8 @@ class LandscapePage(Page):
 
     def _draw_ground(self, painter: QPainter) -> None:
         assert self._landscape
-        path, text = self._landscape.path, theme.colours.text
+        path = self._landscape.path
+        text = theme.colours.text
         self.plot.fill(painter, self._picture)
         draw_lines(painter, self.plot.shares_to_pixels(self._lines), theme.hairline(text, 0.25))
         for colour, width in ((theme.colours.card, 4.5), (text, 2)):

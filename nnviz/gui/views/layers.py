@@ -45,11 +45,9 @@ class Violins(Canvas):
             np.nan_to_num(np.array(part, float), posinf=1e38, neginf=-1e38)
             for part in zip(*layers, strict=True)
         )
-        scale, middle, slot = (
-            round_up(max(-lows.min(), highs.max()) or 1),
-            panel.center().y(),
-            panel.width() / len(layers),
-        )
+        scale = round_up(max(-lows.min(), highs.max()) or 1)
+        middle = panel.center().y()
+        slot = panel.width() / len(layers)
         for value in (-scale, 0, scale):
             y = round(middle - value / scale * panel.height() / 2) + 0.5
             draw_lines(painter, [[panel.left(), y, panel.right(), y]], theme.pen(theme.colours.border))
@@ -62,7 +60,8 @@ class Violins(Canvas):
             )
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         for index, (low, high, count) in enumerate(zip(lows, highs, counts, strict=True)):
-            x, values = panel.left() + (index + 0.5) * slot, np.linspace(low, high, len(count) + 1)
+            x = panel.left() + (index + 0.5) * slot
+            values = np.linspace(low, high, len(count) + 1)
             edges = np.rint(middle - values / scale * panel.height() / 2).tolist()
             halves = (np.sqrt(count / count.max()) * min(0.44 * slot, px(30))).tolist()
             for bottom, top, half, value in zip(
@@ -83,7 +82,8 @@ class Violins(Canvas):
 class LayersPage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
-        self.violins, self.plot = Violins(), Plot("Gradient size by layer", "Step", "Gradient size")
+        self.violins = Violins()
+        self.plot = Plot("Gradient size by layer", "Step", "Gradient size")
         self.plot.overlay = self._paint_sizes
         self._sizes: object = None
         caption = yielding(

@@ -24,7 +24,8 @@ STEP, LOSS, TEST_LOSS, PENALTY, RATE = range(5)
 
 def reach(snapshot: Snapshot) -> float:
     """The step axis grows by round steps, so that the first few steps get the room they deserve."""
-    steps, furthest = snapshot.experiment.training.steps, round_up(max(snapshot.end, 10))
+    steps = snapshot.experiment.training.steps
+    furthest = round_up(max(snapshot.end, 10))
     return min(furthest, steps) if 0 < snapshot.end <= steps else furthest
 
 
@@ -52,7 +53,8 @@ def describe(before: Experiment, event: Event) -> str:
 
 def _up_to_now(snapshot: Snapshot) -> Array:
     """The marks, and the present loss if it is newer than the last of them."""
-    marks, now = snapshot.history.marks, snapshot.metrics
+    marks = snapshot.history.marks
+    now = snapshot.metrics
     is_newer = not len(marks) or (now.exact and marks[-1, STEP] < snapshot.step)
     if not (snapshot.ready and snapshot.step == snapshot.end and is_newer):
         return marks
@@ -62,11 +64,9 @@ def _up_to_now(snapshot: Snapshot) -> Array:
 class LossPage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
-        self.plot, self.legend, colours = (
-            Plot("Loss curve", "Step", "Loss"),
-            yielding(Legend()),
-            theme.colours,
-        )
+        self.plot = Plot("Loss curve", "Step", "Loss")
+        self.legend = yielding(Legend())
+        colours = theme.colours
         self.log = Tool(
             "Log scale",
             lambda _: self.present(self.controller.snapshot),
@@ -83,10 +83,13 @@ class LossPage(Page):
             TEST_LOSS: ("Test", colours.second, self.plot.curve(colours.second, 1.6)),
             LOSS: ("Training", colours.accent, self.plot.curve(colours.accent, 2.2)),
         }
-        self.plot.underlay, self.plot.overlay = self._paint_band, self._paint_timeline
+        self.plot.underlay = self._paint_band
+        self.plot.overlay = self._paint_timeline
         self.plot.pressed.connect(self._seek)
         self.plot.dragged.connect(self._seek)
-        self._snapshot, self._marks, self._band = self.controller.snapshot, np.empty((0, 5)), np.empty((0, 4))
+        self._snapshot = self.controller.snapshot
+        self._marks = np.empty((0, 5))
+        self._band = np.empty((0, 4))
         self._ends: list[tuple[float, float, str, str]] = []
         self._traced: object = None
 
@@ -97,15 +100,21 @@ class LossPage(Page):
         return logarithm(values) if self.log.isChecked() else np.minimum(values, 1e38)
 
     def present(self, snapshot: Snapshot) -> None:
-        marks, buckets = _up_to_now(snapshot), snapshot.history.buckets
-        self._snapshot, self._marks, self._ends = snapshot, marks, []
-        far, width, steps = reach(snapshot), max(int(self.plot.area.width()), 100), marks[:, STEP]
+        marks = _up_to_now(snapshot)
+        buckets = snapshot.history.buckets
+        self._snapshot = snapshot
+        self._marks = marks
+        self._ends = []
+        far = reach(snapshot)
+        width = max(int(self.plot.area.width()), 100)
+        steps = marks[:, STEP]
         present = {
             LOSS: True,
             TEST_LOSS: len(snapshot.dataset.test[0]) > 0,
             PENALTY: bool(marks[:, PENALTY].any()),
         }
-        keys, shown = list[Key](), []
+        keys = list[Key]()
+        shown = []
         for index, (name, colour, curve) in self.curves.items():
             x, y = (
                 thinned_curve(steps, self._height(marks[:, index]), far, width)
@@ -175,7 +184,8 @@ class LossPage(Page):
             painter.fillRect(QRectF(left, top, right - left, max(bottom - top, 2)), colour)
 
     def _paint_timeline(self, painter: QPainter) -> None:
-        snapshot, area = self._snapshot, self.plot.area
+        snapshot = self._snapshot
+        area = self.plot.area
         self.plot.name_ends(painter, self._ends)
         self._paint_events(painter)
         x = float(self.plot.to_pixels(snapshot.step, 0)[0])
@@ -198,16 +208,15 @@ class LossPage(Page):
 
     def _paint_events(self, painter: QPainter) -> None:
         """A drag logs many events, so only the last in each stretch of pixels is drawn."""
-        events, area = self._snapshot.events, self.plot.area
+        events = self._snapshot.events
+        area = self.plot.area
         places = self.plot.to_pixels(np.array([event.step for event in events]), 0)[0]
         free = area.right() + px(200)
         for index in np.flatnonzero(np.diff(places // px(12), append=np.inf))[::-1].tolist():
             if not events[index].step:
                 continue
-            x, text = (
-                places[index],
-                describe(events[index - 1].experiment if index else self._snapshot.start, events[index]),
-            )
+            x = places[index]
+            text = describe(events[index - 1].experiment if index else self._snapshot.start, events[index])
             draw_lines(
                 painter,
                 [[x, area.top(), x, area.bottom()]],

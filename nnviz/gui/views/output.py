@@ -33,7 +33,8 @@ class Look(NamedTuple):
 def _look(
     run: Run, neuron: probes.Neuron | None, pieces: bool, warp: int | None, digit: Array | None
 ) -> Look:
-    dataset, examples = run.dataset, run.dataset.examples
+    dataset = run.dataset
+    examples = run.dataset.examples
     if examples.is_drawable:
         is_warped = warp is not None and len(examples.inputs) == 2 and not neuron
         fit = probes.warp(run, warp or 0) if is_warped else probes.field(run, neuron, pieces)
@@ -49,11 +50,15 @@ class OutputView(Part):
     def __init__(self, controller: Controller, view: View) -> None:
         super().__init__(controller)
         self.setObjectName("card")
-        self.view, self.legend = view, Legend()
-        self.fit, self.confusion, self.table = FitPlot(), Confusion(), TruthTable(view.offers("draw"))
+        self.view = view
+        self.legend = Legend()
+        self.fit = FitPlot()
+        self.confusion = Confusion()
+        self.table = TruthTable(view.offers("draw"))
         self.table.flipped.connect(lambda row_id: flip(controller, row_id))
         self._agreement: Agreement | None = None
-        self.pad, self.chances = Pad(), Chances()
+        self.pad = Pad()
+        self.chances = Chances()
         self.pad.changed.connect(controller.ask)
         self.digits = sized(
             boxed(
@@ -135,7 +140,8 @@ class OutputView(Part):
         return {"output": lambda session: _look(session.run, *wishes)}
 
     def present(self, snapshot: Snapshot) -> None:
-        dataset, look = snapshot.dataset, snapshot.answers.get("output", Look())
+        dataset = snapshot.dataset
+        look = snapshot.answers.get("output", Look())
         self._arrange(snapshot, look)
         main: FitPlot | Confusion | Agreement
         if dataset.examples.is_drawable:
@@ -151,11 +157,14 @@ class OutputView(Part):
         self.chances.update()
 
     def _arrange(self, snapshot: Snapshot, look: Look) -> None:
-        dataset, hidden, offers = snapshot.dataset, len(snapshot.experiment.layers) - 1, self.view.offers
+        dataset = snapshot.dataset
+        hidden = len(snapshot.experiment.layers) - 1
+        offers = self.view.offers
         arrangement = (dataset, hidden, bool(look.histogram), self.warp.isChecked(), self.draw.isChecked())
         if arrangement == self._arrangement:
             return
-        self._arrangement, examples = arrangement, dataset.examples
+        self._arrangement = arrangement
+        examples = dataset.examples
         inputs = len(examples.inputs) if examples.is_drawable else 0
         is_counted = not inputs and bool(examples.classes) and not look.histogram
         self.warp_layer.set_options({index: f"Layer {index + 1}" for index in reversed(range(hidden))})

@@ -16,13 +16,13 @@ PEN = 3.1  # the radius that gives about as much ink as the data's own digits ha
 
 def bitmap(strokes: list[list[tuple[float, float]]], fit: bool) -> Array:
     """The strokes as 32 × 32 ink. `fit` centres them and fills the height, as the data's digits do."""
-    ink, every = np.zeros((32, 32), bool), np.concatenate([np.empty((0, 2)), *strokes])
-    scale, centre = 32.0, np.full(2, 0.5)
+    ink = np.zeros((32, 32), bool)
+    every = np.concatenate([np.empty((0, 2)), *strokes])
+    scale = 32.0
+    centre = np.full(2, 0.5)
     if fit and len(every):
-        scale, centre = (
-            (32 - 2 * PEN) / max(*np.ptp(every, axis=0) * (1.2, 1), 0.2),
-            (every.min(axis=0) + every.max(axis=0)) / 2,
-        )
+        scale = (32 - 2 * PEN) / max(*np.ptp(every, axis=0) * (1.2, 1), 0.2)
+        centre = (every.min(axis=0) + every.max(axis=0)) / 2
     pixels = np.stack(np.meshgrid(np.arange(32) + 0.5, np.arange(32) + 0.5), axis=-1)
     for stroke in strokes:
         for start, end in pairwise((np.array([stroke[0], *stroke]) - centre) * scale + 16):
@@ -84,10 +84,8 @@ class Pad(Canvas):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._strokes and event.buttons() & Qt.MouseButton.LeftButton:
-            point, stroke = (
-                (event.position() - self._square.topLeft()) / self._square.width(),
-                self._strokes[-1],
-            )
+            point = (event.position() - self._square.topLeft()) / self._square.width()
+            stroke = self._strokes[-1]
             if not stroke or np.hypot(point.x() - stroke[-1][0], point.y() - stroke[-1][1]) > 0.04:
                 stroke.append((min(max(point.x(), 0), 1), min(max(point.y(), 0), 1)))
                 self._update()
@@ -102,7 +100,8 @@ class Chances(Canvas):
         self.setFixedHeight(px(78))
 
     def draw(self, painter: QPainter) -> None:
-        width, room = self.width() / len(self.values), self.height() - px(32)
+        width = self.width() / len(self.values)
+        room = self.height() - px(32)
         for digit, value in enumerate(np.nan_to_num(self.values).clip(0, 1).tolist()):
             is_best = value > 0 and digit == self.values.argmax()
             bar = QRectF(digit * width + 2, px(16) + room * (1 - value), width - 4, room * value + 1)

@@ -18,13 +18,15 @@ class Page(Part):
 
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab.controller)
-        self.lab, self.tools = lab, QFrame()
+        self.lab = lab
+        self.tools = QFrame()
         self._compared: object = None
         lab.changed.connect(self._lab_changed)
 
     def mark_if_outdated(self, plot: "Plot", batch: Batch | None, now: Experiment) -> None:
         if (subject := (batch and batch.design, now)) != self._compared:
-            self._compared, plot.caveat = subject, batch.caveat(now) if batch else ""
+            self._compared = subject
+            plot.caveat = batch.caveat(now) if batch else ""
             plot.refresh()
 
     def _lab_changed(self) -> None:

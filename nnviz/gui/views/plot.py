@@ -117,7 +117,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         axes["left"].setWidth(px(58))
         axes["bottom"].setHeight(px(33))
         axes["bottom"].is_whole = x_label == "Step"
-        self.axes, self.ranges, self._labels = axes, ((0.0, 1.0), (0.0, 1.0)), ("", "")
+        self.axes = axes
+        self.ranges = ((0.0, 1.0), (0.0, 1.0))
+        self._labels = ("", "")
         self.set_labels(x_label, y_label)
         self.set_grid(grid)
         self.underlay: Callable[[QPainter], None] | None = None  # each paints in pixels, clipped to the plot
@@ -125,7 +127,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.pointer: QPointF | None = None
         self.message = ""  # shown in place of the plot
         self.caveat = ""  # shown over it
-        self._holding, self._still = False, QPixmap()
+        self._holding = False
+        self._still = QPixmap()
         self._still_key: object = None
 
     def set_labels(self, x_label: str, y_label: str) -> None:
@@ -137,7 +140,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def set_range(self, x: Range, y: Range, log_y: bool = False) -> None:
         axis = self.axes["left"]
         if (x, y) != self.ranges or log_y != axis.is_log:
-            self.ranges, axis.is_log, axis.picture = (x, y), log_y, None
+            self.ranges = (x, y)
+            axis.is_log = log_y
+            axis.picture = None
             self.box.setRange(xRange=x, yRange=y, padding=0)
             axis.update()
 
@@ -159,7 +164,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         return QRectF(self.box.mapRectToScene(self.box.rect()))
 
     def to_pixels(self, x: Any, y: Any) -> tuple[Any, Any]:
-        area, ((left, right), (bottom, top)) = self.area, self.ranges
+        area = self.area
+        (left, right), (bottom, top) = self.ranges
         across = area.left() + np.clip((x - left) / (right - left), -20, 20) * area.width()
         return across, area.bottom() - np.clip((y - bottom) / (top - bottom), -20, 20) * area.height()
 
@@ -171,11 +177,13 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def shares_to_pixels(self, segments: Array) -> Array:
         """For segments that run from 0 to 1 across the plot."""
         area = self.area
-        corner, size = np.tile([area.left(), area.bottom()], 2), np.tile([area.width(), -area.height()], 2)
+        corner = np.tile([area.left(), area.bottom()], 2)
+        size = np.tile([area.width(), -area.height()], 2)
         return np.asarray(corner + segments * size)
 
     def to_data(self, point: QPointF) -> tuple[float, float]:
-        area, ((left, right), (bottom, top)) = self.area, self.ranges
+        area = self.area
+        (left, right), (bottom, top) = self.ranges
         across = min(max((point.x() - area.left()) / max(area.width(), 1), 0), 1)
         up = min(max((area.bottom() - point.y()) / max(area.height(), 1), 0), 1)
         return left + across * (right - left), bottom + up * (top - bottom)
@@ -190,7 +198,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             draw(painter)
             return
         if (whole_key := (key, self.area, self.ranges, ratio := self.devicePixelRatioF())) != self._still_key:
-            self._still_key, self._still = whole_key, QPixmap(self.size() * ratio)
+            self._still_key = whole_key
+            self._still = QPixmap(self.size() * ratio)
             self._still.setDevicePixelRatio(ratio)
             self._still.fill(Qt.GlobalColor.transparent)
             with QPainter(self._still) as other:
@@ -201,15 +210,18 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def fill(self, painter: QPainter, picture: QImage) -> None:
         """Stretch a picture over the plot, so that its outer pixels' centres lie on the edges."""
         area = self.area
-        across, up = area.width() / (2 * picture.width() - 2), area.height() / (2 * picture.height() - 2)
+        across = area.width() / (2 * picture.width() - 2)
+        up = area.height() / (2 * picture.height() - 2)
         painter.save()
         painter.setClipRect(area.toRect())
         painter.drawImage(area.adjusted(-across, -up, across, up), picture)
         painter.restore()
 
     def callout(self, painter: QPainter, x: float, y: float, lines: list[str]) -> None:
-        area, line = self.area, px(15)
-        width, height = max(text_width(painter, text) for text in lines) + px(16), line * len(lines) + px(8)
+        area = self.area
+        line = px(15)
+        width = max(text_width(painter, text) for text in lines) + px(16)
+        height = line * len(lines) + px(8)
         left = x + px(10) if x + px(10) + width < area.right() else max(x - px(10) - width, area.left())
         box = QRectF(left, max(min(y - height / 2, area.bottom() - height), area.top()), width, height)
         painter.setPen(theme.pen(theme.colours.faint))
@@ -226,7 +238,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def name_ends(self, painter: QPainter, ends: list[tuple[float, float, str, str]]) -> None:
         """Write each curve's name by its end (x, y, name, colour), so that no one has to match colours."""
-        area, floor = self.area, self.area.bottom()
+        area = self.area
+        floor = self.area.bottom()
         placed = [(*self.to_pixels(x, y), name, colour) for x, y, name, colour in ends if math.isfinite(y)]
         pitch = min(px(13), area.height() / max(len(placed), 1))
         for index, (x, y, name, colour) in enumerate(sorted(placed, key=lambda end: -end[1])):

@@ -38,21 +38,25 @@ def _stamp(style: Style, zoom: float, ratio: float, _: theme.Colours) -> QPixmap
 
 
 def _groups(dataset: Dataset, rows: Array, by_value: bool) -> list[tuple[Style, Array]]:
-    examples, y, outline = dataset.examples, dataset.y[rows, 0], theme.colours.card
+    examples = dataset.examples
+    y = dataset.y[rows, 0]
+    outline = theme.colours.card
     if examples.classes:
-        kinds, colours = y.astype(np.intp) % 10, list(map(theme.series, range(10)))
+        kinds = y.astype(np.intp) % 10
+        colours = list(map(theme.series, range(10)))
     elif by_value:
-        kinds, outline = (
-            np.rint(colouring.signed(examples, y).clip(-1, 1) * 8 + 8).astype(np.intp),
-            theme.colours.faint,
-        )
+        kinds = np.rint(colouring.signed(examples, y).clip(-1, 1) * 8 + 8).astype(np.intp)
+        outline = theme.colours.faint
         colours = [QColor.fromRgb(pixel).name() for pixel in theme.diverging(np.linspace(-1, 1, 17)).tolist()]
     else:
-        kinds, colours = np.zeros(len(rows), np.intp), [theme.colours.points]
+        kinds = np.zeros(len(rows), np.intp)
+        colours = [theme.colours.points]
     size = 18 if len(dataset.x) <= 8 else 10 if len(dataset.x) <= 60 else 7 if len(rows) < 1000 else 5.5
-    groups, result = kinds + 100 * ~dataset.is_test[rows], []  # training rows go on top
+    groups = kinds + 100 * ~dataset.is_test[rows]
+    result = []  # training rows go on top
     for group in np.unique(groups).tolist():
-        kind, hollow = group % 100, group < 100
+        kind = group % 100
+        hollow = group < 100
         symbol = theme.SYMBOLS[kind] if examples.classes else "o"
         scale = (0.88 if symbol == "s" else 1 if symbol == "o" else 1.2) * (0.8 if hollow else 1)
         result.append(((symbol, colours[kind], size * scale, hollow, outline), groups == group))
@@ -61,7 +65,9 @@ def _groups(dataset: Dataset, rows: Array, by_value: bool) -> list[tuple[Style, 
 
 class Points:
     def __init__(self, plot: Plot) -> None:
-        self._plot, self._version, self._painted = plot, 0, 0
+        self._plot = plot
+        self._version = 0
+        self._painted = 0
         self._groups: list[tuple[Style, Array, Array]] = []
 
     def show(self, dataset: Dataset, rows: Array, across: Array, up: Array, by_value: bool = False) -> None:
@@ -84,13 +90,14 @@ class Points:
     def _draw(self, painter: QPainter, as_shapes: bool = False) -> None:
         ratio = self._plot.devicePixelRatioF()
         for style, across, up in self._groups:
-            stamp, places = (
-                _stamp(style, theme.zoom, ratio, theme.colours),
-                np.column_stack(self._plot.to_pixels(across, up)),
-            )
+            stamp = _stamp(style, theme.zoom, ratio, theme.colours)
+            places = np.column_stack(self._plot.to_pixels(across, up))
             places = places[np.isfinite(places).all(axis=1)]
             for x, y in (places if as_shapes else places - stamp.width() / ratio / 2).tolist():
-                mark(painter, x, y, *style) if as_shapes else painter.drawPixmap(QPointF(x, y), stamp)
+                if as_shapes:
+                    mark(painter, x, y, *style)
+                else:
+                    painter.drawPixmap(QPointF(x, y), stamp)
 
 
 def keys(dataset: Dataset, with_test: bool) -> list[Key]:

@@ -18,7 +18,8 @@ from nnviz.gui.views.plot import Plot, decades, logarithm
 from nnviz.gui.widgets import Button, NumberBox
 from nnviz.training.snapshot import Snapshot
 
-MOST_CURVES, CURVE_POINTS = 250, 48
+MOST_CURVES = 250
+CURVE_POINTS = 48
 
 
 class SeedsPage(Page):
@@ -37,21 +38,23 @@ class SeedsPage(Page):
             for count in (100, 1000)
         ]
         self.tools.setLayout(row(STRETCH, label("Goal", "muted"), self.goal, 6, *buttons))
-        self.share, self.detail = label("", "figure"), label("", "caption", wrap=True)
+        self.share = label("", "figure")
+        self.detail = label("", "caption", wrap=True)
         self.summary = sized(
             boxed(column(STRETCH, self.share, self.detail, STRETCH, spacing=0, margin=(8, 0, 0, 0))), 170
         )
-        self.fan, self.fits = Plot("Loss curves of many seeds", "Step", "Loss"), Plot("Fits of many seeds")
-        self.fan.overlay, self.fits.overlay, self.points = (
-            self._paint_fan,
-            self._paint_fits,
-            points.Points(self.fits),
-        )
+        self.fan = Plot("Loss curves of many seeds", "Step", "Loss")
+        self.fits = Plot("Fits of many seeds")
+        self.fan.overlay = self._paint_fan
+        self.fits.overlay = self._paint_fits
+        self.points = points.Points(self.fits)
         self.fan.pressed.connect(self._open)
         plots = shared_row((self.fan, 2), (self.fits, 1))
         self.setLayout(row(self.summary, plots, grow=plots))
         self._batch: Batch | None = None
-        self._steps, self._curves, self._losses = np.empty(0), np.empty((0, 0)), np.empty(0)
+        self._steps = np.empty(0)
+        self._curves = np.empty((0, 0))
+        self._losses = np.empty(0)
         self._fits: list[Array] = []
 
     def _set_goal(self, goal: object) -> None:
@@ -64,11 +67,10 @@ class SeedsPage(Page):
         if batch is self._batch and self.fan.message == "" and batch:
             return
         if not batch or not self._batch or batch.trials is not self._batch.trials:
-            self._curves, self._fits = np.empty((0, CURVE_POINTS)), []
-        self._batch, self.fan.message = (
-            batch,
-            "" if batch else "How lucky was this seed? Train the same design from many others.",
-        )
+            self._curves = np.empty((0, CURVE_POINTS))
+            self._fits = []
+        self._batch = batch
+        self.fan.message = "" if batch else "How lucky was this seed? Train the same design from many others."
         self.summary.setVisible(bool(batch))
         self.fits.setVisible(bool(batch and batch.dataset.examples.is_drawable))
         if batch:
@@ -76,11 +78,10 @@ class SeedsPage(Page):
             self._summarize()
 
     def _take_in(self, batch: Batch) -> None:
-        dataset, steps = batch.dataset, max(batch.design.training.steps, 1)
-        self._steps, self._losses = (
-            np.linspace(0, 1, CURVE_POINTS) ** 1.7 * steps,
-            np.array([o.data_loss for o in batch.outcomes]),
-        )
+        dataset = batch.dataset
+        steps = max(batch.design.training.steps, 1)
+        self._steps = np.linspace(0, 1, CURVE_POINTS) ** 1.7 * steps
+        self._losses = np.array([o.data_loss for o in batch.outcomes])
         new = batch.outcomes[len(self._curves) : MOST_CURVES]
         curves = [
             np.interp(self._steps, o.marks[:, 0], logarithm(o.marks[:, 1]), right=logarithm(o.data_loss))
@@ -94,11 +95,9 @@ class SeedsPage(Page):
             (0, steps), (low, max(min(high, decades(self._curves[:, 0])[1] + 1), low + 1)), log_y=True
         )
         if dataset.examples.is_drawable:
-            bounds, is_plane, rows = (
-                probes.bounds(dataset.examples.x),
-                dataset.x.shape[1] == 2,
-                points.shown_rows(dataset, False),
-            )
+            bounds = probes.bounds(dataset.examples.x)
+            is_plane = dataset.x.shape[1] == 2
+            rows = points.shown_rows(dataset, False)
             self.fits.set_range(
                 tuple(bounds[0]), tuple(bounds[1]) if is_plane else fit.vertical_range(dataset)
             )
@@ -126,10 +125,8 @@ class SeedsPage(Page):
 
     def _summarize(self) -> None:
         if count := len(self._losses):
-            reached, diverged = (
-                int((self._losses < self.goal.value()).sum()),
-                int(np.isnan(self._losses).sum()),
-            )
+            reached = int((self._losses < self.goal.value()).sum())
+            diverged = int(np.isnan(self._losses).sum())
             low, high = sweep.wilson_interval(reached, count)
             self.share.setText(f"{reached / count:.0%}")
             lines = [
@@ -160,7 +157,8 @@ class SeedsPage(Page):
             self.lab.open(self._batch, self._batch.trials[seed])
 
     def _draw_fan(self, painter: QPainter) -> None:
-        reached, area = self._losses[: len(self._curves)] < self.goal.value(), self.fan.area
+        reached = self._losses[: len(self._curves)] < self.goal.value()
+        area = self.fan.area
         for chosen, colour in ((reached, theme.colours.positive), (~reached, theme.colours.negative)):
             draw_lines(
                 painter,

@@ -23,7 +23,8 @@ class Board(Canvas):
         self._widest = 0
 
     def set_lines(self, lines: list[str], is_new_stage: bool) -> None:
-        self.lines, self._widest = lines, 0 if is_new_stage else self._widest
+        self.lines = lines
+        self._widest = 0 if is_new_stage else self._widest
         self.setMinimumHeight(px(LINE) * len(lines))
         self.setAccessibleDescription("\n".join(lines))
         self.update()
@@ -66,7 +67,8 @@ class StepThroughPage(Page):
         self.tools.setLayout(
             row(STRETCH, label("Row", "muted"), self.row, 8, back, self.stage, forward, spacing=4)
         )
-        self.formulas, self.board = sized(label("", "strong", wrap=True), 230), Board()
+        self.formulas = sized(label("", "strong", wrap=True), 230)
+        self.board = Board()
         self.formulas.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.formulas.setMinimumHeight(1)
         area = scrolling(self.board)
@@ -92,16 +94,19 @@ class StepThroughPage(Page):
         self._ask()
 
     def _ask(self) -> None:
-        stage, self._is_new_stage = self._stages[self.stage.value()], True
+        stage = self._stages[self.stage.value()]
+        self._is_new_stage = True
         self.controller.lit = stage.layer, stage.backward
         self.controller.ask()
 
     def probes(self) -> dict[str, Probe]:
-        row, stage = self.row.value() - 1, self.stage.value() or 0
+        row = self.row.value() - 1
+        stage = self.stage.value() or 0
         return {"working": lambda session: step_through.working(session.run, row, stage)}
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self.controller.lit, self._stages = None, []
+        self.controller.lit = None
+        self._stages = []
         super().hideEvent(event)
 
     def present(self, snapshot: Snapshot) -> None:

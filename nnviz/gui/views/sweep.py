@@ -92,10 +92,8 @@ class SweepPage(Page):
         self.setLayout(row(sized(boxed(form), 220), self.plot, grow=self.plot))
         self._batch: Batch | None = None
         # Across, up, seed; infinite if diverged, NaN until known.
-        self._depth, self._losses = (
-            0,
-            np.empty((0, 0, 0)),
-        )
+        self._depth = 0
+        self._losses = np.empty((0, 0, 0))
 
     def _set_seeds(self, count: object) -> None:
         self.seeds.set_value(max(count, 1) if isinstance(count, int) else self.seeds.value())
@@ -122,7 +120,8 @@ class SweepPage(Page):
 
     def present(self, snapshot: Snapshot) -> None:
         if len(snapshot.experiment.layers) != self._depth:
-            self._depth, options = len(snapshot.experiment.layers), _settings(snapshot.experiment)
+            self._depth = len(snapshot.experiment.layers)
+            options = _settings(snapshot.experiment)
             for axis, picker in enumerate(self.pickers):
                 before = picker.value()
                 picker.set_options({"": "No second setting", **options} if axis else options)
@@ -131,17 +130,16 @@ class SweepPage(Page):
         batch = self.lab.sweep
         self.mark_if_outdated(self.plot, batch, snapshot.experiment)
         if batch is not self._batch or not (batch or self.plot.message):
-            self._batch, self.plot.message = (
-                batch,
-                "" if batch else "Choose one or two settings, and run the sweep.",
-            )
+            self._batch = batch
+            self.plot.message = "" if batch else "Choose one or two settings, and run the sweep."
             self.save.setEnabled(bool(batch))
             if batch:
                 self._take_in(batch)
             self.plot.refresh()
 
     def _take_in(self, batch: Batch) -> None:
-        paths, values = list(batch.varied), list(batch.varied.values())
+        paths = list(batch.varied)
+        values = list(batch.varied.values())
         losses = np.full(len(batch.trials), np.nan)
         losses[: len(batch.outcomes)] = [np.inf if o.diverged else o.data_loss for o in batch.outcomes]
         self._losses = losses.reshape(len(values[0]), len(values[1]) if values[1:] else 1, -1)
@@ -173,7 +171,8 @@ class SweepPage(Page):
                 self._paint_curve(painter, medians[:, 0])
 
     def _paint_curve(self, painter: QPainter, medians: Any) -> None:
-        positions, losses = np.arange(len(medians)), self._losses[:, 0]
+        positions = np.arange(len(medians))
+        losses = self._losses[:, 0]
         heights = np.where(np.isfinite(medians), logarithm(medians), np.nan)
         for position, loss in ((i, loss) for i in positions for loss in losses[i, :30] if np.isfinite(loss)):
             mark(painter, *self.plot.to_pixels(position, logarithm(loss)), "o", theme.colours.faint, 5)
@@ -196,10 +195,12 @@ class SweepPage(Page):
                 )
 
     def _paint_cells(self, painter: QPainter, medians: Any) -> None:
-        area, heights = self.plot.area, logarithm(medians)
+        area = self.plot.area
+        heights = logarithm(medians)
         known = heights[np.isfinite(medians)]
         low, high = (known.min(), known.max() + 0.01) if len(known) else (0, 1)
-        wide, tall = area.width() / medians.shape[0], area.height() / medians.shape[1]
+        wide = area.width() / medians.shape[0]
+        tall = area.height() / medians.shape[1]
         colours = theme.ramp(theme.colours.solid, theme.colours.window)
         for (across, up), loss in np.ndenumerate(medians):
             cell = QRectF(area.left() + across * wide, area.bottom() - (up + 1) * tall, wide - 2, tall - 2)

@@ -33,7 +33,8 @@ def picture(examples: Examples, width: int, height: int, fit: Fit | None = None)
     pixmap = QPixmap(SHARPNESS * width, SHARPNESS * height)
     pixmap.setDevicePixelRatio(SHARPNESS)
     pixmap.fill(Qt.GlobalColor.transparent)
-    area, outline = QRectF(0, 0, width, height), QPainterPath()
+    area = QRectF(0, 0, width, height)
+    outline = QPainterPath()
     outline.addRoundedRect(area, theme.px(5), theme.px(5))
     with QPainter(pixmap) as painter, np.errstate(all="ignore"):
         painter.setRenderHints(SMOOTH)
@@ -56,7 +57,8 @@ def _digits(painter: QPainter, examples: Examples, area: QRectF) -> None:
 
 
 def _points(painter: QPainter, examples: Examples, area: QRectF, fit: Fit | None) -> None:
-    is_curve, x = len(examples.inputs) == 1, examples.x
+    is_curve = len(examples.inputs) == 1
+    x = examples.x
     plane = np.column_stack([x[:, 0], examples.y[:, 0]]) if is_curve else x[:, -2:]
     if len(examples.inputs) == 3:  # a cube, seen from the side
         plane = x[:, 1:] + 0.4 * x[:, :1]

@@ -19,7 +19,8 @@ class TruthTable(Canvas):
 
     def __init__(self, editable: bool) -> None:
         super().__init__("Truth table")
-        self.editable, self._chosen = editable, 0
+        self.editable = editable
+        self._chosen = 0
         self._dataset: Dataset | None = None
         self._answers: probes.Answers | None = None
         self.setFixedWidth(px(196))
@@ -33,7 +34,8 @@ class TruthTable(Canvas):
         return len(dataset.x) <= 8 and len(dataset.examples.classes) == 2 and dataset.x.shape[1] <= 3
 
     def present(self, dataset: Dataset, answers: probes.Answers | None) -> None:
-        self._dataset, self._answers = dataset, answers
+        self._dataset = dataset
+        self._answers = answers
         self.update()
 
     def _line(self, index: int) -> QRectF:
@@ -50,7 +52,8 @@ class TruthTable(Canvas):
     def draw(self, painter: QPainter) -> None:
         if not (dataset := self._dataset):
             return
-        inputs, muted = len(dataset.examples.inputs), theme.colours.muted
+        inputs = len(dataset.examples.inputs)
+        muted = theme.colours.muted
         edges = np.cumsum([0, *[px(56) / inputs] * inputs, px(52), px(56), px(26)])
 
         def cells(line: QRectF) -> list[QRectF]:
@@ -76,10 +79,8 @@ class TruthTable(Canvas):
                 write(painter, cell, figure(round(value, 1), 2), theme.colours.text, 13)
             write(painter, target, dataset.examples.classes[y], theme.series(y), 13, bold=True)
             if self._answers:
-                value, is_right = (
-                    self._answers.outputs[row, -1],
-                    dataset.encoder.classify(self._answers.outputs)[row] == y,
-                )
+                value = self._answers.outputs[row, -1]
+                is_right = dataset.encoder.classify(self._answers.outputs)[row] == y
                 write(
                     painter,
                     output,

@@ -99,7 +99,8 @@ def normalize(a: Vectors, units: int, width: int) -> None:
     """Softmax, in place."""
     for column in range(width):
         rows = a + column
-        top, total = largest(rows, units, width), splat(0)
+        top = largest(rows, units, width)
+        total = splat(0)
         for unit in range(units):
             rows[unit * width] = exp(rows[unit * width] - top)
             total += rows[unit * width]

@@ -51,7 +51,8 @@ def _object_code(target: Target) -> bytes:
         module = llvm.parse_assembly(entry.inspect_llvm())
         module.get_function(entry.native_name).name = f"nnviz_{name}"
         program.link_in(module)
-    program.triple, program.data_layout = machine.triple, str(machine.target_data)
+    program.triple = machine.triple
+    program.data_layout = str(machine.target_data)
     _optimize(program, machine)
 
     outside = {f.name for f in program.functions if f.is_declaration and not f.name.startswith("llvm.")}

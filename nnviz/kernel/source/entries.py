@@ -43,7 +43,8 @@ def penalty(network: Network) -> float:
     return result
 
 
-_NETWORK, _ROWS = RecordType("Network"), RecordType("Rows")
+_NETWORK = RecordType("Network")
+_ROWS = RecordType("Rows")
 _SIGNATURES = {
     train: types.int64(RecordType("Trainer"), types.int64),
     evaluate: types.float64(_NETWORK, _ROWS, FIELD_TYPES["Floats"], types.int64),

@@ -68,7 +68,8 @@ def _row_number(data: Rows, position: int) -> int:
 @compiled
 def _by_column(to: Vectors, table: Floats, columns: int, data: Rows, first: int, rows: int) -> None:
     """Fill a [column][row] buffer. The padding repeats the last row, so it is as tame as the data."""
-    width, offsets = vectors_for(rows), ints(registers())
+    width = vectors_for(rows)
+    offsets = ints(registers())
     for group in range(width):
         row = group * LANES
         if columns == 1 and not data.shuffled and row + LANES <= rows:
@@ -88,7 +89,8 @@ def _by_column(to: Vectors, table: Floats, columns: int, data: Rows, first: int,
 def _by_row(to: Vectors, data: Rows, columns: int, first: int, rows: int) -> None:
     """Fill a [row][column] buffer, whose rows are padded to whole vectors."""
     for row in range(rows):
-        line, source = to + row * vectors_for(columns), data.x + columns * _row_number(data, first + row)
+        line = to + row * vectors_for(columns)
+        source = data.x + columns * _row_number(data, first + row)
         for group in range(columns // LANES):
             line[group] = vector_at(source + group * LANES)
         for column in range(columns & -LANES, columns):

@@ -42,7 +42,10 @@ def _horner(coefficients: list[float]) -> Callable[[Vector], Vector]:
 
 
 # Constants split into a short head, whose multiples are exact, and the rest.
-LN2, LN2_HEAD, PI_HEAD, PI_NECK = math.log(2), 355 / 512, 201 / 64, 2029 / 2**21
+LN2 = math.log(2)
+LN2_HEAD = 355 / 512
+PI_HEAD = 201 / 64
+PI_NECK = 2029 / 2**21
 
 _exp_tail = polynomial(lambda r: sum(r**n / math.factorial(n + 2) for n in range(12)), -0.35, 0.35, 4)
 _atanh_ratio = polynomial(lambda q: math.atanh(q**0.5) / q**0.5, 0, 1 / 9, 4)

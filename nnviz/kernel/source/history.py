@@ -28,7 +28,9 @@ def add_batch_loss(trainer: Trainer, progress: Progress, loss: float) -> None:
     if progress.step & (_power_of_two_below(progress.step // RESOLUTION) - 1) == 0:
         if trainer.logging:
             row = trainer.buckets.values + BUCKET_COLUMNS * trainer.buckets.count
-            row[0], row[1], row[3] = progress.step, progress.bucket_low, progress.bucket_high
+            row[0] = progress.step
+            row[1] = progress.bucket_low
+            row[3] = progress.bucket_high
             row[2] = progress.bucket_total / progress.bucket_count
             trainer.buckets.count += 1
         progress.bucket_count = 0
@@ -54,13 +56,18 @@ def mark_is_due(trainer: Trainer, step: int) -> bool:
 @compiled
 def mark(trainer: Trainer, step: int) -> float:
     """Log the loss on all training and all test rows, and return the first, or NaN if it is not finite."""
-    judge, unused = trainer.judge, trainer.train.x
-    loss, cost = evaluate(judge, trainer.train, unused, False), penalty(judge)
+    judge = trainer.judge
+    unused = trainer.train.x
+    loss = evaluate(judge, trainer.train, unused, False)
+    cost = penalty(judge)
     test_loss = evaluate(judge, trainer.test, unused, False) if trainer.test.count else math.nan
     if is_set(judge.stop) or not math.isfinite(loss + cost):
         return math.nan
     row = trainer.marks.values + MARK_COLUMNS * trainer.marks.count
-    row[0], row[1], row[2], row[3] = step, loss, test_loss, cost
+    row[0] = step
+    row[1] = loss
+    row[2] = test_loss
+    row[3] = cost
     row[4] = scheduled_rate(trainer.optimizer.schedule, trainer.optimizer, step)
     trainer.marks.count += 1
     return loss

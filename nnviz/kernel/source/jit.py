@@ -118,7 +118,8 @@ def _address_plus_count(context: Any) -> Any:
 
 def _advanced(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     """As in C: the address so many elements, or records, further on."""
-    kind, count = signature.args[0], context.cast(builder, arguments[1], signature.args[1], types.int64)
+    kind = signature.args[0]
+    count = context.cast(builder, arguments[1], signature.args[1], types.int64)
     if isinstance(kind, RecordType):
         count = builder.mul(count, count.type(ctypes.sizeof(kind.structure)))
     return builder.gep(arguments[0], [count])

@@ -34,8 +34,14 @@ def each_output(
 
     @inlined
     def over_block(layer: Layer, y: Vectors, rows: int, batch: int) -> float:
-        z, a, slope, delta, units = layer.z, layer.a, layer.slope, layer.delta, layer.units
-        width, share, summed = vectors_for(rows), splat(1 / (batch * units)), splat(0)
+        z = layer.z
+        a = layer.a
+        slope = layer.slope
+        delta = layer.delta
+        units = layer.units
+        width = vectors_for(rows)
+        share = splat(1 / (batch * units))
+        summed = splat(0)
         for column in range(width):
             real = lane_numbers() < rows - column * LANES  # the other lanes are padding
             for unit in range(units):
@@ -82,12 +88,18 @@ binary_cross_entropy = each_output(_logistic, from_logits=True)
 
 @inlined
 def cross_entropy(layer: Layer, y: Vectors, rows: int, batch: int) -> float:
-    z, a, delta, units = layer.z, layer.a, layer.delta, layer.units
-    width, share, summed = vectors_for(rows), splat(1 / batch), splat(0)
+    z = layer.z
+    a = layer.a
+    delta = layer.delta
+    units = layer.units
+    width = vectors_for(rows)
+    share = splat(1 / batch)
+    summed = splat(0)
     for column in range(width):
         real = lane_numbers() < rows - column * LANES
         # -ln a = (top - z) - ln(largest a), and the largest a never rounds to 0.
-        top, surprise = largest(z + column, units, width), log(1 / largest(a + column, units, width))
+        top = largest(z + column, units, width)
+        surprise = log(1 / largest(a + column, units, width))
         mass = splat(0)
         for unit in range(units):
             i = unit * width + column

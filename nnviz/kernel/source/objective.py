@@ -24,11 +24,13 @@ def penalty(network: Network) -> float:
     """l1 Σ|W| + l2 / 2 ΣW², over the weights and never the biases."""
     result = 0.0
     if network.l1 > 0 or network.l2 > 0:
-        l1, half_l2 = splat(network.l1), splat(network.l2 / 2)
+        l1 = splat(network.l1)
+        half_l2 = splat(network.l2 / 2)
         for index in range(network.depth):
             layer = network.layers + index
             for row in range(layer.inputs):  # a row at a time keeps float32's sum accurate
-                weights, summed = layer.weights + row * layer.stride, splat(0)
+                weights = layer.weights + row * layer.stride
+                summed = splat(0)
                 for i in range(layer.stride):
                     summed += l1 * absolute(weights[i]) + half_l2 * weights[i] * weights[i]
                 result += total(summed)
@@ -37,10 +39,13 @@ def penalty(network: Network) -> float:
 
 @inlined
 def complete_gradient(network: Network) -> None:
-    l1, l2 = network.l1, network.l2
+    l1 = network.l1
+    l2 = network.l2
     for index in range(network.depth):
         layer = network.layers + index
-        weights, gradient, count = layer.weights, layer.gradient, layer.inputs * layer.stride
+        weights = layer.weights
+        gradient = layer.gradient
+        count = layer.inputs * layer.stride
         if l1 > 0:
             for i in range(count):
                 gradient[i] += l1 * sign(weights[i])
@@ -64,10 +69,12 @@ def clip(network: Network, optimizer: Optimizer) -> None:
     squares = 0.0
     for index in range(network.depth):
         layer = network.layers + index
-        count, copies = layer.inputs * layer.stride, layer.units if layer.bias == SHARED else 1
+        count = layer.inputs * layer.stride
+        copies = layer.units if layer.bias == SHARED else 1
         squares += _sum_of_squares(layer.gradient, count)
         squares += _sum_of_squares(layer.gradient + count, layer.stride) / copies
     if squares > optimizer.clip_norm * optimizer.clip_norm:
-        gradient, scale = optimizer.gradient, optimizer.clip_norm / math.sqrt(squares)
+        gradient = optimizer.gradient
+        scale = optimizer.clip_norm / math.sqrt(squares)
         for i in range(optimizer.size):
             gradient[i] *= scale

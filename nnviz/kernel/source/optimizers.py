@@ -14,7 +14,8 @@ from nnviz.kernel.source.vectors import splat, sqrt
 
 @inlined
 def sgd(o: Optimizer, rate: float, age: int) -> None:
-    w, g = o.parameters, o.gradient
+    w = o.parameters
+    g = o.gradient
     for i in range(o.size):
         w[i] -= rate * g[i]
 
@@ -22,7 +23,10 @@ def sgd(o: Optimizer, rate: float, age: int) -> None:
 @inlined
 def momentum(o: Optimizer, rate: float, age: int) -> None:
     """Polyak, 1964. The rate multiplies the velocity; Keras folds it in, which differs under a schedule."""
-    w, g, velocity, mu = o.parameters, o.gradient, o.first, o.momentum
+    w = o.parameters
+    g = o.gradient
+    velocity = o.first
+    mu = o.momentum
     push = 1 - o.dampening if age else 1.0
     for i in range(o.size):
         v = mu * velocity[i] + push * g[i]
@@ -33,7 +37,10 @@ def momentum(o: Optimizer, rate: float, age: int) -> None:
 @inlined
 def nesterov(o: Optimizer, rate: float, age: int) -> None:
     """In the form of Sutskever and others, 2013."""
-    w, g, velocity, mu = o.parameters, o.gradient, o.first, o.momentum
+    w = o.parameters
+    g = o.gradient
+    velocity = o.first
+    mu = o.momentum
     for i in range(o.size):
         v = mu * velocity[i] + g[i]
         velocity[i] = v
@@ -43,7 +50,11 @@ def nesterov(o: Optimizer, rate: float, age: int) -> None:
 @inlined
 def adagrad(o: Optimizer, rate: float, age: int) -> None:
     """Duchi, Hazan and Singer, 2011."""
-    w, g, squares, start, eps = o.parameters, o.gradient, o.second, o.initial_accumulator_value, o.eps
+    w = o.parameters
+    g = o.gradient
+    squares = o.second
+    start = o.initial_accumulator_value
+    eps = o.eps
     rate /= 1 + age * o.lr_decay
     for i in range(o.size):
         s = squares[i] + g[i] * g[i]
@@ -54,38 +65,57 @@ def adagrad(o: Optimizer, rate: float, age: int) -> None:
 @inlined
 def rmsprop(o: Optimizer, rate: float, age: int) -> None:
     """Tieleman and Hinton, 2012. eps is outside the root; Keras puts it inside."""
-    w, g, velocity, squares = o.parameters, o.gradient, o.first, o.second
-    alpha, mu, eps = o.alpha, o.momentum, o.eps
+    w = o.parameters
+    g = o.gradient
+    velocity = o.first
+    squares = o.second
+    alpha = o.alpha
+    mu = o.momentum
+    eps = o.eps
     for i in range(o.size):
         s = alpha * squares[i] + (1 - alpha) * g[i] * g[i]
         v = mu * velocity[i] + g[i] / (sqrt(s) + eps)
-        squares[i], velocity[i] = s, v
+        squares[i] = s
+        velocity[i] = v
         w[i] -= rate * v
 
 
 @inlined
 def adadelta(o: Optimizer, rate: float, age: int) -> None:
     """Zeiler, 2012."""
-    w, g, changes, squares, rho, eps = o.parameters, o.gradient, o.first, o.second, o.rho, o.eps
+    w = o.parameters
+    g = o.gradient
+    changes = o.first
+    squares = o.second
+    rho = o.rho
+    eps = o.eps
     for i in range(o.size):
         s = rho * squares[i] + (1 - rho) * g[i] * g[i]
         change = sqrt((changes[i] + eps) / (s + eps)) * g[i]
-        squares[i], changes[i] = s, rho * changes[i] + (1 - rho) * change * change
+        squares[i] = s
+        changes[i] = rho * changes[i] + (1 - rho) * change * change
         w[i] -= rate * change
 
 
 @inlined
 def adamw(o: Optimizer, rate: float, age: int) -> None:
     """Kingma and Ba, 2015, with the decay of Loshchilov and Hutter, 2019."""
-    w, g, means, squares = o.parameters, o.gradient, o.first, o.second
-    beta1, beta2, eps, shrink = o.beta1, o.beta2, o.eps, 1 - rate * o.weight_decay
+    w = o.parameters
+    g = o.gradient
+    means = o.first
+    squares = o.second
+    beta1 = o.beta1
+    beta2 = o.beta2
+    eps = o.eps
+    shrink = 1 - rate * o.weight_decay
     # Both averages start at 0, so they fall short by a factor of 1 - βᵗ.
     step_size = rate / -expm1(splat((age + 1) * o.log_beta1))
     correction = 1 / sqrt(-expm1(splat((age + 1) * o.log_beta2)))
     for i in range(o.size):
         m = beta1 * means[i] + (1 - beta1) * g[i]
         v = beta2 * squares[i] + (1 - beta2) * g[i] * g[i]
-        means[i], squares[i] = m, v
+        means[i] = m
+        squares[i] = v
         w[i] = shrink * w[i] - step_size * m / (sqrt(v) * correction + eps)
 
 

@@ -34,10 +34,18 @@ MAX_UNITS = limits.UNITS
 def _drop(layer: Layer, units_along_lanes: int, key: Any, first: int, rows: int) -> None:
     """Inverted dropout. A draw depends on its row and unit alone, so not on the layout."""
     if units_along_lanes:
-        lines, width, line_gap, lane_gap = rows, layer.stride, MAX_UNITS, 1
+        lines = rows
+        width = layer.stride
+        line_gap = MAX_UNITS
+        lane_gap = 1
     else:
-        lines, width, line_gap, lane_gap = layer.units, vectors_for(rows), 1, MAX_UNITS
-    a, slope, dropout = layer.a, layer.slope, layer.dropout
+        lines = layer.units
+        width = vectors_for(rows)
+        line_gap = 1
+        lane_gap = MAX_UNITS
+    a = layer.a
+    slope = layer.slope
+    dropout = layer.dropout
     for line in range(lines):
         for column in range(width):
             draw = uniform(key, first * MAX_UNITS + line * line_gap + column * LANES * lane_gap, lane_gap)
@@ -48,13 +56,19 @@ def _drop(layer: Layer, units_along_lanes: int, key: Any, first: int, rows: int)
 
 @compiled
 def forward(network: Network, rows: int, training: bool, key: Any, first: int) -> None:
-    width, sideways, depth = vectors_for(rows), network.units_along_lanes, network.depth
+    width = vectors_for(rows)
+    sideways = network.units_along_lanes
+    depth = network.depth
     for index in range(depth):
-        layer, is_output = network.layers + index, index == depth - 1
-        inputs, units, stride = layer.inputs, layer.units, layer.stride
+        layer = network.layers + index
+        is_output = index == depth - 1
+        inputs = layer.inputs
+        units = layer.units
+        stride = layer.stride
         if sideways:  # z = x W + b
             z = Lines(network.turned if is_output else layer.z, stride)
-            x, bias = Numbers(floats(layer.x), layer.x_stride, 1), Lines(layer.weights + inputs * stride, 0)
+            x = Numbers(floats(layer.x), layer.x_stride, 1)
+            bias = Lines(layer.weights + inputs * stride, 0)
             multiply(
                 Product(z, x, Lines(layer.weights, stride), inputs, bias, PLUS), rows, vectors_for(units)
             )
@@ -62,7 +76,8 @@ def forward(network: Network, rows: int, training: bool, key: Any, first: int) -
                 transpose(floats(layer.z), width * LANES, floats(z.start), stride * LANES, rows, units)
         else:  # zᵀ = Wᵀ xᵀ, where the biases meet a row of ones
             fill(layer.x + inputs * width, width, 1)
-            z, weights = Lines(layer.z, width), Numbers(floats(layer.weights), 1, stride * LANES)
+            z = Lines(layer.z, width)
+            weights = Numbers(floats(layer.weights), 1, stride * LANES)
             multiply(Product(z, weights, Lines(layer.x, width), inputs + 1, z, ALONE), units, width)
 
         count = rows * stride if sideways and not is_output else units * width
@@ -82,29 +97,35 @@ def measure(network: Network, rows: int, batch: int) -> float:
 @compiled
 def backward(network: Network, rows: int, add: bool) -> None:
     """Set each layer's gradient from this block, or add to it."""
-    width, sideways, depth = vectors_for(rows), network.units_along_lanes, network.depth
-    how, one = PLUS if add else ALONE, registers()
+    width = vectors_for(rows)
+    sideways = network.units_along_lanes
+    depth = network.depth
+    how = PLUS if add else ALONE
+    one = registers()
     fill(one, 1, 1)
     for index in range(depth - 1, -1, -1):
-        layer, below = network.layers + index, network.layers + (index - 1)
-        inputs, units, stride = layer.inputs, layer.units, layer.stride
+        layer = network.layers + index
+        below = network.layers + (index - 1)
+        inputs = layer.inputs
+        units = layer.units
+        stride = layer.stride
         gradient = Lines(layer.gradient, stride)
         if sideways:
-            delta, across = Lines(layer.delta, stride), vectors_for(units)
+            delta = Lines(layer.delta, stride)
+            across = vectors_for(units)
             if index == depth - 1:
                 delta = Lines(network.turned, stride)
                 transpose(
                     floats(delta.start), stride * LANES, floats(layer.delta), width * LANES, units, rows
                 )
             # dW = xᵀ delta, db = 1ᵀ delta, and the delta below is delta Wᵀ × its slope
-            x, biases = (
-                Numbers(floats(layer.x), 1, layer.x_stride),
-                Lines(layer.gradient + inputs * stride, 0),
-            )
+            x = Numbers(floats(layer.x), 1, layer.x_stride)
+            biases = Lines(layer.gradient + inputs * stride, 0)
             multiply(Product(gradient, x, delta, rows, gradient, how), inputs, across)
             multiply(Product(biases, Numbers(floats(one), 0, 0), delta, rows, biases, how), 1, across)
             if index:
-                back, slopes = Lines(below.delta, below.stride), below.slope
+                back = Lines(below.delta, below.stride)
+                slopes = below.slope
                 multiply_transposed(back, delta, Lines(layer.weights, stride), rows, inputs, across, False)
                 for i in range(rows * back.stride):
                     back.start[i] *= slopes[i]
@@ -112,7 +133,8 @@ def backward(network: Network, rows: int, add: bool) -> None:
             delta = Lines(layer.delta, width)
             multiply_transposed(gradient, Lines(layer.x, width), delta, inputs + 1, units, width, add)
             if index:
-                back, weights = Lines(below.delta, width), Numbers(floats(layer.weights), stride * LANES, 1)
+                back = Lines(below.delta, width)
+                weights = Numbers(floats(layer.weights), stride * LANES, 1)
                 multiply(
                     Product(back, weights, delta, units, Lines(below.slope, width), TIMES), inputs, width
                 )
@@ -121,7 +143,8 @@ def backward(network: Network, rows: int, add: bool) -> None:
 @inlined
 def batch_gradient(network: Network, data: Rows, start: int, batch: int, training: bool, key: Any) -> float:
     """The data loss of rows start to start + batch, with its gradient left in the layers."""
-    loss, first = 0.0, 0
+    loss = 0.0
+    first = 0
     while first < batch and not is_set(network.stop):
         rows = min(network.block, batch - first)
         if not (training and network.holds_all_rows):
@@ -138,7 +161,8 @@ def batch_gradient(network: Network, data: Rows, start: int, batch: int, trainin
 def evaluate(network: Network, data: Rows, outputs: Floats, keep_outputs: bool) -> float:
     """The data loss over all the rows, without dropout."""
     output = network.output
-    loss, first = 0.0, 0
+    loss = 0.0
+    first = 0
     while first < data.count and not is_set(network.stop):
         rows = min(network.block, data.count - first)
         fetch(network, data, first, rows)

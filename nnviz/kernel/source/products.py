@@ -53,12 +53,14 @@ def _tile(p: Product, row: int, column: int, height: int, width: int) -> None:
         for i in range(height):
             for j in range(width):
                 sums[i * width + j] = p.base.start[(row + i) * p.base.stride + column + j]
-    a, b = p.a.start + row * p.a.row_stride, p.b.start + column
+    a = p.a.start + row * p.a.row_stride
+    b = p.b.start + column
     for _ in range(p.depth):
         for i in range(height):
             for j in range(width):
                 sums[i * width + j] += a[i * p.a.row_stride] * b[j]
-        a, b = a + p.a.column_stride, b + p.b.stride
+        a = a + p.a.column_stride
+        b = b + p.b.stride
     if p.how == TIMES:
         for i in range(height):
             for j in range(width):
@@ -129,7 +131,8 @@ def _dot_rows(
 def multiply_transposed(c: Lines, a: Lines, b: Lines, rows: int, columns: int, depth: int, add: bool) -> None:
     """c = a @ bᵀ, or c += that. The rows of a and b are `depth` vectors long."""
     if columns == 1:  # three quarters of each tile would be wasted, so swap the roles
-        sums, result = registers(), registers()
+        sums = registers()
+        result = registers()
         for row in range(0, rows, 4):
             _dot_tile(sums, b, 1, _from_row(a, row), rows - 1 - row, depth)
             quads(result)[0] = four_totals(sums[0], sums[1], sums[2], sums[3])

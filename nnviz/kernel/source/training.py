@@ -11,14 +11,19 @@ from nnviz.kernel.source.passes import batch_gradient
 from nnviz.kernel.source.processor import is_set
 from nnviz.kernel.source.randomness import mixed, shuffle
 
-SHUFFLING, DROPOUT = 0, 1  # the seed's two streams
+SHUFFLING = 0
+DROPOUT = 1  # the seed's two streams
 
 
 @compiled
 def train(trainer: Trainer, until: int) -> int:
     """Make updates until the step count is `until`. A step that is cut short changes nothing."""
-    network, optimizer, progress, data = trainer.network, trainer.optimizer, trainer.progress, trainer.batches
-    shuffling, dropout = mixed(trainer.seed, SHUFFLING), mixed(trainer.seed, DROPOUT)
+    network = trainer.network
+    optimizer = trainer.optimizer
+    progress = trainer.progress
+    data = trainer.batches
+    shuffling = mixed(trainer.seed, SHUFFLING)
+    dropout = mixed(trainer.seed, DROPOUT)
     while True:
         step = progress.step
         if trainer.logging:

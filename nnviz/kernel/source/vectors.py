@@ -40,7 +40,8 @@ class VectorType(types.Type):  # type: ignore[misc]
 
 register_model(VectorType)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
 
-VECTOR, QUAD = VectorType(LANES), VectorType(4)
+VECTOR = VectorType(LANES)
+QUAD = VectorType(4)
 INT32 = ir.IntType(32)
 INTEGERS = ir.VectorType(INT32, LANES)
 FIELD_TYPES.update(
@@ -117,7 +118,9 @@ def _integers(value: int) -> Any:
 
 
 splat = _unary(lambda builder, x: x)
-sqrt, absolute, nearest_integer = _from_llvm("sqrt"), _from_llvm("fabs"), _from_llvm("roundeven")
+sqrt = _from_llvm("sqrt")
+absolute = _from_llvm("fabs")
+nearest_integer = _from_llvm("roundeven")
 
 
 @_unary
@@ -145,7 +148,8 @@ def _counting(kind: VectorType) -> Any:
     )
 
 
-lane_numbers, quad_numbers = _counting(VECTOR), _counting(QUAD)
+lane_numbers = _counting(VECTOR)
+quad_numbers = _counting(QUAD)
 
 
 def _folded(builder: Any, x: Any, lanes: int) -> Any:
@@ -189,7 +193,9 @@ def _view(element: Any) -> Any:
     return primitive(lambda _, pointer: (types.CPointer(element)(pointer), generate))
 
 
-floats, ints, quads = _view(types.float32), _view(types.int32), _view(QUAD)
+floats = _view(types.float32)
+ints = _view(types.int32)
+quads = _view(QUAD)
 
 
 @primitive

@@ -32,9 +32,11 @@ def test_safetensors_loads_strictly_into_the_exported_module(run, tmp_path):
 def both_losses(experiment, folder, name, steps):
     """Each step's objective on its batch, from the exported training function and from nnviz."""
     run = nnviz.Run(experiment)
-    names, classes = script(run, folder, name), run.dataset.examples.classes
+    names = script(run, folder, name)
+    classes = run.dataset.examples.classes
     y = np.take(classes, run.dataset.y.astype(int)) if classes else run.dataset.y
-    theirs, ours = names["train"](names["model"], run.dataset.x, y, steps=steps), []
+    theirs = names["train"](names["model"], run.dataset.x, y, steps=steps)
+    ours = []
     for _ in range(steps):
         rows = slice(start := run.trainer.progress.position, start + run.trainer.batch)
         x, y = (table[rows] for table in run.dataset.train)
