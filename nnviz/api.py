@@ -8,9 +8,9 @@ from nnviz.analysis.diagnosis import diagnose
 from nnviz.analysis.findings import Finding
 from nnviz.errors import Error
 from nnviz.files import StrPath
+from nnviz.storage.runs import spare_the_table
 from nnviz.training import lesson, run
-from nnviz.training.saved import spare_the_table
-from nnviz.training.timeline import Frozen
+from nnviz.training.timeline import RunState
 
 
 class Run(run.Run):
@@ -23,14 +23,14 @@ class Run(run.Run):
     def save(self, path: StrPath) -> None:
         """Write the whole run, with its data and its past, to one file."""
         spare_the_table(self.experiment, path)
-        lesson.save(self.freeze(), path)
+        lesson.save(self.state(), path)
 
     @classmethod
     def load(cls, path: StrPath) -> Self:
         saved = lesson.load(path)
-        if not isinstance(saved, Frozen):
+        if not isinstance(saved, RunState):
             raise Error(f"{Path(path).name} is a lesson, not a run. Open it in the window.")
-        return cls.thaw(saved)
+        return cls.from_state(saved)
 
     def export(self, path: StrPath, format: str | None = None) -> None:
         """Write the network at this step in the format named, or the one that the path's ending suggests."""

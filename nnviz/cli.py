@@ -96,7 +96,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     # NumPy's own thread pool would spin on the cores that the kernel and the window need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if arguments[:1] == ["--compile-kernel"]:  # nnviz starts itself this way; see kernel/library.py
-        from nnviz.kernel.source import compiler
+        from nnviz.kernel.source.machine import compiler
 
         compiler.main(*arguments[1:])
         return DONE

@@ -24,10 +24,11 @@ from nnviz.experiment.sets import DATA_SETS
 from nnviz.experiment.text import PRESETS
 from nnviz.export import format_for, spreadsheets
 from nnviz.kernel import library
-from nnviz.training import archive, lesson, opening
+from nnviz.storage import archive, opening
+from nnviz.storage.runs import spare_the_table
+from nnviz.training import lesson
 from nnviz.training.run import CALL_COST
-from nnviz.training.saved import spare_the_table
-from nnviz.training.timeline import Frozen
+from nnviz.training.timeline import RunState
 
 _TABLE_OPTIONS = ("task", "sheet", "encoding", "separator", "decimal", "header")
 
@@ -91,9 +92,9 @@ def _open(options: Namespace) -> Run:
         raise Error(f"{options.what} is a lesson. Open it in the window: nnviz {options.what}")
     for line in _what_was_dropped(found.examples):
         _say(line)
-    if isinstance(found, Frozen) and seed is None:
-        return Run.thaw(found)
-    if isinstance(found, Frozen):
+    if isinstance(found, RunState) and seed is None:
+        return Run.from_state(found)
+    if isinstance(found, RunState):
         _say("A new seed means new first weights, so the run starts again from step 0.")
     changes = {} if seed is None else {"seed": seed}
     if options.steps is not None:

@@ -14,9 +14,9 @@ import nnviz
 from nnviz.data import sources
 from nnviz.experiment import Data
 from nnviz.experiment.text import PRESETS
-from nnviz.training import opening
+from nnviz.session.session import Start
+from nnviz.storage import opening
 from nnviz.training.lesson import Lesson
-from nnviz.training.session import Start
 from tests.helpers import FIXTURES, eventful_run
 
 EXTREMES = [
@@ -85,7 +85,7 @@ def use(found):
     if isinstance(found, nnviz.Experiment | Start):
         run = nnviz.Run(found) if isinstance(found, nnviz.Experiment) else nnviz.Run(found[0], data=found[1])
     else:
-        run = nnviz.Run.thaw(found)
+        run = nnviz.Run.from_state(found)
         run.seek(min(run.step // 3, 5000))
     with contextlib.suppress(nnviz.Diverged):
         run.train(3)

@@ -13,7 +13,7 @@ from nnviz.training.run import Run
 TINY = 16  # so few rows have no noise to speak of, and can be learnt by heart
 
 
-class Nature(NamedTuple):
+class DataProfile(NamedTuple):
     """What the data is like, whatever the network."""
 
     noise: float  # the share of the targets' variance that not even a nearest neighbour explains
@@ -22,11 +22,11 @@ class Nature(NamedTuple):
     input_spread: Array
 
 
-_natures: WeakKeyDictionary[Dataset, Nature] = WeakKeyDictionary()
+_profiles: WeakKeyDictionary[Dataset, DataProfile] = WeakKeyDictionary()
 
 
-def nature_of(dataset: Dataset) -> Nature:
-    if dataset not in _natures:
+def profile_of(dataset: Dataset) -> DataProfile:
+    if dataset not in _profiles:
         rows = spread(len(dataset.train[0]), 400)
         x, y = (table[rows].astype(np.float64) for table in dataset.train)
         sizes = np.sqrt(np.square(x).mean(axis=0))
@@ -42,8 +42,8 @@ def nature_of(dataset: Dataset) -> Nature:
             shortfall = 2 * (dataset.score(neighbours, y) - dataset.score(line, y))
         else:
             shortfall = unexplained(line, y) - noise
-        _natures[dataset] = Nature(noise, shortfall, sizes, deviations)
-    return _natures[dataset]
+        _profiles[dataset] = DataProfile(noise, shortfall, sizes, deviations)
+    return _profiles[dataset]
 
 
 def unexplained(outputs: Array, targets: Array) -> float:
@@ -56,9 +56,9 @@ class Evidence:
     def __init__(self, run: Run) -> None:
         self.run = run
         self.experiment = run.experiment
-        self.nature = nature_of(run.dataset)
+        self.profile = profile_of(run.dataset)
         self.hidden = self.experiment.layers[:-1]
-        self.x, self.y = run.lens.sample(glances=4)
+        self.x, self.y = run.lens.sample(budget=4)
         self.loss, self.layers = run.lens.trace(self.x, self.y, penalized=False)
         self.outputs = self.layers[-1].a
 
@@ -89,7 +89,7 @@ class Evidence:
             typical = np.median(np.abs(self.y - np.median(self.y, axis=0)))
             if np.median(np.abs(self.outputs - self.y)) < 0.3 * typical:
                 return False
-        return not self.training_error <= min(1.5 * self.nature.noise + 0.05, 0.95)
+        return not self.training_error <= min(1.5 * self.profile.noise + 0.05, 0.95)
 
     def has_had(self, steps: int) -> bool:
         """Whether these settings have had that many steps, or all that the recipe gives them."""
@@ -116,12 +116,12 @@ class Evidence:
         )
 
     @cached_property
-    def loud_layers(self) -> list[int]:
+    def amplifying_layers(self) -> list[int]:
         """The layers whose N(0, 1) weights amplify the signal, if there are enough of them to matter."""
         shapes = self.run.trainer.parameters.shapes
         layers = self.experiment.layers
-        loud = [index for index, layer in enumerate(layers) if layer.init == "normal"]
-        return loud if sum(shapes[index][0] >= 5 for index in loud) >= 2 else []
+        large = [index for index, layer in enumerate(layers) if layer.init == "normal"]
+        return large if sum(shapes[index][0] >= 5 for index in large) >= 2 else []
 
     def dead(self, index: int) -> Array:
         return dead_units(self.experiment.layers[index].activation, self.layers[index].a)

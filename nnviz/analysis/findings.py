@@ -121,9 +121,9 @@ def dead_units(e: Evidence) -> Finding | None:
         return Finding(
             "dead_units", f"{message} Their biases start at {first:g}.", fix, "Start the biases at 0"
         )
-    if e.loud_layers and e.elapsed:
+    if e.amplifying_layers and e.elapsed:
         return _with_fitting_weights(
-            "dead_units", f"{message} Large first weights drove them there.", e.loud_layers, e
+            "dead_units", f"{message} Large first weights drove them there.", e.amplifying_layers, e
         )
     rate = e.experiment.optimizer.learning_rate
     brisk = BRISK_RATES[e.experiment.optimizer.kind]
@@ -148,7 +148,7 @@ def unreachable_targets(e: Evidence) -> Finding | None:
 
 
 def no_nonlinearity(e: Evidence) -> Finding | None:
-    shortfall = e.nature.beyond_a_line
+    shortfall = e.profile.beyond_a_line
     if any(layer.activation != "linear" for layer in e.hidden) or shortfall < (0.08 if e.is_stalled else 0.4):
         return None
     cause = (
@@ -162,7 +162,7 @@ def no_nonlinearity(e: Evidence) -> Finding | None:
         )
     else:
         message = (
-            f"{cause}, and the best line misses {min(shortfall + e.nature.noise, 1):.0%} of the variation."
+            f"{cause}, and the best line misses {min(shortfall + e.profile.noise, 1):.0%} of the variation."
         )
     if e.hidden:
         fix = e.experiment.changed(_each(range(len(e.hidden)), "activation", "tanh"))
@@ -222,7 +222,7 @@ def over_regularized(e: Evidence) -> Finding | None:
     if not (training.l1 or training.l2) or not e.has_had(100) or e.gain > 0.02:
         return None
     is_strong = max(training.l2, 3 * training.l1) >= 0.01
-    penalty = e.run.trainer.judge.penalty()
+    penalty = e.run.trainer.evaluator.penalty()
     if is_strong and e.shrinkage < 0.5:
         return _with_weaker_penalty(
             f"The penalty has squeezed the weights to {e.shrinkage:.0%} of their first size.", e
@@ -235,8 +235,8 @@ def over_regularized(e: Evidence) -> Finding | None:
 
 
 def unscaled_inputs(e: Evidence, too_large: float = 30) -> Finding | None:
-    sizes = e.nature.input_size
-    spreads = e.nature.input_spread
+    sizes = e.profile.input_size
+    spreads = e.profile.input_spread
     terms = e.run.dataset.encoder.terms
     if e.experiment.data.setting("standardize") or not (sizes.max() > too_large or 0 < spreads.max() < 0.01):
         return None
@@ -255,8 +255,8 @@ def unscaled_inputs(e: Evidence, too_large: float = 30) -> Finding | None:
 def overfitting(e: Evidence) -> Finding | None:
     if len(e.run.dataset.test[0]) < 5 or not e.has_had(100) or len(e.marks) < 2:
         return None
-    x, y = e.run.lens.sample(glances=4, test=True)
-    gap = e.error(e.run.trainer.judge.forward(x), y) - e.training_error
+    x, y = e.run.lens.sample(budget=4, test=True)
+    gap = e.error(e.run.trainer.evaluator.forward(x), y) - e.training_error
     _, loss, test_loss, *_ = e.marks[-1]
     best = e.marks[:, 2].argmin()
     if not (
@@ -296,7 +296,7 @@ def spent_schedule(e: Evidence) -> Finding | None:
 def rate_too_low(e: Evidence) -> Finding | None:
     rate = e.experiment.optimizer.learning_rate
     brisk = BRISK_RATES[e.experiment.optimizer.kind]
-    brisk /= 100 if e.loud_layers else 1  # they make the slopes that much steeper
+    brisk /= 100 if e.amplifying_layers else 1  # they make the slopes that much steeper
     is_slow = (e.has_had(100) and e.gain < 0.02 and rate <= brisk / 100) or (
         e.has_had(5000) and rate <= brisk / 5
     )
@@ -311,7 +311,7 @@ def rate_too_low(e: Evidence) -> Finding | None:
         )
     # Plain descent is only as stable as its inputs are small.
     caution = (
-        max(float(np.square(e.nature.input_size).mean()), 1)
+        max(float(np.square(e.profile.input_size).mean()), 1)
         if e.experiment.optimizer.kind in _PLAIN_OPTIMIZERS
         else 1
     )
@@ -319,10 +319,10 @@ def rate_too_low(e: Evidence) -> Finding | None:
 
 
 def plateau(e: Evidence) -> Finding | None:
-    if e.loud_layers and e.has_had(2000):
+    if e.amplifying_layers and e.has_had(2000):
         why = "large first weights make the way steep and narrow"
         message = f"The loss is still {e.loss:.2g} after {e.elapsed:,} steps: {why}."
-        return _with_fitting_weights("plateau", message, e.loud_layers, e)
+        return _with_fitting_weights("plateau", message, e.amplifying_layers, e)
     if not e.is_stalled:
         return None
     experiment = e.experiment
@@ -341,9 +341,9 @@ def plateau(e: Evidence) -> Finding | None:
         return Finding(
             "plateau", message, experiment.changed({"training.loss": fitting}), "Use cross-entropy"
         )
-    if loud := [index for index, layer in enumerate(experiment.layers) if layer.init == "normal"]:
+    if large := [index for index, layer in enumerate(experiment.layers) if layer.init == "normal"]:
         message = f"{stuck}: large first weights have left it in a poor valley."
-        return _with_fitting_weights("plateau", message, loud, e)
+        return _with_fitting_weights("plateau", message, large, e)
     if experiment.optimizer.kind not in ("adam", "adamw"):
         fix = experiment.changed({"optimizer.kind": "adam", "optimizer.learning_rate": BRISK_RATES["adam"]})
         return Finding(

@@ -11,7 +11,7 @@ from nnviz.arrays import Array, Floats
 from nnviz.errors import Error
 from nnviz.kernel.buffers import Parameters, Stop
 from nnviz.training.run import Run
-from nnviz.training.timeline import Frozen
+from nnviz.training.timeline import RunState
 
 PATH_VALUES = 20_000_000  # parameters × steps kept in memory
 
@@ -76,14 +76,14 @@ def _along(run: Run, place: Place) -> Array:
 
 
 def survey(
-    frozen: Frozen, stop: Stop, places: tuple[Place, Place] | None = None, size: int = 64
+    state: RunState, stop: Stop, places: tuple[Place, Place] | None = None, size: int = 64
 ) -> Iterator[Landscape]:
     """The landscape, coarse at first and then finer. With places, the other parameters stay as they are."""
-    run = Run.thaw(frozen, stop)
+    run = Run.from_state(state, stop)
     parameters = run.trainer.parameters
     most = int(np.clip(PATH_VALUES // parameters.size, 6, 120))
     steps, points = zip(
-        *((at.step, at.trainer.parameters.pack(1)[0]) for at in revisit(frozen, most, stop)), strict=True
+        *((at.step, at.trainer.parameters.pack(1)[0]) for at in revisit(state, most, stop)), strict=True
     )
     if places:
         if places[0] == places[1]:

@@ -50,7 +50,7 @@ def field(run: Run, neuron: Neuron | None = None, pieces: bool = False, side: in
     layers = run.experiment.layers
     if neuron and neuron[0] < len(layers) - (encoder.units == 1) and neuron[1] < layers[neuron[0]].units:
         return Field(side, run.lens.activations(x)[neuron[0]][:, neuron[1] : neuron[1] + 1], neuron)
-    values = encoder.decode(run.trainer.judge.forward(x))
+    values = encoder.decode(run.trainer.evaluator.forward(x))
     if not pieces or inputs > 1:
         return Field(side, values)
     weights = run.trainer.parameters.matrices[-1][0, :, 0]
@@ -75,7 +75,7 @@ def network(run: Run, gradients: bool) -> tuple[str, Array | None, list[LayerPic
     """The kind of picture, the input features' pictures if they have any, and each layer."""
     dataset = run.dataset
     lens = run.lens
-    x, y = lens.sample(glances=0.5)
+    x, y = lens.sample(budget=0.5)
     traces = lens.trace(x, y)[1] if gradients else None
     on_data = [trace.a for trace in traces] if traces else lens.activations(x)
     inputs = len(dataset.examples.inputs)
@@ -136,7 +136,7 @@ def distributions(run: Run) -> list[tuple[Distribution, ...]]:
         some = values.ravel()[spread(values.size, 2000)]
         return Distribution(float(some.min()), float(some.max()), _histograms(some[:, None], BINS)[0])
 
-    traces = run.lens.trace(*run.lens.sample(256, glances=0.5))[1]
+    traces = run.lens.trace(*run.lens.sample(256, budget=0.5))[1]
     weights = (matrix[0, :-1][spread(matrix.shape[1] - 1, 64)] for matrix in run.trainer.parameters.matrices)
     return [(of(w), of(trace.a), of(trace.weight_gradient)) for w, trace in zip(weights, traces, strict=True)]
 
@@ -188,5 +188,5 @@ def answers(run: Run, test_only: bool = False) -> Answers:
         rows = dataset.test_rows[spread(len(dataset.test_rows), min(2000, run.lens.affordable_rows()))]
     return Answers(
         rows,
-        dataset.encoder.decode(run.trainer.judge.forward(dataset.encoder.encode_inputs(dataset.x[rows]))),
+        dataset.encoder.decode(run.trainer.evaluator.forward(dataset.encoder.encode_inputs(dataset.x[rows]))),
     )

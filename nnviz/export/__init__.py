@@ -7,8 +7,8 @@ from typing import NamedTuple
 from nnviz import files
 from nnviz.errors import Error, suggestion
 from nnviz.export.model import Model
+from nnviz.storage.runs import spare_the_table
 from nnviz.training.run import Run
-from nnviz.training.saved import spare_the_table
 
 
 class Format(NamedTuple):

@@ -13,10 +13,9 @@ from PySide6.QtWidgets import QApplication
 from nnviz import __version__, files
 from nnviz.errors import Error
 from nnviz.experiment import Experiment
-from nnviz.gui import recovery
-from nnviz.gui.documents import record_for
-from nnviz.gui.window import Window
-from nnviz.training import opening
+from nnviz.gui.link.documents import record_for
+from nnviz.gui.main.window import Window
+from nnviz.storage import opening, recovery
 
 FIRST_PRESET = "parabola"
 QUICK_BYTES = 2_000_000  # a larger table is read behind the window, with a progress bar

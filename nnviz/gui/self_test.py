@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
-from nnviz.gui.window import Window
-from nnviz.training.snapshot import Snapshot
+from nnviz.gui.main.window import Window
+from nnviz.session.snapshot import Snapshot
 
 STEPS = 200
 PATIENCE_MILLISECONDS = 180_000

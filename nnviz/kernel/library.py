@@ -66,7 +66,7 @@ def is_loaded() -> bool:
 def file_name(machine: Target) -> str:
     """A name that changes with the target and with anything that the code was made from."""
     folder = Path(__file__).parent
-    sources = [*sorted(folder.glob("source/*.py")), folder / "records.py", folder / "target.py"]
+    sources = [*sorted(folder.glob("source/**/*.py")), folder / "records.py", folder / "target.py"]
     sources.append(folder.parent / "experiment" / "choices.py")
     stamp = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
     architecture = machine.triple.split("-")[0]  # the rest can hold the system's version

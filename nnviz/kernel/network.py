@@ -71,7 +71,7 @@ class Network:
                 block * line if self.plan.units_along_lanes else (self.inputs + 1) * padded,
             ),
             (self.record, "y", self.outputs * padded),
-            (self.record, "turned", block * strides[-1] if self.plan.units_along_lanes else 1),
+            (self.record, "transposed", block * strides[-1] if self.plan.units_along_lanes else 1),
         ]
         for index, (layer, stride) in enumerate(zip(self._layers, strides, strict=True)):
             is_output = index == len(strides) - 1

@@ -10,7 +10,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
-    from nnviz.kernel.source.vectors import Doubles, Floats, Ints, Vectors
+    from nnviz.kernel.source.machine.vectors import Doubles, Floats, Ints, Vectors
 
 R = TypeVar("R", bound=type[ctypes.Structure])
 
@@ -67,7 +67,7 @@ class Network(ctypes.Structure):
     block: int  # rows that go through at a time
     units_along_lanes: int  # buffers are [row][unit] if set, else [unit][row]
     y: Vectors  # the block's targets. These and the output layer's buffers are always [unit][row]
-    turned: Vectors  # the output layer's z or delta as [row][unit]
+    transposed: Vectors  # the output layer's z or delta as [row][unit]
     holds_all_rows: int  # the last block was the whole batch, so the next step need not fetch it again
     stop: Ints  # another thread sets stop[0] to end the call
 
@@ -138,7 +138,7 @@ class Log(ctypes.Structure):
 @record
 class Trainer(ctypes.Structure):
     network: Network
-    judge: Network  # the same weights, with blocks that suit passes over all rows
+    evaluator: Network  # the same weights, with blocks that suit passes over all rows
     optimizer: Optimizer
     progress: Progress
     batches: Rows

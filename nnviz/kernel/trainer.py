@@ -16,7 +16,7 @@ from nnviz.kernel.records import Status
 COUNTERS = tuple(records.Progress.__annotations__)
 
 
-class State(NamedTuple):
+class TrainingState(NamedTuple):
     """All that training carries from one step to the next."""
 
     counters: tuple[float, ...]  # the fields of `records.Progress`
@@ -31,9 +31,9 @@ class Trainer:
         self.progress = records.Progress()
         self.buckets = Log(records.BUCKET_COLUMNS)
         self.marks = Log(records.MARK_COLUMNS)
-        self.judge = self.network = self._network(plan.rows_along_lanes(tuple(p.shapes), 4096, p.lanes))
+        self.evaluator = self.network = self._network(plan.rows_along_lanes(tuple(p.shapes), 4096, p.lanes))
         self._record = records.Trainer(
-            judge=address(self.judge.record),
+            evaluator=address(self.evaluator.record),
             progress=address(self.progress),
             buckets=address(self.buckets.record),
             marks=address(self.marks.record),
@@ -46,8 +46,8 @@ class Trainer:
     def set_data(
         self, train: tuple[Floats, Floats], test: tuple[Floats, Floats], batch: int | None, shuffle: bool
     ) -> None:
-        self.train = self.judge.check(Rows(*train))
-        self.test = self.judge.check(Rows(*test))
+        self.train = self.evaluator.check(Rows(*train))
+        self.test = self.evaluator.check(Rows(*test))
         rows = len(train[0])
         if not rows:
             raise ValueError("There are no rows to train on.")
@@ -79,7 +79,7 @@ class Trainer:
         optimizer = experiment.optimizer
         schedule = experiment.schedule
         p = self.parameters
-        for network in (self.network, self.judge):
+        for network in (self.network, self.evaluator):
             network.set_objective(experiment.training)
         constants = optimizer.constants
         for number, beta in enumerate(constants.pop("betas", ()), start=1):
@@ -122,11 +122,13 @@ class Trainer:
                 log.replace(log.rows)
         return Status(status)
 
-    def state(self) -> State:
+    def state(self) -> TrainingState:
         counters = tuple(getattr(self.progress, name) for name in COUNTERS)
-        return State(counters, self.parameters.pack(3 if self.progress.age and self._remembers else 1))
+        return TrainingState(
+            counters, self.parameters.pack(3 if self.progress.age and self._remembers else 1)
+        )
 
-    def restore(self, state: State) -> None:
+    def restore(self, state: TrainingState) -> None:
         self.parameters.buffers.fill(0)
         self.parameters.unpack(state.buffers)
         for (name, kind), value in zip(records.Progress.__annotations__.items(), state.counters, strict=True):
@@ -140,4 +142,6 @@ class Trainer:
         bound = largest_value + 1
         for inputs, _ in self.parameters.shapes:
             bound *= (inputs + 1) * weight  # no activation exceeds |z| + 1
-        return bound < 1e15 and max(self.judge.record.l1, self.judge.record.l2) * weight * weight < 1e30
+        return (
+            bound < 1e15 and max(self.evaluator.record.l1, self.evaluator.record.l2) * weight * weight < 1e30
+        )

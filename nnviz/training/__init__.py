@@ -1,1 +1,1 @@
-"""A `Run`, its timeline and its file, and the thread that drives one for the window."""
+"""A `Run`: one network being trained, with a past that it can return to."""

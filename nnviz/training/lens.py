@@ -11,7 +11,7 @@ from nnviz.kernel.plan import Plan
 from nnviz.kernel.records import Status
 from nnviz.kernel.trainer import Trainer
 
-GLANCE = 2e7  # multiply-adds that a look may cost: about half a millisecond
+LOOK_COST = 2e7  # multiply-adds that a look may cost: about half a millisecond
 _BLOCK_VALUES = 500_000
 
 
@@ -31,13 +31,13 @@ class Lens:
             trainer.parameters, trainer.layers, Plan(False, self._block, 0), trainer.stop, keep_z=True
         )
 
-    def affordable_rows(self, glances: float = 1) -> int:
-        return max(int(glances * GLANCE / self._size), 16)
+    def affordable_rows(self, budget: float = 1) -> int:
+        return max(int(budget * LOOK_COST / self._size), 16)
 
-    def sample(self, most: int = 1024, glances: float = 1, test: bool = False) -> tuple[Floats, Floats]:
+    def sample(self, most: int = 1024, budget: float = 1, test: bool = False) -> tuple[Floats, Floats]:
         """Rows from all over the data, as many as one trace can take."""
         x, y = (self._trainer.test if test else self._trainer.train).tables
-        rows = spread(len(x), min(most, self._block, self.affordable_rows(glances)))
+        rows = spread(len(x), min(most, self._block, self.affordable_rows(budget)))
         return x[rows], y[rows]
 
     def activations(self, x: Floats) -> list[Floats]:
@@ -52,7 +52,7 @@ class Lens:
 
     def trace(self, x: Floats, y: Floats, penalized: bool = True) -> tuple[float, list[LayerTrace]]:
         mine = self._network.record
-        theirs = self._trainer.judge.record
+        theirs = self._trainer.evaluator.record
         mine.loss = theirs.loss
         mine.l1 = theirs.l1 * penalized
         mine.l2 = theirs.l2 * penalized

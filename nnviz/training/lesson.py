@@ -11,8 +11,8 @@ from nnviz import files
 from nnviz.errors import Error
 from nnviz.experiment import Experiment, text
 from nnviz.experiment.validation import Section, explained
-from nnviz.training import archive, saved
-from nnviz.training.timeline import Frozen
+from nnviz.storage import archive, runs
+from nnviz.training.timeline import RunState
 
 # The number in front of a file's name is its place in the gallery.
 SHIPPED = {path.stem.partition("-")[2]: path for path in sorted((files.RESOURCES / "lessons").glob("*.toml"))}
@@ -20,12 +20,12 @@ SHIPPED = {path.stem.partition("-")[2]: path for path in sorted((files.RESOURCES
 
 @dataclass(frozen=True)
 class Scene:
-    original: Experiment | Frozen  # a run, where the scene brings its own data or trained weights
-    work: Frozen | None = None
+    original: Experiment | RunState  # a run, where the scene brings its own data or trained weights
+    work: RunState | None = None
 
     @property
     def experiment(self) -> Experiment:
-        return self.original.experiment if isinstance(self.original, Frozen) else self.original
+        return self.original.experiment if isinstance(self.original, RunState) else self.original
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Lesson:
     scenes: tuple[Scene, ...]
     current: int = 0
 
-    def with_work(self, work: Frozen | None) -> "Lesson":
+    def with_work(self, work: RunState | None) -> "Lesson":
         """The lesson with this as the student's work on the current scene."""
         return self._with_scene(work=work)
 
@@ -43,7 +43,7 @@ class Lesson:
         """The lesson with another title, notes or view for the current scene's original."""
         scene = self.scenes[self.current]
         labelled = scene.experiment.changed(labels)
-        if not isinstance(scene.original, Frozen):
+        if not isinstance(scene.original, RunState):
             return self._with_scene(original=labelled)
         (timeline := scene.original.timeline.copy()).relabel(labelled)
         return self._with_scene(original=replace(scene.original, timeline=timeline))
@@ -72,24 +72,24 @@ def from_toml(path: files.StrPath) -> Lesson | Experiment:
     return Lesson(written.title or Path(path).stem, written.summary, tuple(map(Scene, written.scenes)))
 
 
-def save(document: Lesson | Frozen, path: files.StrPath) -> None:
+def save(document: Lesson | RunState, path: files.StrPath) -> None:
     writer = archive.Writer()
-    if isinstance(document, Frozen):
-        writer.save(path, "run", saved.store(document, writer))
+    if isinstance(document, RunState):
+        writer.save(path, "run", runs.store(document, writer))
         return
     scenes = []
     for scene in document.scenes:
         parts = {"run": scene.original, "work": scene.work}
-        stored = {key: saved.store(part, writer) for key, part in parts.items() if isinstance(part, Frozen)}
+        stored = {key: runs.store(part, writer) for key, part in parts.items() if isinstance(part, RunState)}
         scenes.append(stored if "run" in stored else {"recipe": scene.experiment.to_dict(), **stored})
     writer.save(path, "lesson", {**vars(document), "scenes": scenes})
 
 
-def load(path: files.StrPath) -> Lesson | Frozen:
+def load(path: files.StrPath) -> Lesson | RunState:
     with archive.opened(path) as reader:
         content = reader.content
         if reader.kind == "run":
-            return saved.restore(content, reader)
+            return runs.restore(content, reader)
         title = content["title"]
         summary = content["summary"]
         current = content["current"]
@@ -102,9 +102,9 @@ def load(path: files.StrPath) -> Lesson | Frozen:
 
 
 def _scene(stored: dict[str, Any], reader: archive.Reader) -> Scene:
-    work = saved.restore(stored["work"], reader) if "work" in stored else None
+    work = runs.restore(stored["work"], reader) if "work" in stored else None
     if "run" in stored:
-        return Scene(saved.restore(stored["run"], reader), work)
+        return Scene(runs.restore(stored["run"], reader), work)
     recipe = Experiment.from_dict(stored["recipe"])
     archive.require(recipe.data.file is None, "a scene's data is missing")
     return Scene(recipe, work)

@@ -17,11 +17,11 @@ from nnviz.errors import Cancelled, Diverged, Error
 from nnviz.experiment import Experiment
 from nnviz.kernel.buffers import Stop
 from nnviz.kernel.records import Status
-from nnviz.kernel.trainer import COUNTERS, State, Trainer
+from nnviz.kernel.trainer import COUNTERS, Trainer, TrainingState
 from nnviz.training import weights as given_weights
 from nnviz.training.initial import initial_parameters
 from nnviz.training.lens import Lens
-from nnviz.training.timeline import Checkpoint, Event, Frozen, History, Timeline, is_live, with_labels
+from nnviz.training.timeline import Checkpoint, Event, History, RunState, Timeline, is_live, with_labels
 
 CALL_COST = 8e7  # the work in one kernel call, in the units of `Plan.cost`: about 20 ms
 EVENT_COST = 4e5  # what replaying an event costs
@@ -48,7 +48,9 @@ class Run:
             data = from_arrays(x, y, experiment.data.task)
             experiment = _for_arrays(experiment)
         self._prepare(experiment, data or sources.load(experiment.data), stop)
-        start = State((0,) * len(COUNTERS), initial_parameters(experiment, self.trainer.judge.inputs)[None])
+        start = TrainingState(
+            (0,) * len(COUNTERS), initial_parameters(experiment, self.trainer.evaluator.inputs)[None]
+        )
         self.trainer.parameters.unpack(start.buffers)
         self.timeline = Timeline(experiment, [Checkpoint(0, 0, start)])
 
@@ -94,24 +96,24 @@ class Run:
 
     def loss(self) -> float:
         """The objective: the data loss plus the penalty."""
-        return self.data_loss() + self.trainer.judge.penalty()
+        return self.data_loss() + self.trainer.evaluator.penalty()
 
     def data_loss(self) -> float:
         """The loss on every training row, with dropout off."""
-        return self.trainer.judge.loss(self.trainer.train)
+        return self.trainer.evaluator.loss(self.trainer.train)
 
     def test_loss(self) -> float | None:
-        return self.trainer.judge.loss(self.trainer.test) if len(self.dataset.test[0]) else None
+        return self.trainer.evaluator.loss(self.trainer.test) if len(self.dataset.test[0]) else None
 
     def score(self, test: bool = False) -> float:
         """Accuracy for a classification and R² for a regression, on the training rows or the test rows."""
         x, y = self.dataset.test if test else self.dataset.train
-        return self.dataset.score(self.trainer.judge.forward(x), y)
+        return self.dataset.score(self.trainer.evaluator.forward(x), y)
 
     def predict(self, x: Any) -> Array:
         """Raw inputs in; (rows, outputs) out, in the targets' own units."""
         encoder = self.dataset.encoder
-        return encoder.decode(self.trainer.judge.forward(encoder.encode_inputs(encoder.raw(x))))
+        return encoder.decode(self.trainer.evaluator.forward(encoder.encode_inputs(encoder.raw(x))))
 
     @property
     def weights(self) -> Weights:
@@ -281,25 +283,25 @@ class Run:
 
     # As a value
 
-    def freeze(self) -> Frozen:
+    def state(self) -> RunState:
         timeline = self.timeline.copy()
         timeline.insert(self._checkpoint())
-        return Frozen(self.dataset.examples, timeline, self.history, self.step)
+        return RunState(self.dataset.examples, timeline, self.history, self.step)
 
     @classmethod
-    def thaw(cls, frozen: Frozen, stop: Stop | None = None, dataset: Dataset | None = None) -> Self:
-        """A run of its own that carries on from the frozen one. A dataset of the same examples saves work."""
+    def from_state(cls, state: RunState, stop: Stop | None = None, dataset: Dataset | None = None) -> Self:
+        """A run of its own that carries on from the state one. A dataset of the same examples saves work."""
         run = cls.__new__(cls)
-        reusable = dataset is not None and dataset.examples is frozen.examples
-        run._prepare(frozen.experiment, dataset if dataset and reusable else frozen.examples, stop)
-        run.timeline = frozen.timeline.copy()
-        run.trainer.marks.replace(frozen.history.marks)
-        run.trainer.buckets.replace(frozen.history.buckets)
-        run._restore(run.timeline.nearest(frozen.step))
+        reusable = dataset is not None and dataset.examples is state.examples
+        run._prepare(state.experiment, dataset if dataset and reusable else state.examples, stop)
+        run.timeline = state.timeline.copy()
+        run.trainer.marks.replace(state.history.marks)
+        run.trainer.buckets.replace(state.history.buckets)
+        run._restore(run.timeline.nearest(state.step))
         return run
 
     def fork(self) -> Self:
-        return self.thaw(self.freeze(), self.stop, self.dataset)
+        return self.from_state(self.state(), self.stop, self.dataset)
 
 
 def _for_arrays(experiment: Experiment) -> Experiment:

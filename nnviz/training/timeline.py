@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from nnviz.arrays import Array, Floats
 from nnviz.data.examples import Examples
 from nnviz.experiment import Experiment
-from nnviz.kernel.trainer import State
+from nnviz.kernel.trainer import TrainingState
 
 CHECKPOINT_BYTES = 32_000_000
 CHECKPOINT_COUNT = 4096
@@ -25,7 +25,7 @@ class Event(NamedTuple):
 class Checkpoint(NamedTuple):
     step: int
     events: int  # how many of the log's events it already includes
-    state: State
+    state: TrainingState
 
 
 @dataclass
@@ -102,7 +102,7 @@ class History(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Frozen:
+class RunState:
     """A whole run as a value: what undo keeps, what a background job starts from, and what a file holds."""
 
     examples: Examples

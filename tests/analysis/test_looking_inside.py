@@ -64,7 +64,7 @@ def test_dead_neurons_are_marked():
 
 def test_the_gradients_history_ends_at_the_present_gradient():
     run = trained("parabola")
-    steps, sizes = path.gradient_sizes(run.freeze(), Stop())
+    steps, sizes = path.gradient_sizes(run.state(), Stop())
     now = [np.sqrt(np.mean(layer.weight_gradient**2)) for layer in run.lens.trace(*run.lens.sample(256))[1]]
     assert (steps[0], steps[-1]) == (0, 1000) and sizes[-1] == pytest.approx(now, rel=1e-4)
 
@@ -72,7 +72,7 @@ def test_the_gradients_history_ends_at_the_present_gradient():
 @pytest.mark.parametrize("places", [None, (landscape.Place(0, 1, 3), landscape.Place(1, 16, 0))])
 def test_the_landscape_is_the_real_loss(places):
     run = trained("xor")
-    first, *_, found = landscape.survey(run.freeze(), Stop(), places, size=32)
+    first, *_, found = landscape.survey(run.state(), Stop(), places, size=32)
     assert first.done < found.done == 1 and np.isfinite(found.losses).all()
     assert found.locate(run) == pytest.approx(found.path[-1], abs=1e-4)
     assert found.explained is None if places else 0.9 < found.explained <= 1
@@ -82,4 +82,4 @@ def test_the_landscape_is_the_real_loss(places):
 
 def test_a_run_that_has_not_moved_has_no_main_directions():
     with pytest.raises(nnviz.Error, match="not moved"):
-        next(landscape.survey(nnviz.Run(changed("xor")).freeze(), Stop()))
+        next(landscape.survey(nnviz.Run(changed("xor")).state(), Stop()))

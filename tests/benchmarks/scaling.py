@@ -10,7 +10,7 @@ import numpy as np
 import nnviz
 from nnviz.analysis import sweep
 from nnviz.kernel.buffers import Stop
-from nnviz.training import opening
+from nnviz.storage import opening
 from tests.benchmarks.report import best, main, report
 
 COMMAND = Path(sys.executable).with_name("nnviz")

@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QApplication
 
 import nnviz
 from nnviz.gui.dialogs.table import TableDialog
-from nnviz.gui.tabs import PAGES
-from nnviz.training import pace
+from nnviz.gui.pages.tabs import PAGES
+from nnviz.session import pace
 from nnviz.training.run import Run
 from tests.benchmarks.kernel import WORKLOADS, design
 from tests.benchmarks.report import main, report, seconds
@@ -63,7 +63,7 @@ class Watched(Driver, QObject):
         def command(session):
             session.speed = pace.UNLIMITED
             session.until = 10**12
-            session.hurry = False
+            session.flat_out = False
 
         self.controller.send(command)
 
@@ -141,7 +141,7 @@ def share(_):
                 pause(0.5)
                 times, steps = app.watch(2)
                 app.key("Space")
-                alone = Run.thaw(app.ask(lambda session: session.run.freeze()))
+                alone = Run.from_state(app.ask(lambda session: session.run.state()))
                 count = int(np.ptp(steps))
                 ratios.append(seconds(lambda run=alone, count=count: run.train(count)) / np.ptp(times))
         report(f"{name}: training in the window", 100 * np.median(ratios), "%", at_least=80)

@@ -20,10 +20,10 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialo
 from nnviz import export
 from nnviz.experiment.sets import DATA_SETS
 from nnviz.experiment.text import PRESETS
-from nnviz.gui import pictures
-from nnviz.gui.views.canvas import Canvas
-from nnviz.gui.views.plot import Plot
-from nnviz.gui.widgets import Picker, Slider
+from nnviz.gui.kit.widgets import Picker, Slider
+from nnviz.gui.plotting import pictures
+from nnviz.gui.plotting.canvas import Canvas
+from nnviz.gui.plotting.plot import Plot
 from nnviz.training import lesson
 from tests.gui.driver import LEFT, Driver, pause, pixels
 
@@ -119,7 +119,7 @@ class Stress:
                 window.documents.save(saved)
             case 2:
                 window.documents.export(str(self.folder / "export"), self.chance.choice(list(export.FORMATS)))
-            case 3 if shown := pictures.pictures_in(window.workspace.stage):
+            case 3 if shown := pictures.pictures_in(window.workspace.views):
                 pictures.as_file(self.chance.choice(shown), self.chance.random() < 0.5)
             case _:
                 self.trail.append(what := self.chance.choice(things))
@@ -144,7 +144,7 @@ class Stress:
             lambda session: (session.run.step, session.run.experiment)
         )
         parts = [
-            part for part in (app.window.workspace.stage.network, app.window.workspace.stage.output) if part
+            part for part in (app.window.workspace.views.network, app.window.workspace.views.output) if part
         ]
         before = [pixels(part) for part in parts]
         app.controller.ask()

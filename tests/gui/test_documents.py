@@ -14,10 +14,13 @@ from PySide6.QtWidgets import QApplication
 
 import nnviz
 from nnviz import export
-from nnviz.gui import launch, pictures, recovery, theme
+from nnviz.gui import launch
 from nnviz.gui.dialogs.export import ExportDialog
 from nnviz.gui.dialogs.gallery import Gallery
 from nnviz.gui.dialogs.scene import SceneDialog
+from nnviz.gui.kit import theme
+from nnviz.gui.plotting import pictures
+from nnviz.storage import recovery
 from nnviz.training import lesson
 from tests.helpers import FIXTURES, changed, same_weights, trained
 
@@ -57,7 +60,7 @@ def test_the_last_work_returns_unless_something_is_named(start):
 
 
 def test_work_is_kept_without_a_quit(start, monkeypatch):
-    monkeypatch.setattr("nnviz.gui.documents.KEEP_MILLISECONDS", 10)
+    monkeypatch.setattr("nnviz.gui.link.documents.KEEP_MILLISECONDS", 10)
     app = start("xor")
     app.finish()
     app.wait(lambda: [kept for kept in recovery.everything() if recovery.restore(kept)[0].step == 1500], 30)
@@ -118,7 +121,7 @@ def test_an_svg_shows_what_the_png_shows(start, name, monkeypatch):
 
 
 def test_a_gif_is_recorded_and_the_run_is_left_where_it_was(start, tmp_path, monkeypatch):
-    monkeypatch.setattr("nnviz.gui.recording.FRAMES", 8)
+    monkeypatch.setattr("nnviz.gui.main.recording.FRAMES", 8)
     app = start("xor")
     app.finish()
     app.key("Ctrl+Left")

@@ -4,8 +4,8 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QApplication, QComboBox, QLineEdit, QWidget
 
 from nnviz.experiment.text import PRESETS
-from nnviz.gui import theme
-from nnviz.training import pace
+from nnviz.gui.kit import theme
+from nnviz.session import pace
 from tests.gui.driver import count, pixels
 from tests.helpers import changed, flat, trained
 

@@ -4,11 +4,11 @@ from PySide6.QtCore import QMimeData, QPointF, QUrl
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from nnviz.gui import theme
 from nnviz.gui.dialogs.formula import FormulaDialog
 from nnviz.gui.dialogs.table import TableDialog
 from nnviz.gui.dialogs.weights import WeightsDialog
-from nnviz.gui.views.geometry import contour, thinned_curve
+from nnviz.gui.kit import theme
+from nnviz.gui.plotting.geometry import contour, thinned_curve
 from tests.gui.driver import count, pixels
 from tests.helpers import changed, flat, trained
 
@@ -21,7 +21,7 @@ def test_hovering_puts_a_neuron_in_the_large_plot(start):
     app = start("xor")
     diagram = app.find("Network diagram")
     before = pixels(app.find("Output"))
-    QTest.mouseMove(diagram, diagram.scene.columns[1].tile(3).center().toPoint())
+    QTest.mouseMove(diagram, diagram.placement.columns[1].tile(3).center().toPoint())
     app.settle()
     assert (
         app.snapshot.answers["output"].fit.neuron == (0, 3)
@@ -33,7 +33,7 @@ def test_a_weight_can_be_dragged_and_a_bias_typed(start):
     app = start("parabola")
     diagram = app.find("Network diagram")
     before = weights(app)
-    x0, y0, x1, y1 = diagram.scene.edges[0][0]
+    x0, y0, x1, y1 = diagram.placement.edges[0][0]
     x = 0.2 * x0 + 0.8 * x1
     y = 0.2 * y0 + 0.8 * y1
     app.drag(diagram, (x, y), (x, y - 10), (x, y - 30))

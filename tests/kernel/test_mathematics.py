@@ -103,7 +103,7 @@ def test_each_activation_is_accurate_to_float32(name):
 @pytest.mark.parametrize("name", choices.ACTIVATIONS)
 def test_no_activation_swallows_nan(name):
     run = nnviz.Run(design((2, name), data=RAW), [1.0], [[0.5, 0.5]])
-    assert np.isnan(run.trainer.judge.forward(np.float32([[np.nan]]))).all()
+    assert np.isnan(run.trainer.evaluator.forward(np.float32([[np.nan]]))).all()
 
 
 @pytest.mark.parametrize(("loss", "y"), [("binary_cross_entropy", [[0, 1]]), ("cross_entropy", [[0, 1]])])
@@ -217,7 +217,7 @@ def test_the_kernel_stays_inside_its_buffers(flush, layout, monkeypatch):
         run.trainer.set_rules(run.experiment)
         run.train(min(run.steps_per_epoch + 1, 30))
         run.lens.trace(*map(copy, run.lens.sample()))
-        assert run.trainer.judge.forward(x).shape == y.shape
+        assert run.trainer.evaluator.forward(x).shape == y.shape
         assert run.loss() == expected  # the rate is 0, so nothing may have touched the weights
 
 
@@ -227,7 +227,7 @@ def test_the_kernel_stays_inside_its_buffers(flush, layout, monkeypatch):
 def test_wrong_arrays_never_reach_the_kernel(x):
     trainer = nnviz.Run(nnviz.Experiment.load("xor")).trainer
     for attempt in (
-        lambda: trainer.judge.forward(x),
+        lambda: trainer.evaluator.forward(x),
         lambda: trainer.set_data((x, np.zeros((4, 1), "f4")), trainer.test.tables, 2, True),
     ):
         with pytest.raises(ValueError, match=r"takes"):

@@ -6,7 +6,8 @@ import pytest
 import nnviz
 from nnviz.errors import Cancelled
 from nnviz.experiment import choices
-from nnviz.training import pace, timeline
+from nnviz.session import pace
+from nnviz.training import timeline
 from tests.helpers import changed, design, eventful_run, flat, same_weights, trained
 
 

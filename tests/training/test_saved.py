@@ -8,8 +8,9 @@ import pytest
 import nnviz
 from nnviz import limits
 from nnviz.kernel.buffers import Stop
-from nnviz.training import lesson, opening
-from nnviz.training.session import Session
+from nnviz.session.session import Session
+from nnviz.storage import opening
+from nnviz.training import lesson
 from tests.helpers import FIXTURES, changed, eventful_run, flat, same_weights, trained
 
 
@@ -132,9 +133,9 @@ def test_version_1_files_open_whole_for_good():
         runs[f"scene {index}"] = (
             nnviz.Run(scene.original)
             if isinstance(scene.original, nnviz.Experiment)
-            else nnviz.Run.thaw(scene.original)
+            else nnviz.Run.from_state(scene.original)
         )
-        runs |= {f"work {index}": nnviz.Run.thaw(scene.work)} if scene.work else {}
+        runs |= {f"work {index}": nnviz.Run.from_state(scene.work)} if scene.work else {}
     assert list(runs) == list(expected["runs"])
     for run, facts in zip(runs.values(), expected["runs"].values(), strict=True):
         dataset = run.dataset

@@ -11,9 +11,9 @@ import numpy as np
 from nnviz import files, limits
 from nnviz.arrays import Array
 from nnviz.data.examples import Column, label, numbered
-from nnviz.data.tables import decimals, formats, layout
+from nnviz.data.tables import decimals, formats, structure
 from nnviz.data.tables.cells import Cells, plain
-from nnviz.data.tables.layout import Row
+from nnviz.data.tables.structure import Row
 from nnviz.errors import Error
 from nnviz.experiment import Data
 
@@ -58,7 +58,7 @@ def read(
     stream = (formats.workbook if is_workbook else formats.delimited)(content, name, data)
     rest = enumerate(stream.rows, start=1)
     top = _top(rest)
-    head = [(number, row) for number, row in top if layout.filled(row)]
+    head = [(number, row) for number, row in top if structure.filled(row)]
     if not head:
         raise Error(f"{name} is empty.")
     shape, start = _shape(name, head, data.header, stream.settings.get("separator"), expected)
@@ -130,7 +130,7 @@ def _shape(
 ) -> tuple[Shape, int]:
     """The table's shape, and where among its first rows the data starts."""
     rows = [row for _, row in head]
-    header, start = layout.locate(rows, has_header)
+    header, start = structure.locate(rows, has_header)
     labels = {category for column in expected for category in column.categories}
     for index, row in enumerate(rows[: start + 1] if expected else ()):
         is_data_below = any(plain(cell) in labels for below in rows[index + 1 : start] for cell in below)
@@ -139,7 +139,7 @@ def _shape(
             start = index + 1
     if start == len(rows):
         raise Error(f"{name} has a header but no rows.")
-    if header and separator in (" ", "\t") and layout.extent(rows[start]) == len(header) + 1:
+    if header and separator in (" ", "\t") and structure.extent(rows[start]) == len(header) + 1:
         header = ["", *header]  # R writes no name above its row names
     width = len(header) if header else max(map(len, rows[start : start + 3]))
     return Shape(name, header, width, separator == " ", labels), start
@@ -153,13 +153,13 @@ def _chunks(rows: Iterator[Numbered], shape: Shape, skipped: list[int]) -> Itera
     while True:
         more = list(islice(rows, size))
         for number, row in more:
-            if row == header or (row[0][:1] in "#/" and layout.is_comment(row, width)):
+            if row == header or (row[0][:1] in "#/" and structure.is_comment(row, width)):
                 skipped.append(number)
             else:
                 waiting.append((number, row))
         if not more:
-            end = layout.notes_start([row for _, row in waiting], header, spaced, labels)
-            skipped += [number for number, row in waiting[end:] if layout.filled(row)]
+            end = structure.notes_start([row for _, row in waiting], header, spaced, labels)
+            skipped += [number for number, row in waiting[end:] if structure.filled(row)]
             del waiting[end:]
         ready = max(len(waiting) - 20, 0) if more else len(waiting)  # the last few may turn out to be notes
         if ready:
@@ -173,9 +173,9 @@ def _chunks(rows: Iterator[Numbered], shape: Shape, skipped: list[int]) -> Itera
 
 
 def _resized(row: Row, width: int, spaced: bool, place: str) -> Row:
-    if layout.extent(row) > width or spaced:  # between spaces, there is no telling which cell is missing
+    if structure.extent(row) > width or spaced:  # between spaces, there is no telling which cell is missing
         raise Error(
-            f"{place} has {layout.extent(row)} cells, but the table has {width} columns. "
+            f"{place} has {structure.extent(row)} cells, but the table has {width} columns. "
             "Check the separator, and put quotes around any cell that contains it."
         )
     return (row + [""] * width)[:width]

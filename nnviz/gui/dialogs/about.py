@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from nnviz import __version__
 from nnviz.gui.dialogs.base import Dialog
-from nnviz.gui.layout import boxed, column, label, scrolling
+from nnviz.gui.kit.boxes import boxed, column, label, scrolling
 
 CREDITS = (
     "Iris: measured by E. Anderson, published by R. A. Fisher (1936). "

@@ -7,9 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
 
-from nnviz.gui.layout import STRETCH, row
-from nnviz.gui.theme import px
-from nnviz.gui.widgets import Button
+from nnviz.gui.kit.boxes import STRETCH, row
+from nnviz.gui.kit.theme import px
+from nnviz.gui.kit.widgets import Button
 
 
 class Dialog(QDialog):

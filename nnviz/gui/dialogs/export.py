@@ -8,27 +8,31 @@ from shiboken6 import isValid
 
 from nnviz import export
 from nnviz.gui.dialogs.base import Dialog, choose_file, file_name
-from nnviz.gui.documents import Documents
-from nnviz.gui.jobs import Job
-from nnviz.gui.layout import column, described, label, row, sized
-from nnviz.gui.theme import px
+from nnviz.gui.kit.boxes import column, described, label, row, sized
+from nnviz.gui.kit.theme import px
+from nnviz.gui.link.documents import Documents
+from nnviz.gui.link.jobs import Job
 from nnviz.training.run import Run
-from nnviz.training.timeline import Frozen
+from nnviz.training.timeline import RunState
 
 PREVIEW_LINES = 400
 PREVIEW_WIDTH = 300
 PREVIEW_VALUES = 300_000
 
 
-def _preview(frozen: Frozen, name: str, job: Job) -> Iterator[str]:
+def _preview(state: RunState, name: str, job: Job) -> Iterator[str]:
     entry = export.FORMATS[name]
-    size = frozen.timeline.checkpoints[0].state.buffers.size if entry.module else frozen.examples.x.size
+    size = state.timeline.checkpoints[0].state.buffers.size if entry.module else state.examples.x.size
     if entry.usage:
         yield f"# This file is not text. To use it:\n\n{entry.usage}"
     elif size > PREVIEW_VALUES and name not in ("history", "recipe"):
         yield "This file is too large to preview."
     else:
-        lines = export.render(Run.thaw(frozen, job.stop), name).decode("utf-8-sig").split("\n", PREVIEW_LINES)
+        lines = (
+            export.render(Run.from_state(state, job.stop), name)
+            .decode("utf-8-sig")
+            .split("\n", PREVIEW_LINES)
+        )
         yield "\n".join(line[:PREVIEW_WIDTH] for line in lines[:PREVIEW_LINES]) + "\n…" * (
             len(lines) > PREVIEW_LINES
         )
@@ -75,18 +79,18 @@ class ExportDialog(Dialog):
         self.purpose.setText(export.FORMATS[name := self.name].purpose)
         self.preview.clear()
 
-        def start(frozen: Frozen) -> None:
+        def start(state: RunState) -> None:
             if isValid(self) and self.isVisible() and self.controller.snapshot.ready:
                 show = self.preview.setPlainText
                 self.controller.jobs.start(
                     "preview",
                     "",
-                    lambda job: _preview(frozen, name, job),
+                    lambda job: _preview(state, name, job),
                     show,
                     lambda error: show(str(error)),
                 )
 
-        self.controller.fetch(lambda session: session.run.freeze(), start)
+        self.controller.fetch(lambda session: session.run.state(), start)
 
     def _choose(self) -> None:
         name = self.name

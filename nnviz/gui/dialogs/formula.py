@@ -9,11 +9,11 @@ from nnviz.data import formula, sources
 from nnviz.errors import Error
 from nnviz.experiment import Data
 from nnviz.experiment.validation import explained
-from nnviz.gui.controller import Controller
 from nnviz.gui.dialogs.base import Dialog
-from nnviz.gui.layout import STRETCH, column, described, label, row, sized
-from nnviz.gui.theme import px
-from nnviz.gui.views import thumbnails
+from nnviz.gui.kit.boxes import STRETCH, column, described, label, row, sized
+from nnviz.gui.kit.theme import px
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.plotting import thumbnails
 
 
 class FormulaDialog(Dialog):

@@ -12,14 +12,14 @@ from nnviz.data import sources
 from nnviz.errors import Diverged
 from nnviz.experiment import Experiment
 from nnviz.experiment.text import PRESETS
-from nnviz.gui import theme
 from nnviz.gui.dialogs.base import Dialog
-from nnviz.gui.documents import Documents
-from nnviz.gui.jobs import Job
-from nnviz.gui.layout import boxed, column, label, scrolling, sized
-from nnviz.gui.theme import px
-from nnviz.gui.views import thumbnails
-from nnviz.gui.widgets import Tool
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.boxes import boxed, column, label, scrolling, sized
+from nnviz.gui.kit.theme import px
+from nnviz.gui.kit.widgets import Tool
+from nnviz.gui.link.documents import Documents
+from nnviz.gui.link.jobs import Job
+from nnviz.gui.plotting import thumbnails
 from nnviz.training import lesson
 from nnviz.training.run import Run
 

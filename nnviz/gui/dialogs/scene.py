@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QLineEdit, QPlainTextEdit, Q
 
 from nnviz.errors import Error
 from nnviz.experiment import choices
-from nnviz.gui.controller import Controller
 from nnviz.gui.dialogs.base import Dialog
-from nnviz.gui.layout import column, described, label, named
-from nnviz.gui.widgets import Switch
+from nnviz.gui.kit.boxes import column, described, label, named
+from nnviz.gui.kit.widgets import Switch
+from nnviz.gui.link.controller import Controller
 
 USUAL_VIEWS = ("network", "output", "loss")
 USUAL_CONTROLS = ("play", "step", "reset", "seed", "learning_rate")

@@ -14,13 +14,13 @@ from nnviz.data.tables.cells import Cells
 from nnviz.data.tables.formats import SEPARATORS
 from nnviz.errors import Error
 from nnviz.experiment import Data
-from nnviz.gui import theme
-from nnviz.gui.controller import Controller
 from nnviz.gui.dialogs.base import Dialog
-from nnviz.gui.jobs import Job
-from nnviz.gui.layout import STRETCH, boxed, column, label, row
-from nnviz.gui.theme import px
-from nnviz.gui.widgets import Picker
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, row
+from nnviz.gui.kit.theme import px
+from nnviz.gui.kit.widgets import Picker
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.jobs import Job
 
 SHOWN_ROWS = 40
 SHOWN_COLUMNS = 100

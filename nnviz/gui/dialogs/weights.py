@@ -10,15 +10,15 @@ from PySide6.QtWidgets import QTableView, QWidget
 from nnviz.analysis.landscape import Place
 from nnviz.arrays import Array
 from nnviz.errors import Error
-from nnviz.gui import theme
-from nnviz.gui.controller import Controller, Part
 from nnviz.gui.dialogs.base import Dialog
-from nnviz.gui.layout import STRETCH, column, figure, label, row
-from nnviz.gui.theme import px
-from nnviz.gui.views.diagram import input_names
-from nnviz.gui.widgets import Picker
-from nnviz.training.session import Session
-from nnviz.training.snapshot import Probe, Snapshot
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.boxes import STRETCH, column, figure, label, row
+from nnviz.gui.kit.theme import px
+from nnviz.gui.kit.widgets import Picker
+from nnviz.gui.link.controller import Controller, Part
+from nnviz.gui.network.diagram import input_names
+from nnviz.session.session import Session
+from nnviz.session.snapshot import Probe, Snapshot
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 from nnviz.data.encoding import available_features
 from nnviz.experiment import Data, Experiment, View, choices
 from nnviz.experiment.sets import DATA_SETS
-from nnviz.gui.controller import Controller
-from nnviz.gui.layout import STRETCH, boxed, column, label, popup, row, sized, tip, yielding
-from nnviz.gui.panels.form import Form, is_brief
-from nnviz.gui.theme import px
-from nnviz.gui.views import thumbnails
-from nnviz.gui.widgets import Button, Fold, Tool
+from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, popup, row, sized, tip, yielding
+from nnviz.gui.kit.theme import px
+from nnviz.gui.kit.widgets import Button, Fold, Tool
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.form import Form, is_brief
+from nnviz.gui.plotting import thumbnails
 
 CONTROLS = ("data", "samples", "noise", "test_fraction", "features")
 FAVOURITES = ("parabola", "xor", "circle", "spiral")

@@ -6,13 +6,13 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QImage, QResizeEvent, QTextCharFormat, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QTextEdit
 
-from nnviz.gui import theme
-from nnviz.gui.controller import Controller, Part
-from nnviz.gui.layout import boxed, label, row
-from nnviz.gui.theme import px
-from nnviz.gui.widgets import Tool
-from nnviz.training.session import Session
-from nnviz.training.snapshot import Snapshot
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.boxes import boxed, label, row
+from nnviz.gui.kit.theme import px
+from nnviz.gui.kit.widgets import Tool
+from nnviz.gui.link.controller import Controller, Part
+from nnviz.session.session import Session
+from nnviz.session.snapshot import Snapshot
 
 
 def turn_scene(controller: Controller, by: int) -> None:

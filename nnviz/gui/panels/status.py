@@ -5,14 +5,14 @@ from PySide6.QtWidgets import QProgressBar
 
 from nnviz.analysis.diagnosis import SteadyDiagnosis
 from nnviz.analysis.findings import Finding
-from nnviz.gui import theme
-from nnviz.gui.controller import Controller, Part
-from nnviz.gui.icons import icon
-from nnviz.gui.layout import label, row, sized, tip, yielding
-from nnviz.gui.theme import px
-from nnviz.gui.widgets import Button, Tool
-from nnviz.training.session import Session
-from nnviz.training.snapshot import Probe, Snapshot
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.boxes import label, row, sized, tip, yielding
+from nnviz.gui.kit.icons import icon
+from nnviz.gui.kit.theme import px
+from nnviz.gui.kit.widgets import Button, Tool
+from nnviz.gui.link.controller import Controller, Part
+from nnviz.session.session import Session
+from nnviz.session.snapshot import Probe, Snapshot
 
 NOTICE_MILLISECONDS = 6000
 

@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from nnviz.data import design
 from nnviz.experiment import Experiment, View, choices
-from nnviz.gui.controller import Controller
-from nnviz.gui.layout import label, named
-from nnviz.gui.panels.form import Form, is_brief
-from nnviz.gui.widgets import Fold, NumberBox, log_stops
-from nnviz.training.session import Session
+from nnviz.gui.kit.boxes import label, named
+from nnviz.gui.kit.widgets import Fold, NumberBox, log_stops
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.form import Form, is_brief
+from nnviz.session.session import Session
 
 CONTROLS = ("loss", "optimizer", "learning_rate", "batch_size", "penalty", "schedule", "steps")
 

@@ -8,17 +8,17 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter
 
 from nnviz.experiment import View
-from nnviz.gui import theme
-from nnviz.gui.controller import Controller
-from nnviz.gui.icons import icon
-from nnviz.gui.layout import STRETCH, boxed, figure, label, row, sized, tip
-from nnviz.gui.panels.form import Form
-from nnviz.gui.theme import px
-from nnviz.gui.views.canvas import RIGHT, Canvas, write
-from nnviz.gui.widgets import Button, Slider, Tool
-from nnviz.training import pace
-from nnviz.training.session import Session
-from nnviz.training.snapshot import Snapshot
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.boxes import STRETCH, boxed, figure, label, row, sized, tip
+from nnviz.gui.kit.icons import icon
+from nnviz.gui.kit.theme import px
+from nnviz.gui.kit.widgets import Button, Slider, Tool
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.form import Form
+from nnviz.gui.plotting.canvas import RIGHT, Canvas, write
+from nnviz.session import pace
+from nnviz.session.session import Session
+from nnviz.session.snapshot import Snapshot
 
 SPEEDS = (pace.AUTOMATIC, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000, pace.UNLIMITED)
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from nnviz.experiment import choices
-from nnviz.kernel.source.functions import exp, expm1, log1p, maximum, normal_cdf_and_pdf, sin_and_cos
-from nnviz.kernel.source.jit import inlined, switch
-from nnviz.kernel.source.vectors import Vector, Vectors, absolute, splat, where
+from nnviz.kernel.source.machine.functions import exp, expm1, log1p, maximum, normal_cdf_and_pdf, sin_and_cos
+from nnviz.kernel.source.machine.jit import inlined, switch
+from nnviz.kernel.source.machine.vectors import Vector, Vectors, absolute, splat, where
 
 ValueAndSlope = tuple[Vector, Vector]
 

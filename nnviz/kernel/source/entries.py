@@ -6,10 +6,10 @@ from numba import cfunc, types
 
 from nnviz.kernel.records import Network, Rows, Trainer
 from nnviz.kernel.source import objective, passes, training
-from nnviz.kernel.source.jit import FIELD_TYPES, RecordType
-from nnviz.kernel.source.processor import flush_denormals, restore_mode
-from nnviz.kernel.source.randomness import mixed
-from nnviz.kernel.source.vectors import Floats
+from nnviz.kernel.source.machine.jit import FIELD_TYPES, RecordType
+from nnviz.kernel.source.machine.processor import flush_denormals, restore_mode
+from nnviz.kernel.source.machine.randomness import mixed
+from nnviz.kernel.source.machine.vectors import Floats
 
 
 def train(trainer: Trainer, until: int) -> int:

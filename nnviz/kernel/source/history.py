@@ -3,11 +3,11 @@
 import math
 
 from nnviz.kernel.records import BUCKET_COLUMNS, MARK_COLUMNS, Log, Progress, Trainer
-from nnviz.kernel.source.jit import compiled, inlined
+from nnviz.kernel.source.machine.jit import compiled, inlined
+from nnviz.kernel.source.machine.processor import is_set, leading_zeros
 from nnviz.kernel.source.objective import penalty
 from nnviz.kernel.source.optimizers import scheduled_rate
 from nnviz.kernel.source.passes import evaluate
-from nnviz.kernel.source.processor import is_set, leading_zeros
 
 # Entries for each doubling of the step: enough for a smooth curve, and 8,500 in all after 10¹² steps.
 RESOLUTION = 256
@@ -56,12 +56,12 @@ def mark_is_due(trainer: Trainer, step: int) -> bool:
 @compiled
 def mark(trainer: Trainer, step: int) -> float:
     """Log the loss on all training and all test rows, and return the first, or NaN if it is not finite."""
-    judge = trainer.judge
+    evaluator = trainer.evaluator
     unused = trainer.train.x
-    loss = evaluate(judge, trainer.train, unused, False)
-    cost = penalty(judge)
-    test_loss = evaluate(judge, trainer.test, unused, False) if trainer.test.count else math.nan
-    if is_set(judge.stop) or not math.isfinite(loss + cost):
+    loss = evaluate(evaluator, trainer.train, unused, False)
+    cost = penalty(evaluator)
+    test_loss = evaluate(evaluator, trainer.test, unused, False) if trainer.test.count else math.nan
+    if is_set(evaluator.stop) or not math.isfinite(loss + cost):
         return math.nan
     row = trainer.marks.values + MARK_COLUMNS * trainer.marks.count
     row[0] = step

@@ -8,9 +8,9 @@ from collections.abc import Callable
 from nnviz.experiment import choices
 from nnviz.kernel.records import Layer
 from nnviz.kernel.source.activations import SOFTMAX, largest, softplus, through_softmax
-from nnviz.kernel.source.functions import clamp, log, sign
-from nnviz.kernel.source.jit import inlined, switch
-from nnviz.kernel.source.vectors import (
+from nnviz.kernel.source.machine.functions import clamp, log, sign
+from nnviz.kernel.source.machine.jit import inlined, switch
+from nnviz.kernel.source.machine.vectors import (
     LANES,
     Vector,
     Vectors,

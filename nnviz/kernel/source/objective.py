@@ -4,9 +4,9 @@ import math
 
 from nnviz.experiment import choices
 from nnviz.kernel.records import Network, Optimizer
-from nnviz.kernel.source.functions import sign
-from nnviz.kernel.source.jit import compiled, inlined
-from nnviz.kernel.source.vectors import Vectors, absolute, fill, floats, splat, total
+from nnviz.kernel.source.machine.functions import sign
+from nnviz.kernel.source.machine.jit import compiled, inlined
+from nnviz.kernel.source.machine.vectors import Vectors, absolute, fill, floats, splat, total
 
 SHARED, NONE = (choices.code(choices.BIAS_MODES, name) for name in ("shared", "none"))
 

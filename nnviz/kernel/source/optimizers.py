@@ -7,9 +7,9 @@ import math
 
 from nnviz.experiment import choices
 from nnviz.kernel.records import Optimizer
-from nnviz.kernel.source.functions import expm1
-from nnviz.kernel.source.jit import inlined, switch
-from nnviz.kernel.source.vectors import splat, sqrt
+from nnviz.kernel.source.machine.functions import expm1
+from nnviz.kernel.source.machine.jit import inlined, switch
+from nnviz.kernel.source.machine.vectors import splat, sqrt
 
 
 @inlined

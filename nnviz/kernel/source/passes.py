@@ -9,11 +9,11 @@ from typing import Any
 from nnviz import limits
 from nnviz.kernel.records import Layer, Network, Rows
 from nnviz.kernel.source.activations import SOFTMAX, activate, normalize
-from nnviz.kernel.source.fetching import fetch
-from nnviz.kernel.source.jit import compiled, inlined
 from nnviz.kernel.source.losses import block_loss
-from nnviz.kernel.source.processor import is_set
-from nnviz.kernel.source.products import (
+from nnviz.kernel.source.machine.fetching import fetch
+from nnviz.kernel.source.machine.jit import compiled, inlined
+from nnviz.kernel.source.machine.processor import is_set
+from nnviz.kernel.source.machine.products import (
     ALONE,
     PLUS,
     TIMES,
@@ -24,8 +24,8 @@ from nnviz.kernel.source.products import (
     multiply_transposed,
     transpose,
 )
-from nnviz.kernel.source.randomness import mixed, uniform
-from nnviz.kernel.source.vectors import LANES, Floats, fill, floats, registers, vectors_for, where
+from nnviz.kernel.source.machine.randomness import mixed, uniform
+from nnviz.kernel.source.machine.vectors import LANES, Floats, fill, floats, registers, vectors_for, where
 
 MAX_UNITS = limits.UNITS
 
@@ -66,7 +66,7 @@ def forward(network: Network, rows: int, training: bool, key: Any, first: int) -
         units = layer.units
         stride = layer.stride
         if sideways:  # z = x W + b
-            z = Lines(network.turned if is_output else layer.z, stride)
+            z = Lines(network.transposed if is_output else layer.z, stride)
             x = Numbers(floats(layer.x), layer.x_stride, 1)
             bias = Lines(layer.weights + inputs * stride, 0)
             multiply(
@@ -114,7 +114,7 @@ def backward(network: Network, rows: int, add: bool) -> None:
             delta = Lines(layer.delta, stride)
             across = vectors_for(units)
             if index == depth - 1:
-                delta = Lines(network.turned, stride)
+                delta = Lines(network.transposed, stride)
                 transpose(
                     floats(delta.start), stride * LANES, floats(layer.delta), width * LANES, units, rows
                 )

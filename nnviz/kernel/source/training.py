@@ -4,12 +4,12 @@ import math
 
 from nnviz.kernel.records import Status, Trainer
 from nnviz.kernel.source.history import add_batch_loss, is_full, mark, mark_is_due
-from nnviz.kernel.source.jit import compiled
+from nnviz.kernel.source.machine.jit import compiled
+from nnviz.kernel.source.machine.processor import is_set
+from nnviz.kernel.source.machine.randomness import mixed, shuffle
 from nnviz.kernel.source.objective import clip, complete_gradient
 from nnviz.kernel.source.optimizers import scheduled_rate, update
 from nnviz.kernel.source.passes import batch_gradient
-from nnviz.kernel.source.processor import is_set
-from nnviz.kernel.source.randomness import mixed, shuffle
 
 SHUFFLING = 0
 DROPOUT = 1  # the seed's two streams

@@ -40,7 +40,7 @@ def both_losses(experiment, folder, name, steps):
     for _ in range(steps):
         rows = slice(start := run.trainer.progress.position, start + run.trainer.batch)
         x, y = (table[rows] for table in run.dataset.train)
-        ours.append(run.lens.trace(x, y)[0] + run.trainer.judge.penalty())
+        ours.append(run.lens.trace(x, y)[0] + run.trainer.evaluator.penalty())
         run.train(1)
     return theirs, ours
 

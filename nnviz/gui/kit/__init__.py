@@ -1,0 +1,1 @@
+"""Colours, icons, boxes and controls. None of them knows about a run."""

@@ -1,0 +1,282 @@
+"""Controls with nnviz's manners: the wheel needs the focus, and Enter presses a button, since Space plays."""
+
+import contextlib
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QWheelEvent
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QCheckBox,
+    QComboBox,
+    QLayout,
+    QLineEdit,
+    QPushButton,
+    QSlider,
+    QStyle,
+    QStyledItemDelegate,
+    QToolButton,
+    QWidget,
+)
+
+from nnviz.experiment.choices import Choice
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.boxes import STRETCH, boxed, column, described, row, tip
+from nnviz.gui.kit.icons import icon
+from nnviz.gui.kit.theme import px
+
+
+def _enter_clicks(button: QAbstractButton, event: QKeyEvent) -> bool:
+    if is_enter := event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        button.click()
+    return is_enter
+
+
+class Button(QPushButton):
+    def __init__(
+        self,
+        text: str,
+        pressed: Callable[[], object],
+        explanation: str = "",
+        symbol: str = "",
+        primary: bool = False,
+    ) -> None:
+        super().__init__(text)
+        described(self, text or explanation, explanation)
+        self.setObjectName("primary" if primary else "")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAutoDefault(False)
+        self.setIconSize(QSize(px(16), px(16)))
+        if symbol:
+            self.setIcon(icon(symbol, theme.colours.on_accent if primary else theme.colours.muted))
+        self.clicked.connect(lambda: pressed())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not _enter_clicks(self, event):
+            super().keyPressEvent(event)
+
+
+class Tool(QToolButton):
+    """A flat button: an icon, a word, or both. One that toggles reports its new state."""
+
+    def __init__(
+        self,
+        name: str,
+        pressed: Callable[..., object],
+        explanation: str = "",
+        symbol: str = "",
+        text: bool = True,
+        toggles: bool = False,
+    ) -> None:
+        super().__init__()
+        described(self, name, explanation)
+        self.setText(name)
+        self.setCheckable(toggles)
+        self.setIconSize(QSize(px(16), px(16)))
+        if symbol:
+            style = Qt.ToolButtonStyle
+            self.setToolButtonStyle(style.ToolButtonTextBesideIcon if text else style.ToolButtonIconOnly)
+            self.setIcon(icon(symbol, theme.colours.muted))
+        self.clicked.connect(lambda checked=False: pressed(checked) if toggles else pressed())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not _enter_clicks(self, event):
+            super().keyPressEvent(event)
+
+
+class Switch(QCheckBox):
+    def __init__(self, text: str, chosen: Callable[[bool], object], explanation: str = "") -> None:
+        super().__init__(text)
+        described(self, text, explanation)
+        self.clicked.connect(lambda checked=False: chosen(checked))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not _enter_clicks(self, event):
+            super().keyPressEvent(event)
+
+    def set_value(self, value: bool) -> None:
+        self.setChecked(value)
+
+
+class Picker(QComboBox):
+    def __init__(
+        self, name: str, options: Mapping[Any, Choice | str], chosen: Callable[[Any], object]
+    ) -> None:
+        super().__init__()
+        described(self, name)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setItemDelegate(QStyledItemDelegate(self))  # the default one ignores the style sheet
+        self.setMaxVisibleItems(16)
+        self.setMinimumWidth(px(50))
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self._options: Mapping[Any, Choice | str] = {}
+        self.set_options(options)
+        self.activated.connect(lambda _: chosen(self.value()))
+
+    def set_options(self, options: Mapping[Any, Choice | str]) -> None:
+        if options != self._options:
+            value = self.value()
+            self._options = options
+            self.clear()
+            for index, option in enumerate(options.values()):
+                self.addItem(option.label if isinstance(option, Choice) else option[:60])
+                if isinstance(option, Choice):
+                    self.setItemData(index, tip(option.summary, option.formula), Qt.ItemDataRole.ToolTipRole)
+            self.set_value(value)
+
+    def value(self) -> Any:
+        return list(self._options)[self.currentIndex()] if self._options else None
+
+    def set_value(self, value: Any) -> None:
+        self.setCurrentIndex(list(self._options).index(value) if value in self._options else 0)
+        if explanation := self.currentData(Qt.ItemDataRole.ToolTipRole):
+            self.setToolTip(explanation)
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + px(16))
+        super().showPopup()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+
+class NumberBox(QLineEdit):
+    """A typed number. The recipe judges its value; Up and Down step a whole one."""
+
+    def __init__(
+        self,
+        name: str,
+        entered: Callable[[Any], object],
+        explanation: str = "",
+        whole: bool = False,
+        empty: str = "",
+    ) -> None:
+        super().__init__()
+        described(self, name, explanation)
+        self.setPlaceholderText(empty)  # what no number at all means, where that is allowed
+        self.setAcceptDrops(False)
+        self._entered = entered
+        self._whole = whole
+        self._value: Any = None
+        self.editingFinished.connect(self._finish)
+
+    def value(self) -> Any:
+        return self._value
+
+    def set_value(self, value: Any) -> None:
+        self._value = value
+        text = "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+        if text != self.text() and not (self.hasFocus() and self.isModified()):
+            self.setText(text)
+            self.setCursorPosition(0)
+
+    def _finish(self) -> None:
+        if self.isModified():
+            self.setModified(False)
+            text = self.text().strip().replace("−", "-")
+            text = re.sub(r",(?=\d{3}\b)", "", text) if self._whole else text.replace(",", ".")
+            value: Any = text or (None if self.placeholderText() else self._value)
+            for convert in (float, int)[: 1 + self._whole]:
+                with contextlib.suppress(ValueError):  # text goes on as it is, to be refused with a reason
+                    value = convert(text)
+            self._entered(value)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+            is_command = (
+                event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.key() in _WINDOW_KEYS
+            )
+            if event.key() == Qt.Key.Key_Space or (is_command and not self.isModified()):
+                self._finish()
+                return False
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        by = {Qt.Key.Key_Up.value: 1, Qt.Key.Key_Down.value: -1}.get(event.key())
+        if by and isinstance(self._value, int) and not self.isReadOnly():
+            self._value = max(self._value + by, 0)
+            self._entered(self._value)
+        else:
+            super().keyPressEvent(event)
+
+
+# With Ctrl, a text box would keep these from the window's own shortcuts.
+_WINDOW_KEYS = {
+    getattr(Qt.Key, f"Key_{name}") for name in ("Z", "Y", "D", "E", "K", "Left", "Right", "Home", "End")
+}
+
+
+class Slider(QSlider):
+    """A slider over a list of values. `moved` also carries the gesture, which is one all through a drag."""
+
+    moved = Signal(object, object)
+
+    def __init__(self, name: str, stops: Iterable[Any], explanation: str = "") -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        described(self, name, explanation)
+        self.stops = list(stops)
+        self._gesture: object = None
+        self.setRange(0, len(self.stops) - 1)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.valueChanged.connect(lambda index: self.moved.emit(self.stops[index], self._gesture))
+
+    def set_value(self, value: float) -> None:
+        if self._gesture is None:
+            self.blockSignals(True)
+            self.setValue(min(bisect_left(self.stops, value), len(self.stops) - 1))
+            self.blockSignals(False)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._gesture = object()
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._gesture is not None:
+            self.setValue(
+                QStyle.sliderValueFromPosition(
+                    0, self.maximum(), int(event.position().x()) - px(8), self.width() - px(16)
+                )
+            )
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._gesture = None
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if self.hasFocus():
+            super().wheelEvent(event)
+        else:
+            event.ignore()
+
+
+def log_stops(low: int, high: int) -> list[float]:
+    """Round numbers, about evenly spread on a log scale from 10 ** low to 10 ** high."""
+    return [float(f"{m}e{e}") for e in range(low, high) for m in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)] + [
+        10.0**high
+    ]
+
+
+class Fold(QWidget):
+    """More controls behind one button. They are built when first wanted."""
+
+    def __init__(self, name: str, build: Callable[[], QLayout]) -> None:
+        super().__init__()
+        self._build = build
+        self._content: QWidget | None = None
+        self.button = Tool(f"More settings for {name}", self._toggle, symbol="right")
+        self.button.setText("More")
+        self._layout = column(row(self.button, STRETCH))
+        self.setLayout(self._layout)
+
+    def _toggle(self) -> None:
+        opening = self._content is None or self._content.isHidden()
+        if self._content is None:
+            self._content = boxed(self._build())
+            self._layout.addWidget(self._content)
+        self._content.setVisible(opening)
+        self.button.setIcon(icon("down" if opening else "right", theme.colours.muted))

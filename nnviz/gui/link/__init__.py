@@ -1,0 +1,1 @@
+"""Between the widgets and the session: commands go one way, and snapshots the other."""

@@ -1,0 +1,119 @@
+"""Records the run as a GIF, by replaying it on screen."""
+
+import io
+import queue
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QWidget
+
+from nnviz import files
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.jobs import Job
+from nnviz.session.session import Session
+from nnviz.session.snapshot import Snapshot
+
+FRAMES = 80
+FRAME_MILLISECONDS = 90
+WIDEST = 1280
+
+
+class Recording(QObject):
+    def __init__(self, controller: Controller, views: Callable[[], QWidget], path: str) -> None:
+        super().__init__(controller)
+        self.controller = controller
+        self._views = views
+        self._path = path
+        snapshot = controller.snapshot
+        self._home = snapshot.step if snapshot.end else None
+        self._version = (snapshot.identity, snapshot.revision)
+        last = snapshot.end or snapshot.experiment.training.steps
+        # Like the automatic pace, it lingers on the first steps.
+        self._steps = np.unique(np.rint(np.geomspace(1, last + 1, FRAMES)) - 1).astype(int).tolist()
+        self._total = len(self._steps)
+        self._frames = queue.SimpleQueue[QImage | None]()
+        controller.jobs.start("record", "Recording a GIF", self._encode, controller.notify)
+        controller.arrived.connect(self._check, Qt.ConnectionType.QueuedConnection)  # after the views have it
+        controller.busy_changed.connect(self._end_if_cancelled)
+        self._request()
+
+    def _request(self) -> None:
+        step = self._steps[0]
+
+        def command(session: Session) -> None:
+            session.seek(step)
+            if session.run.step < step:
+                session.take_steps(step - session.run.step)
+
+        self.controller.send(command)
+
+    def _check(self, snapshot: Snapshot) -> None:
+        if (
+            not self._steps
+            or snapshot is not self.controller.snapshot
+            or not self.controller.settled
+            or snapshot.playing
+        ):
+            return
+        if (snapshot.identity, snapshot.revision) != self._version:  # an edit makes it another run
+            self._home = None
+            self.controller.jobs.cancel("record")
+        elif snapshot.step != self._steps[0] and not snapshot.diverged:
+            self._request()
+        else:
+            self._frames.put(self._views().grab().toImage())
+            del self._steps[: len(self._steps) if snapshot.diverged else 1]
+            if self._steps:
+                self._request()
+            else:
+                self._frames.put(None)
+
+    def _end_if_cancelled(self) -> None:
+        if "record" not in self.controller.jobs.running:
+            self.controller.busy_changed.disconnect(self._end_if_cancelled)
+            self._steps = []
+            home = self._home
+            self.controller.send(Session.pause if home is None else lambda session: session.seek(home))
+            self.deleteLater()
+
+    def _encode(self, job: Job) -> Iterator[str]:
+        from PIL import Image
+
+        frames: list[Image.Image] = []
+        while True:
+            job.progress(len(frames) / self._total)
+            try:
+                grabbed = self._frames.get(timeout=0.05)
+            except queue.Empty:
+                continue
+            if grabbed is None:
+                break
+            rgb = grabbed.convertToFormat(QImage.Format.Format_RGB888)
+            frame = Image.frombytes(
+                "RGB", (rgb.width(), rgb.height()), bytes(rgb.constBits()), "raw", "RGB", rgb.bytesPerLine()
+            )
+            size = (
+                frames[0].size
+                if frames
+                else (min(frame.width, WIDEST), round(frame.height * min(WIDEST / frame.width, 1)))
+            )
+            frames.append(
+                frame.resize(size).quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+            )
+        content = io.BytesIO()
+        durations = [FRAME_MILLISECONDS] * (len(frames) - 1) + [2000]
+        frames[0].save(
+            content,
+            "GIF",
+            save_all=True,
+            append_images=frames[1:],
+            duration=durations,
+            loop=0,
+            optimize=False,
+        )
+        job.stop.check()
+        files.write(self._path, content.getvalue())
+        yield f"Recorded {len(frames)} frames to {Path(self._path).name}."

@@ -1,0 +1,41 @@
+"""All that is inside the window, laid out for the views and controls that are on offer."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QWidget
+
+from nnviz.experiment import View
+from nnviz.gui.kit.boxes import STRETCH, boxed, column, row, scrolling, sized
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.form import is_brief
+from nnviz.gui.main.view_area import ViewArea
+from nnviz.gui.panels import data, training
+from nnviz.gui.panels.notes import NotesStrip
+from nnviz.gui.panels.status import StatusBar
+from nnviz.gui.panels.transport import Transport
+
+
+class Workspace(QWidget):
+    def __init__(self, controller: Controller, view: View, perform: Callable[..., None]) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click anywhere takes the focus out of a box
+        self.transport = Transport(controller, view, perform)
+        self.notes = NotesStrip(controller)
+        self.views = ViewArea()
+        self.status = StatusBar(controller)
+        panels: list[QWidget] = []
+        if any(map(view.offers, data.CONTROLS)):
+            panels.append(data.DataPanel(controller, view, perform))
+        if any(map(view.offers, training.CONTROLS)):
+            panels.append(training.TrainingPanel(controller, view))
+        if is_brief(view):
+            strip = (
+                [boxed(row(*panels, STRETCH, spacing=24, margin=(12, 3, 12, 3)), "card")] if panels else []
+            )
+            middle: QLayout = column(*strip, self.views, spacing=8, margin=8, grow=self.views)
+        else:
+            content = scrolling(boxed(column(*panels, STRETCH, spacing=10, margin=(10, 6, 8, 6))))
+            sidebar = sized(boxed(column(content, margin=2), "card"), 260)
+            middle = row(sidebar, self.views, spacing=8, margin=8, grow=self.views)
+        self.setLayout(column(self.transport, self.notes, middle, self.status, spacing=0, grow=middle))

@@ -1,0 +1,1 @@
+"""The network's card: the layer designer over the live diagram."""

@@ -1,0 +1,234 @@
+"""The live diagram of the network. Hover over a neuron to enlarge it; drag a weight to change it."""
+
+from itertools import pairwise
+
+import numpy as np
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPixmap
+
+from nnviz.analysis import probes
+from nnviz.analysis.landscape import Place
+from nnviz.arrays import Array
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.boxes import figure
+from nnviz.gui.kit.theme import px
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.network import painter as paint
+from nnviz.gui.network.placement import Placement
+from nnviz.gui.plotting.canvas import LEFT, SMOOTH, Canvas, draw_lines, write
+from nnviz.session.snapshot import Probe, Snapshot
+
+
+def input_names(snapshot: Snapshot, layer: int) -> list[str]:
+    if layer:
+        return [f"unit {unit + 1}" for unit in range(snapshot.experiment.layers[layer - 1].units)]
+    return [term.name for term in snapshot.dataset.encoder.terms]
+
+
+def place_name(place: Place, snapshot: Snapshot) -> str:
+    source = [*input_names(snapshot, place.layer), "bias"][place.row]
+    return f"Layer {place.layer + 1}: {source} → unit {place.unit + 1}"
+
+
+class Diagram(Canvas):
+    type_wanted = Signal(object)  # a double-clicked place
+
+    def __init__(self, controller: Controller, editable: bool) -> None:
+        super().__init__("Network diagram")
+        self.controller = controller
+        self.editable = editable
+        self.gradients = False
+        self.setMouseTracking(True)
+        self.setMinimumHeight(px(100))
+        self._answer: tuple[str, Array | None, list[probes.LayerPicture]] | None = None
+        self._snapshot = controller.snapshot
+        self._key: object = None
+        self._place: Place | None = None
+        self._drag: tuple[float, float, object] | None = None  # the first height and value, and the gesture
+
+    def show_gradients(self, on: bool) -> None:
+        self.gradients = on
+        self.controller.ask()
+
+    def probes(self) -> dict[str, Probe]:
+        gradients = self.gradients
+        return {"network": lambda session: probes.network(session.run, gradients)}
+
+    def present(self, snapshot: Snapshot) -> None:
+        old = self._snapshot
+        if snapshot.experiment.layers != old.experiment.layers or snapshot.dataset is not old.dataset:
+            self._place = self._drag = None
+        self._snapshot = snapshot
+        self._answer = snapshot.answers.get("network")
+        self.update()
+
+    @property
+    def placement(self) -> Placement:
+        encoder = self._snapshot.dataset.encoder
+        layers = self._snapshot.experiment.layers
+        names = encoder.terms, encoder.output_names, encoder.targets
+        if (key := (names, layers, self.size(), self.devicePixelRatioF())) != self._key:
+            self._key = key
+            self._placement = Placement.of(
+                [len(encoder.terms), *(layer.units for layer in layers)], self.width(), self.height()
+            )
+            self._still = QPixmap(self.size() * self.devicePixelRatioF())
+            self._still.setDevicePixelRatio(self.devicePixelRatioF())
+            self._still.fill(Qt.GlobalColor.transparent)
+            with QPainter(self._still) as painter:
+                painter.setRenderHints(SMOOTH)
+                self._draw_still(painter)
+        return self._placement
+
+    def _draw_still(self, painter: QPainter) -> None:
+        encoder = self._snapshot.dataset.encoder
+        layers = self._snapshot.experiment.layers
+        inputs = [term.name for term in encoder.terms[:64]]
+        outputs = encoder.targets if encoder.units == 1 else encoder.output_names
+        paint.frames(
+            painter, self._placement, [layer.bias != "none" for layer in layers], inputs, list(outputs)
+        )
+
+    def draw(self, painter: QPainter) -> None:
+        placement = self.placement
+        kind, features, layers = self._answer or ("", None, [])
+        on_screen = painter.device() is self
+        shown = QRectF(self.visibleRegion().boundingRect() if on_screen else self.rect())
+        largest = max((float(np.abs(layer.matrix).max()) for layer in layers), default=0)
+        scale = largest if self.gradients and largest > 0 else max(largest, 1.5)
+        paint.connections(painter, placement, layers, scale, shown)
+        paint.neurons(painter, placement.columns[0], features, kind)
+        designs = self._snapshot.experiment.layers
+        encoder = self._snapshot.dataset.encoder
+        for index, column in enumerate(placement.columns[1:]):
+            if layers and shown.left() - px(70) < column.corners[0, 0] < shown.right() + px(10):
+                is_verdict = index == len(designs) - 1 and encoder.classes and kind == "image"
+                paint.neurons(
+                    painter, column, layers[index].pictures, kind, encoder.threshold if is_verdict else 0
+                )
+                paint.biases_and_dead(painter, column, layers[index], scale, designs[index].bias != "none")
+        if on_screen:
+            painter.drawPixmap(0, 0, self._still)
+        else:
+            self._draw_still(painter)
+        self._draw_attention(painter, placement)
+        place = QRectF(shown.left() + px(8), self.height() - px(17), shown.width() - px(12), px(16))
+        write(painter, place, self._caption(), theme.colours.muted, 11, LEFT)
+
+    def _caption(self) -> str:
+        if self._place and (value := self._value(self._place)) is not None:
+            advice = "   Drag, or double-click to type." * (self.editable and not self.gradients)
+            name = place_name(self._place, self._snapshot) + ", gradient" * self.gradients
+            return f"{name} = {figure(value, 4)}{advice}"
+        any_dead = bool(self._answer and any(layer.dead.any() for layer in self._answer[2]))
+        return (
+            f"{'Gradients' if self.gradients else 'Weights'}: blue is positive, dashed orange negative."
+            + "  × is dead." * any_dead
+        )
+
+    def _draw_attention(self, painter: QPainter, placement: Placement) -> None:
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(theme.pen(theme.colours.accent, 2))
+        if (hovered := self.controller.hovered) and hovered[0] + 1 < len(placement.columns):
+            column = placement.columns[hovered[0] + 1]
+            if hovered[1] < len(column.corners):
+                painter.drawRoundedRect(column.tile(hovered[1]).adjusted(-2, -2, 2, 2), 3, 3)
+        if (lit := self.controller.lit) and (lit[0] or 0) + 1 < len(placement.columns):
+            first, last = (0, -1) if lit[0] is None else (max(lit[0], 0), lit[0] + 1)
+            left = placement.columns[first].bounds.left()
+            right = placement.columns[last].bounds.right()
+            box = QRectF(left - px(8), px(3), right - left + px(16), self.height() - px(22))
+            for outside in (
+                QRectF(0, 0, box.left(), self.height()),
+                QRectF(box.right(), 0, self.width(), self.height()),
+            ):
+                painter.fillRect(outside, theme.colour(theme.colours.card, 0.6))
+            painter.drawRoundedRect(box, px(8), px(8))
+            if first != last:
+                write(
+                    painter,
+                    QRectF(left, px(5), right - left, px(14)),
+                    "←" if lit[1] else "→",
+                    theme.colours.accent,
+                    16,
+                    bold=True,
+                )
+        if (place := self._place) and (edges := placement.edges[place.layer]) is not None:
+            position = place.row * placement.columns[place.layer + 1].units + place.unit
+            draw_lines(painter, edges[position : position + 1], theme.pen(theme.colours.accent, 3))
+
+    def _value(self, place: Place) -> float | None:
+        layer = self._answer[2][place.layer] if self._answer else None
+        found = layer.matrix[layer.rows == place.row][:, layer.units == place.unit] if layer else np.empty(0)
+        return float(found.item()) if found.size else None
+
+    def neuron_at(self, point: QPointF) -> tuple[int, int] | None:
+        for layer, column in enumerate(self.placement.columns[1:]):
+            offsets = np.array([point.x(), point.y()]) - column.corners
+            for unit in np.flatnonzero(((offsets >= 0) & (offsets <= column.side + 1)).all(axis=1)):
+                return layer, int(unit)
+        return None
+
+    def place_at(self, point: QPointF) -> Place | None:
+        placement = self.placement
+        at = np.array([point.x(), point.y()])
+        for layer, (source, target) in enumerate(pairwise(placement.columns)):
+            has_bias = self._snapshot.experiment.layers[layer].bias != "none"
+            edges = placement.edges[layer]
+            box = placement.places[layer]
+            if has_bias and not target.folded:
+                distances = np.abs(at - target.bias_corners - target.bias_side / 2).max(axis=1)
+                if distances.min() <= target.bias_side / 2 + 1:
+                    return Place(layer, source.units, int(distances.argmin()))
+            if edges is not None and source.bounds.right() < at[0] < target.bounds.left():
+                heights = edges[:, 1] + (at[0] - edges[:, 0]) / (edges[:, 2] - edges[:, 0]) * (
+                    edges[:, 3] - edges[:, 1]
+                )
+                if abs(heights[nearest := int(np.abs(heights - at[1]).argmin())] - at[1]) < px(7):
+                    return Place(layer, *divmod(nearest, target.units))
+            elif edges is None and self._answer and box.contains(point):
+                picture = self._answer[2][layer]
+                row = int(picture.rows[int((at[0] - box.left()) / (box.width() + 1e-6) * len(picture.rows))])
+                unit = int(
+                    picture.units[int((at[1] - box.top()) / (box.height() + 1e-6) * len(picture.units))]
+                )
+                return Place(layer, row, unit) if has_bias or row < source.units else None
+        return None
+
+    def _attend(self, neuron: tuple[int, int] | None, place: Place | None) -> None:
+        if neuron != self.controller.hovered:
+            self.controller.hovered = neuron
+            self.controller.ask()
+        if place != self._place:
+            self._place = place
+            self.setCursor(
+                Qt.CursorShape.SizeVerCursor if place and self.editable else Qt.CursorShape.ArrowCursor
+            )
+            self.update()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._drag and (place := self._place):
+            height, start, gesture = self._drag
+            value = start + (height - event.position().y()) / px(60) * max(abs(start), 1)
+            self.controller.send(
+                lambda session: session.set_parameter(*place, value, gesture), replaces=gesture
+            )
+        else:
+            neuron = self.neuron_at(event.position())
+            self._attend(neuron, None if neuron else self.place_at(event.position()))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+        can_drag = self.editable and not self.gradients and event.button() == Qt.MouseButton.LeftButton
+        if can_drag and self._place and (value := self._value(self._place)) is not None:
+            self._drag = event.position().y(), value, object()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._drag = None
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self.editable and (place := self.place_at(event.position())):
+            self.type_wanted.emit(place)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._attend(None, None)

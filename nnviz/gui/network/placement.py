@@ -1,0 +1,120 @@
+"""Where the diagram's neurons and connections go."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QRectF
+
+from nnviz.analysis.probes import MOST_PICTURES
+from nnviz.arrays import Array
+from nnviz.gui.kit.theme import px
+
+LARGEST = 46  # a neuron's side
+LEAST_PITCH = 7
+ROOMY_PITCH = 17  # between these, neurons zigzag to make room for their pictures
+MOST_IN_A_ROW = 24  # more units than this fold into a block, and their weights into an image
+
+
+def centres(width: int, depth: int) -> Array:
+    """Each column's middle, the inputs' first."""
+    return np.linspace(px(70), width - px(66), depth + 1)
+
+
+def least_width(depth: int) -> int:
+    return px(136 + 84 * depth)
+
+
+class Neurons(NamedTuple):
+    units: int
+    corners: Array  # the top left of each neuron that is shown
+    side: float
+    folded: bool
+
+    @property
+    def bounds(self) -> QRectF:
+        left, top = self.corners.min(axis=0)
+        right, bottom = self.corners.max(axis=0) + self.side
+        return QRectF(left, top, right - left, bottom - top)
+
+    def tile(self, unit: int) -> QRectF:
+        left, top = self.corners[unit].tolist()
+        return QRectF(left, top, self.side, self.side)
+
+    @property
+    def bias_corners(self) -> Array:
+        """A small square under each neuron's incoming edges."""
+        corners: Array = self.corners + np.array([-self.bias_side - 2, self.side - self.bias_side])
+        return corners
+
+    @property
+    def bias_side(self) -> float:
+        return min(max(round(self.side / 4), 4), px(7))
+
+
+def _column(units: int, middle: float, gap: float, height: int, is_end: bool) -> Neurons:
+    top = px(8)
+    room = max(height - px(30), 20)
+    folded = units > MOST_IN_A_ROW or room / units < LEAST_PITCH
+    shown = min(units, MOST_PICTURES)
+    across = 1
+    if folded:
+        widest = min(0.5 * gap, px(120))
+        room = room - px(16) * (shown < units)
+        across = (
+            8
+            if is_end and units == 64
+            else max(range(2, 9), key=lambda n: min(widest / n, room / math.ceil(shown / n)))
+        )
+        pitch = max(math.floor(min(widest / across, room / math.ceil(shown / across), px(LARGEST))), 3.0)
+        side = pitch - (1 if pitch < 14 else 3)
+    else:
+        pitch = min(room / units, px(LARGEST * 1.7))
+        side = round(min(pitch - max(3, 0.14 * pitch), px(LARGEST), 0.42 * gap))
+    down, sideways = np.divmod(np.arange(shown), across)
+    zigzags = not folded and pitch < px(ROOMY_PITCH) and gap > px(110) and not is_end
+    if zigzags:
+        side = round(2 * pitch - 5)
+        pitch = pitch * units / (units + 1)
+        middle += (down % 2 - 0.5) * (side + px(9))
+    x = middle + (sideways - (across - 1) / 2) * pitch
+    y = top + room / 2 + (down - down.max() / 2) * pitch
+    return Neurons(units, np.floor(np.column_stack([x, y]) - side / 2), side, folded)
+
+
+def _edges(source: Neurons, target: Neurons) -> Array:
+    """One segment for each weight, in the order of W's entries."""
+    starts = source.corners + np.array([source.side, source.side / 2])
+    ends = target.corners + np.array([0, target.side / 2])
+    return np.concatenate(np.broadcast_arrays(starts[:, None], ends[None]), axis=-1).reshape(-1, 4)
+
+
+def _matrix_place(source: Neurons, target: Neurons, height: int) -> QRectF:
+    """The image has a row for each unit, and a column for each input."""
+    left = source.bounds.right() + px(8)
+    right = target.bounds.left() - px(12)
+    width = max(min(right - left, px(14) * (source.units + 1), px(170)), 4)
+    tall = max(min(height - px(70), px(14) * target.units, px(220)), 4)
+    return QRectF(
+        round((left + right - width) / 2),
+        round(target.bounds.center().y() - tall / 2),
+        round(width),
+        round(tall),
+    )
+
+
+class Placement(NamedTuple):
+    columns: list[Neurons]
+    edges: list[Array | None]  # None where the weights are an image
+    places: list[QRectF]  # of those images
+
+    @classmethod
+    def of(cls, sizes: list[int], width: int, height: int) -> "Placement":
+        middles = centres(max(width, least_width(len(sizes) - 1)), len(sizes) - 1)
+        columns = [
+            _column(units, middles[i], middles[1] - middles[0], height, i in (0, len(sizes) - 1))
+            for i, units in enumerate(sizes)
+        ]
+        edges = [None if a.folded or b.folded else _edges(a, b) for a, b in pairwise(columns)]
+        return cls(columns, edges, [_matrix_place(a, b, height) for a, b in pairwise(columns)])

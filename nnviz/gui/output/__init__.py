@@ -1,0 +1,1 @@
+"""The output's card, and a view for each kind of data."""

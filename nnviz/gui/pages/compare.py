@@ -1,0 +1,141 @@
+"""Pinned runs side by side: their curves, their outputs, and just the settings that differ."""
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
+
+from nnviz.analysis.sweep import differences
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.boxes import STRETCH, Pair, column, figure, label, row
+from nnviz.gui.kit.theme import px
+from nnviz.gui.kit.widgets import Button, Tool
+from nnviz.gui.link.lab import Lab, Pin
+from nnviz.gui.pages.page import Page
+from nnviz.gui.plotting import thumbnails
+from nnviz.gui.plotting.canvas import draw_lines, segments_of
+from nnviz.gui.plotting.geometry import thinned_curve
+from nnviz.gui.plotting.plot import Plot, decades, logarithm
+from nnviz.session.snapshot import Snapshot
+
+
+def setting_name(path: str) -> str:
+    """A recipe path in plain words: "layers.0.units" is "layer 1 units"."""
+    section, *rest = path.replace("_", " ").split(".")
+    if section == "layers":
+        return f"layer {int(rest[0]) + 1} {rest[1]}"
+    return (
+        section if rest in ([], ["kind"]) else " ".join([section] * (section in ("data", "schedule")) + rest)
+    )
+
+
+def shown(value: object) -> str:
+    return "–" if value is None else figure(value) if isinstance(value, float) else str(value)[:40]
+
+
+class ComparePage(Page):
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self.tools.setLayout(
+            row(
+                STRETCH,
+                Button("Pin", lab.pin, "Keep the run on screen, to compare others with it (Ctrl+P)", "pin"),
+                label("Race", "muted"),
+                Button(
+                    "Optimizers",
+                    lambda: lab.race("optimizers"),
+                    "Every optimizer from the same first weights, each at a rate that suits it",
+                ),
+                Button(
+                    "Activations",
+                    lambda: lab.race("activations"),
+                    "Six hidden activations from the same first weights",
+                ),
+                Tool("Clear", lab.unpin, "Remove the pinned runs"),
+            )
+        )
+        self.plot = Plot("Pinned loss curves", "Step", "Loss")
+        self.table = QTableWidget()
+        self.plot.overlay = self._paint_curves
+        self.table.setAccessibleName("Pinned runs")
+        self.table.setObjectName("clear")
+        self.table.setFont(theme.font(11))
+        self.table.setShowGrid(False)
+        self.table.setTabKeyNavigation(False)
+        self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
+        self.table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.table.horizontalHeader().hide()
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.horizontalHeader().setMinimumSectionSize(px(60))
+        self.table.verticalHeader().setMinimumSectionSize(px(16))
+        self.table.verticalHeader().setDefaultSectionSize(px(19))
+        self.table.verticalHeader().setFont(theme.font(11))
+        self.setLayout(column(Pair(self.plot, self.table, across=(3, 5), down=(8, 5))))
+        self._pins: list[Pin] | None = None
+        self._far = 10.0
+        self._heights = (0.0, 1.0)
+        self.plot.box.sigResized.connect(self._set_range)
+
+    def present(self, snapshot: Snapshot) -> None:
+        if (pins := self.lab.pins) is self._pins:
+            return
+        self._pins = pins
+        self.plot.message = "" if pins else "Pin a run, change something, and pin again. Or start a race."
+        self.table.setVisible(bool(pins))
+        far = max((pin.marks[-1, 0] for pin in pins if len(pin.marks)), default=0)
+        low, high = decades(*(logarithm(pin.marks[:, 1]) for pin in pins))
+        start = decades(*(logarithm(pin.marks[:1, 1]) for pin in pins))[1]
+        self._far = max(far, 10)
+        self._heights = (max(low, start - 7), max(min(high, start + 1), low + 1))
+        self._set_range()
+        self._fill_table(pins)
+
+    def _set_range(self) -> None:
+        self.plot.set_range((0, self.plot.with_room_for_names(self._far)), self._heights, log_y=True)
+        self.plot.refresh()
+
+    def _fill_table(self, pins: list[Pin]) -> None:
+        rows = {"": [pin.name for pin in pins], " ": [""] * len(pins)}
+        rows["loss"] = [figure(pin.loss) if pin.loss == pin.loss else "diverged" for pin in pins]
+        is_race = not any(pin.name.startswith("Run ") for pin in pins)
+        for path, values in differences([pin.experiment for pin in pins]).items():
+            if not (is_race and path.endswith(("kind", "activation"))):  # a race's names say these
+                rows[setting_name(path)] = list(map(shown, values))
+        self.table.clear()
+        self.table.setRowCount(len(rows))
+        self.table.setColumnCount(len(pins))
+        self.table.setVerticalHeaderLabels(list(rows))
+        side = QSize(px(56), px(54)) if len(pins) > 4 else QSize(px(96), px(72))
+        self.table.setRowHeight(1, side.height() + px(4) if any(pin.field for pin in pins) else 0)
+        for place, pin in enumerate(pins):
+            for line, cells in enumerate(rows.values()):
+                self.table.setItem(line, place, item := QTableWidgetItem(cells[place]))
+                item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
+                if line == 0:
+                    item.setForeground(theme.colour(theme.series(place)))
+                    item.setFont(theme.font(11, bold=True))
+            if pin.field:
+                self.table.setCellWidget(1, place, picture := label())
+                picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
+                picture.setPixmap(
+                    thumbnails.picture(
+                        pin.dataset.examples, side.width(), side.height(), (pin.dataset, pin.field)
+                    )
+                )
+
+    def _paint_curves(self, painter: QPainter) -> None:
+        ends, (_, far), (low, high) = [], *self.plot.ranges
+        for index, pin in enumerate(self._pins or ()):
+            x, y = thinned_curve(
+                pin.marks[:, 0],
+                logarithm(pin.marks[:, 1]).clip(low, high + 1),
+                far,
+                int(self.plot.area.width()) + 9,
+            )
+            draw_lines(
+                painter,
+                self.plot.segments_to_pixels(segments_of(x, y)),
+                theme.pen(theme.series(index), 1.6, joined=True),
+            )
+            ends += [(x[-1], min(y[-1], high), pin.name, theme.series(index))] if len(x) else []
+        self.plot.name_ends(painter, ends)

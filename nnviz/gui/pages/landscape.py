@@ -1,0 +1,151 @@
+"""Contours of the real loss, with the run's path across them."""
+
+from itertools import islice
+
+import numpy as np
+from PySide6.QtGui import QHideEvent, QImage, QPainter
+
+from nnviz.analysis.landscape import Landscape, Place
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.boxes import column, figure, label, row, sized, tip, yielding
+from nnviz.gui.kit.widgets import Picker, Tool
+from nnviz.gui.link.lab import Lab
+from nnviz.gui.network.diagram import input_names
+from nnviz.gui.pages.page import Page
+from nnviz.gui.plotting.canvas import draw_lines, image, mark, segments_of
+from nnviz.gui.plotting.geometry import contour
+from nnviz.gui.plotting.plot import Plot, logarithm
+from nnviz.session.snapshot import Probe, Snapshot
+
+LEVELS = 12
+MOST_CHOICES = 100  # from each layer
+
+
+def _choices(snapshot: Snapshot) -> dict[Place, str]:
+    result: dict[Place, str] = {}
+    for index, layer in enumerate(snapshot.experiment.layers):
+        sources = input_names(snapshot, index) + ["bias"] * (layer.bias != "none")
+        places = (Place(index, row, unit) for unit in range(layer.units) for row in range(len(sources)))
+        distinct = (
+            p for p in places if not (layer.bias == "shared" and p.row == len(sources) - 1 and p.unit)
+        )
+        result |= {
+            p: f"L{index + 1}: {sources[p.row]} → unit {p.unit + 1}" for p in islice(distinct, MOST_CHOICES)
+        }
+    return result
+
+
+class LandscapePage(Page):
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self.caption = yielding(label("", "caption"))
+        self.plot = Plot("Loss landscape", grid=False)
+        self.by_weights = Tool(
+            "Two weights",
+            self._ask,
+            "Vary two weights of your choice, and hold the others where they are now",
+            toggles=True,
+        )
+        self.pickers = [sized(Picker(f"Weight {way}", {}, self._ask), 160) for way in ("across", "up")]
+        self.tools.setLayout(row(self.caption, *self.pickers, self.by_weights, grow=self.caption))
+        self.setLayout(column(self.plot))
+        self.plot.overlay = self._paint
+        self.plot.setToolTip(tip("Click or drag along the path to rewind."))
+        self.plot.pressed.connect(self._seek)
+        self.plot.dragged.connect(self._seek)
+        self._landscape: Landscape | None = None
+        self._design: object = None
+        self._here: np.ndarray | None = None
+        self._picture = QImage()
+        self._lines = np.empty((0, 4))
+
+    def _ask(self, _: object) -> None:
+        self.present(self.controller.snapshot)
+
+    def probes(self) -> dict[str, Probe]:
+        shown = self._landscape
+        return {"here": lambda session: shown.locate(session.run)} if shown else {}
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self.lab.stop_following("landscape")
+
+    def present(self, snapshot: Snapshot) -> None:
+        by_weights = self.by_weights.isChecked()
+        if (
+            by_weights
+            and (design := (snapshot.experiment.layers, snapshot.dataset.encoder.terms)) != self._design
+        ):
+            self._design = design
+            options = _choices(snapshot)
+            for picker, place in zip(self.pickers, (next(iter(options)), list(options)[-1]), strict=True):
+                picker.set_options(options)
+                picker.set_value(place)
+        for picker in self.pickers:
+            picker.setVisible(by_weights)
+        if self.controller.settled:
+            self.lab.follow_landscape(
+                (self.pickers[0].value(), self.pickers[1].value()) if by_weights else None
+            )
+        found = self.lab.landscape
+        self.plot.message = found or "Surveying…" if isinstance(found, str) else ""
+        self._here = snapshot.answers.get("here")
+        if isinstance(found, str):
+            self.caption.setText("")
+        elif found is not self._landscape:
+            self._take_in(found)
+        self.plot.refresh()
+
+    def _take_in(self, landscape: Landscape) -> None:
+        is_new = not self._landscape or self._landscape.axes is not landscape.axes
+        self._landscape = landscape
+        heights = logarithm(landscape.losses)
+        known = heights[np.isfinite(heights)]
+        low, high = (known.min(), np.quantile(known, 0.97) + 1e-6) if len(known) else (0, 1)
+        shares = np.nan_to_num((heights - low) / (high - low), nan=1).clip(0, 1)
+        self._picture = image(
+            theme.ramp(theme.colours.solid, theme.colours.card, strength=0.7).take(
+                (shares[::-1] * 254).astype(int)
+            )
+        )
+        self._lines = np.concatenate([contour(shares, level) for level in (np.arange(LEVELS) + 0.5) / LEVELS])
+        self.plot.set_range((landscape.across[0], landscape.across[-1]), (landscape.up[0], landscape.up[-1]))
+        scale = f"Loss {figure(10.0**low, 2)} (full colour) to {figure(10.0**high, 2)}."
+        if landscape.explained is None:
+            self.plot.set_labels(*(picker.currentText() for picker in self.pickers))
+            self.caption.setText(scale)
+        else:
+            self.plot.set_labels("Main direction", "Second")
+            self.caption.setText(f"This plane holds {landscape.explained:.1%} of the path. {scale}")
+        if is_new:
+            self._here = None
+            self.controller.ask()
+
+    def _seek(self, x: float, y: float) -> None:
+        if self._landscape:
+            distances = np.hypot(
+                *(np.array(self.plot.to_pixels(*self._landscape.path.T)).T - self.plot.to_pixels(x, y)).T
+            )
+            step = int(self._landscape.steps[distances.argmin()])
+            self.controller.send(lambda session: session.seek(step), replaces="seek")
+
+    def _draw_ground(self, painter: QPainter) -> None:
+        assert self._landscape
+        path = self._landscape.path
+        text = theme.colours.text
+        self.plot.fill(painter, self._picture)
+        draw_lines(painter, self.plot.shares_to_pixels(self._lines), theme.hairline(text, 0.25))
+        for colour, width in ((theme.colours.card, 4.5), (text, 2)):
+            draw_lines(
+                painter,
+                self.plot.segments_to_pixels(segments_of(*path.T)),
+                theme.pen(colour, width, joined=True),
+            )
+        mark(painter, *self.plot.to_pixels(*path[0]), "s", text, 9)
+        self.plot.name_ends(painter, [(path[0, 0], path[0, 1], "Start", text)])
+
+    def _paint(self, painter: QPainter) -> None:
+        if self._landscape:
+            self.plot.still(painter, self._landscape, self._draw_ground)
+            if self._here is not None and np.isfinite(self._here).all():
+                mark(painter, *self.plot.to_pixels(*self._here), "o", theme.colours.negative, 13)

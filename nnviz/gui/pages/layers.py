@@ -1,0 +1,136 @@
+"""What is inside each layer: its weights, activations and gradients, and the gradient's size over time."""
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QHideEvent, QPainter
+
+from nnviz.analysis import probes
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.boxes import Pair, column, figure, label, row, yielding
+from nnviz.gui.kit.theme import px
+from nnviz.gui.link.lab import Lab
+from nnviz.gui.pages.loss import reach
+from nnviz.gui.pages.page import Page
+from nnviz.gui.plotting.canvas import RIGHT, Canvas, draw_lines, segments_of, write
+from nnviz.gui.plotting.plot import Plot, decades, logarithm, round_up
+from nnviz.session.snapshot import Probe, Snapshot
+
+
+class Violins(Canvas):
+    """A histogram for each layer, stood on end and mirrored, in three panels."""
+
+    def __init__(self) -> None:
+        super().__init__("Distributions by layer")
+        self.layers: list[tuple[probes.Distribution, ...]] = []
+
+    def draw(self, painter: QPainter) -> None:
+        width = self.width() / 3
+        for index, name in enumerate(("Weights", "Activations", "Gradients")):
+            panel = QRectF(index * width + px(48), px(22), width - px(56), self.height() - px(42))
+            write(
+                painter, QRectF(panel.left(), 0, panel.width(), px(18)), name, theme.colours.text, bold=True
+            )
+            write(
+                painter,
+                QRectF(index * width, panel.bottom() + px(3), px(44), px(15)),
+                "Layer",
+                theme.colours.muted,
+                align=RIGHT,
+            )
+            if self.layers and panel.height() > 10:
+                self._panel(painter, panel, [layer[index] for layer in self.layers])
+
+    def _panel(self, painter: QPainter, panel: QRectF, layers: list[probes.Distribution]) -> None:
+        lows, highs, counts = (
+            np.nan_to_num(np.array(part, float), posinf=1e38, neginf=-1e38)
+            for part in zip(*layers, strict=True)
+        )
+        scale = round_up(max(-lows.min(), highs.max()) or 1)
+        middle = panel.center().y()
+        slot = panel.width() / len(layers)
+        for value in (-scale, 0, scale):
+            y = round(middle - value / scale * panel.height() / 2) + 0.5
+            draw_lines(painter, [[panel.left(), y, panel.right(), y]], theme.pen(theme.colours.border))
+            write(
+                painter,
+                QRectF(panel.left() - px(48), y - px(7), px(44), px(14)),
+                figure(value),
+                theme.colours.muted,
+                align=RIGHT,
+            )
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for index, (low, high, count) in enumerate(zip(lows, highs, counts, strict=True)):
+            x = panel.left() + (index + 0.5) * slot
+            values = np.linspace(low, high, len(count) + 1)
+            edges = np.rint(middle - values / scale * panel.height() / 2).tolist()
+            halves = (np.sqrt(count / count.max()) * min(0.44 * slot, px(30))).tolist()
+            for bottom, top, half, value in zip(
+                edges, edges[1:], halves, (values[1:] + values[:-1]).tolist(), strict=False
+            ):
+                if half:
+                    colour = theme.colour(theme.colours.negative if value < 0 else theme.colours.positive)
+                    painter.fillRect(QRectF(x - half, top, 2 * half, max(bottom - top, 1)), colour)
+            if slot > px(14) or index % 4 == 0:
+                write(
+                    painter,
+                    QRectF(x - px(12), panel.bottom() + px(3), px(24), px(15)),
+                    str(index + 1),
+                    theme.colours.muted,
+                )
+
+
+class LayersPage(Page):
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self.violins = Violins()
+        self.plot = Plot("Gradient size by layer", "Step", "Gradient size")
+        self.plot.overlay = self._paint_sizes
+        self._sizes: object = None
+        caption = yielding(
+            label(
+                "How the values spread in each layer now, and how large each layer's gradient has been.",
+                "caption",
+            )
+        )
+        self.tools.setLayout(row(caption, grow=caption))
+        self.setLayout(column(Pair(self.violins, self.plot, across=(3, 2), down=(2, 3))))
+
+    def probes(self) -> dict[str, Probe]:
+        return {"distributions": lambda session: probes.distributions(session.run)}
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self.lab.stop_following("gradients")
+
+    def present(self, snapshot: Snapshot) -> None:
+        self.violins.layers = snapshot.answers.get("distributions", [])
+        self.violins.update()
+        self.lab.follow_gradients()
+        if self.lab.gradients is not self._sizes and (sizes := self.lab.gradients):
+            self._sizes = sizes
+            far = self.plot.with_room_for_names(reach(snapshot))
+            self.plot.set_range((0, far), decades(logarithm(sizes[1][sizes[1] > 0])), log_y=True)
+            self.plot.refresh()
+
+    def _paint_sizes(self, painter: QPainter) -> None:
+        if self.lab.gradients:
+            steps, sizes = self.lab.gradients
+            # A gradient of 0 lies along the floor.
+            heights = np.maximum(logarithm(sizes.T), self.plot.ranges[1][0])
+            for index, curve in enumerate(heights):
+                segments = (
+                    segments_of(steps, curve) if len(steps) > 1 else np.array([[0, curve[0], 0.3, curve[0]]])
+                )
+                draw_lines(
+                    painter,
+                    self.plot.segments_to_pixels(segments),
+                    theme.pen(theme.series(index), 1.6, joined=True),
+                )
+            named = (
+                {0, len(heights) - 1}
+                if len(heights) * px(14) > self.plot.area.height()
+                else range(len(heights))
+            )
+            self.plot.name_ends(
+                painter, [(steps[-1], heights[i, -1], f"Layer {i + 1}", theme.series(i)) for i in named]
+            )

@@ -1,0 +1,190 @@
+"""How lucky was I? The same design from many seeds."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QPainter
+
+from nnviz.analysis import probes, sweep
+from nnviz.arrays import Array
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.boxes import STRETCH, boxed, column, figure, label, row, shared_row, sized
+from nnviz.gui.kit.widgets import Button, NumberBox
+from nnviz.gui.link.lab import Batch, Lab
+from nnviz.gui.output import fit
+from nnviz.gui.pages.page import Page
+from nnviz.gui.plotting import colouring, points
+from nnviz.gui.plotting.canvas import draw_lines, segments_of
+from nnviz.gui.plotting.plot import Plot, decades, logarithm
+from nnviz.session.snapshot import Snapshot
+
+MOST_CURVES = 250
+CURVE_POINTS = 48
+
+
+class SeedsPage(Page):
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab)
+        self.goal = sized(
+            NumberBox("Goal", self._set_goal, "A seed succeeds if its loss ends below this."), 70
+        )
+        self.goal.set_value(0.01)
+        buttons = [
+            Button(
+                f"{count:,} seeds",
+                partial(lab.try_seeds, count),
+                f"Train this design from seeds 0 to {count - 1}",
+            )
+            for count in (100, 1000)
+        ]
+        self.tools.setLayout(row(STRETCH, label("Goal", "muted"), self.goal, 6, *buttons))
+        self.share = label("", "figure")
+        self.detail = label("", "caption", wrap=True)
+        self.summary = sized(
+            boxed(column(STRETCH, self.share, self.detail, STRETCH, spacing=0, margin=(8, 0, 0, 0))), 170
+        )
+        self.fan = Plot("Loss curves of many seeds", "Step", "Loss")
+        self.fits = Plot("Fits of many seeds")
+        self.fan.overlay = self._paint_fan
+        self.fits.overlay = self._paint_fits
+        self.points = points.Points(self.fits)
+        self.fan.pressed.connect(self._open)
+        plots = shared_row((self.fan, 2), (self.fits, 1))
+        self.setLayout(row(self.summary, plots, grow=plots))
+        self._batch: Batch | None = None
+        self._steps = np.empty(0)
+        self._curves = np.empty((0, 0))
+        self._losses = np.empty(0)
+        self._fits: list[Array] = []
+
+    def _set_goal(self, goal: object) -> None:
+        self.goal.set_value(goal if isinstance(goal, float) and goal > 0 else self.goal.value())
+        self._summarize()
+
+    def present(self, snapshot: Snapshot) -> None:
+        batch = self.lab.seeds
+        self.mark_if_outdated(self.fan, batch, snapshot.experiment)
+        if batch is self._batch and self.fan.message == "" and batch:
+            return
+        if not batch or not self._batch or batch.trials is not self._batch.trials:
+            self._curves = np.empty((0, CURVE_POINTS))
+            self._fits = []
+        self._batch = batch
+        self.fan.message = "" if batch else "How lucky was this seed? Train the same design from many others."
+        self.summary.setVisible(bool(batch))
+        self.fits.setVisible(bool(batch and batch.dataset.examples.is_drawable))
+        if batch:
+            self._take_in(batch)
+            self._summarize()
+
+    def _take_in(self, batch: Batch) -> None:
+        dataset = batch.dataset
+        steps = max(batch.design.training.steps, 1)
+        self._steps = np.linspace(0, 1, CURVE_POINTS) ** 1.7 * steps
+        self._losses = np.array([o.data_loss for o in batch.outcomes])
+        new = batch.outcomes[len(self._curves) : MOST_CURVES]
+        curves = [
+            np.interp(self._steps, o.marks[:, 0], logarithm(o.marks[:, 1]), right=logarithm(o.data_loss))
+            if len(o.marks)
+            else self._steps * np.nan
+            for o in new
+        ]
+        self._curves = np.vstack([self._curves, *curves])
+        low, high = decades(self._curves)
+        self.fan.set_range(
+            (0, steps), (low, max(min(high, decades(self._curves[:, 0])[1] + 1), low + 1)), log_y=True
+        )
+        if dataset.examples.is_drawable:
+            bounds = probes.bounds(dataset.examples.x)
+            is_plane = dataset.x.shape[1] == 2
+            rows = points.shown_rows(dataset, False)
+            self.fits.set_range(
+                tuple(bounds[0]), tuple(bounds[1]) if is_plane else fit.vertical_range(dataset)
+            )
+            self.fits.set_labels(
+                dataset.examples.inputs[0].name, dataset.examples.inputs[1].name if is_plane else "Output"
+            )
+            self.points.show(
+                dataset,
+                rows,
+                dataset.x[rows, 0],
+                dataset.x[rows, 1] if is_plane else fit.heights(dataset, dataset.y[rows, 0]),
+                is_plane,
+            )
+            for field in (o.kept for o in new if o.kept):
+                if is_plane:
+                    shares = colouring.boundaries(
+                        dataset, field.values.reshape(field.side, field.side, -1), levels=1
+                    )
+                    self._fits.append(np.tile(bounds[:, 0], 2) + shares * np.tile(np.ptp(bounds, axis=1), 2))
+                else:
+                    self._fits.append(
+                        segments_of(np.linspace(bounds[0, 0], bounds[0, 1], field.side), field.values[:, 0])
+                    )
+            self.fits.refresh()
+
+    def _summarize(self) -> None:
+        if count := len(self._losses):
+            reached = int((self._losses < self.goal.value()).sum())
+            diverged = int(np.isnan(self._losses).sum())
+            low, high = sweep.wilson_interval(reached, count)
+            self.share.setText(f"{reached / count:.0%}")
+            lines = [
+                f"of {count:,} seeds end below {figure(self.goal.value())}",
+                f"95% interval: {low:.0%} to {high:.0%}",
+            ]
+            lines += [f"{diverged:,} diverged"] * bool(diverged) + [f"The first {MOST_CURVES} are drawn."] * (
+                count > MOST_CURVES
+            )
+            self.detail.setText("\n".join([*lines, "Click a curve to open it."]))
+        self.fan.refresh()
+
+    def _nearest(self, pointer: QPointF) -> int | None:
+        step, height = self.fan.to_data(pointer)
+        distances = (
+            np.abs(self._curves[:, np.abs(self._steps - step).argmin()] - height)
+            if len(self._curves)
+            else np.empty(0)
+        )
+        return int(np.nanargmin(distances)) if np.isfinite(distances).any() else None
+
+    def _open(self) -> None:
+        if (
+            self._batch
+            and self.fan.pointer is not None
+            and (seed := self._nearest(self.fan.pointer)) is not None
+        ):
+            self.lab.open(self._batch, self._batch.trials[seed])
+
+    def _draw_fan(self, painter: QPainter) -> None:
+        reached = self._losses[: len(self._curves)] < self.goal.value()
+        area = self.fan.area
+        for chosen, colour in ((reached, theme.colours.positive), (~reached, theme.colours.negative)):
+            draw_lines(
+                painter,
+                self.fan.segments_to_pixels(segments_of(self._steps, self._curves[chosen])),
+                theme.hairline(colour, 0.35),
+            )
+        y = float(self.fan.to_pixels(0, logarithm(self.goal.value()))[1])
+        draw_lines(painter, [[area.left(), y, area.right(), y]], theme.pen(theme.colours.text, 1.2))
+        self.fan.name_ends(
+            painter, [(self._steps[-1], float(logarithm(self.goal.value())), "Goal", theme.colours.text)]
+        )
+
+    def _paint_fan(self, painter: QPainter) -> None:
+        self.fan.still(
+            painter,
+            (len(self._curves), id(self._batch and self._batch.trials), self.goal.value()),
+            self._draw_fan,
+        )
+        if (pointer := self.fan.hover) is not None and (seed := self._nearest(pointer)) is not None:
+            curve = self.fan.segments_to_pixels(segments_of(self._steps, self._curves[seed]))
+            draw_lines(painter, curve, theme.pen(theme.colours.accent, 2.2, joined=True))
+            ending = "diverged" if np.isnan(self._losses[seed]) else f"ends at {figure(self._losses[seed])}"
+            self.fan.callout(painter, pointer.x(), pointer.y(), [f"Seed {seed}", ending])
+
+    def _paint_fits(self, painter: QPainter) -> None:
+        self.points.paint(painter)
+        segments = self.fits.segments_to_pixels(np.concatenate([np.empty((0, 4)), *self._fits]))
+        draw_lines(painter, segments, theme.hairline(theme.colours.accent, 0.3))

@@ -1,0 +1,92 @@
+"""Small pictures of data, and of what a network makes of it."""
+
+from functools import cache
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPixmap
+
+from nnviz.analysis import probes
+from nnviz.arrays import Array, spread
+from nnviz.data import sources
+from nnviz.data.dataset import Dataset
+from nnviz.data.examples import Examples
+from nnviz.experiment import Data
+from nnviz.gui.kit import theme
+from nnviz.gui.plotting import colouring
+from nnviz.gui.plotting.canvas import SMOOTH, draw_lines, image, segments_of
+
+SHARPNESS = 2  # device pixels for each one, for high-DPI screens
+Fit = tuple[Dataset, probes.Field]
+
+
+def of_data_set(name: str, side: int) -> QPixmap:
+    return _of_data_set(name, side, theme.colours)
+
+
+@cache
+def _of_data_set(name: str, side: int, _: theme.Colours) -> QPixmap:
+    return picture(sources.load(Data(source=name)), side, side)
+
+
+def picture(examples: Examples, width: int, height: int, fit: Fit | None = None) -> QPixmap:
+    pixmap = QPixmap(SHARPNESS * width, SHARPNESS * height)
+    pixmap.setDevicePixelRatio(SHARPNESS)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    area = QRectF(0, 0, width, height)
+    outline = QPainterPath()
+    outline.addRoundedRect(area, theme.px(5), theme.px(5))
+    with QPainter(pixmap) as painter, np.errstate(all="ignore"):
+        painter.setRenderHints(SMOOTH)
+        painter.fillPath(outline, theme.colour(theme.colours.window))
+        painter.setClipPath(outline)
+        if len(examples.inputs) == 64:
+            _digits(painter, examples, area)
+        else:
+            _points(painter, examples, area, fit)
+    return pixmap
+
+
+def _digits(painter: QPainter, examples: Examples, area: QRectF) -> None:
+    across = max(round(2 * area.width() / area.height()), 1)
+    digits = np.resize(examples.x[2 : 2 + 2 * across], (2, across, 8, 8))
+    tiles = np.pad(digits, ((0, 0), (0, 0), (1, 1), (1, 1))).transpose(0, 2, 1, 3).reshape(20, -1)
+    ink = theme.ramp(theme.colours.window, theme.colours.positive)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
+    painter.drawImage(area, image(ink.take((tiles.clip(0, 1) * 254).astype(int))))
+
+
+def _points(painter: QPainter, examples: Examples, area: QRectF, fit: Fit | None) -> None:
+    is_curve = len(examples.inputs) == 1
+    x = examples.x
+    plane = np.column_stack([x[:, 0], examples.y[:, 0]]) if is_curve else x[:, -2:]
+    if len(examples.inputs) == 3:  # a cube, seen from the side
+        plane = x[:, 1:] + 0.4 * x[:, :1]
+    (left, right), (bottom, top) = probes.bounds(plane)
+
+    def place(across: Array, up: Array) -> tuple[Array, Array]:
+        return (across - left) / (right - left) * area.width(), ((top - up) / (top - bottom)).clip(
+            -9, 9
+        ) * area.height()
+
+    if fit and not is_curve:
+        painter.drawImage(
+            area, image(colouring.surface(fit[0], fit[1].values.reshape(fit[1].side, fit[1].side, -1)))
+        )
+    rows = spread(len(x), 300)
+    if examples.classes:
+        colours = [theme.colour(theme.series(int(code))) for code in examples.y[rows, 0]]
+    elif is_curve:
+        colours = [theme.colour(theme.colours.faint if fit else theme.colours.positive)] * len(rows)
+    else:
+        colours = list(
+            map(QColor.fromRgb, theme.diverging(colouring.signed(examples, examples.y[rows, 0])).tolist())
+        )
+    radius = min(area.height(), theme.px(70)) * (0.085 if len(x) <= 8 else 0.035 if len(x) < 50 else 0.022)
+    painter.setPen(Qt.PenStyle.NoPen)
+    for colour, across, up in zip(colours, *place(*plane[rows].T), strict=True):
+        painter.setBrush(colour)
+        painter.drawEllipse(QPointF(across, up), radius, radius)
+    if fit and is_curve:
+        curve = place(np.linspace(left, right, fit[1].side), np.nan_to_num(fit[1].values[:, 0]))
+        draw_lines(painter, segments_of(*curve), theme.pen(theme.colours.accent, 2 * SHARPNESS))

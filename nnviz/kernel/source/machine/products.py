@@ -1,0 +1,156 @@
+"""The two matrix products. Each works a tile at a time, with the tile's sums held in registers."""
+
+from typing import NamedTuple
+
+from nnviz.kernel.source.machine.jit import TARGET, inlined
+from nnviz.kernel.source.machine.vectors import (
+    Floats,
+    Vectors,
+    fill,
+    floats,
+    four_totals,
+    quad_numbers,
+    quads,
+    registers,
+    where,
+)
+
+WIDE = 4 if TARGET.registers == 32 else 3  # vectors across a tile: as many as the registers allow
+ALONE, PLUS, TIMES = range(3)
+
+
+class Lines(NamedTuple):
+    """A matrix whose rows are runs of vectors."""
+
+    start: Vectors
+    stride: int
+
+
+class Numbers(NamedTuple):
+    """A matrix that is read one number at a time, so that swapping its strides transposes it."""
+
+    start: Floats
+    row_stride: int
+    column_stride: int
+
+
+class Product(NamedTuple):
+    """c = a @ b, alone, plus `base`, or times `base` element by element."""
+
+    c: Lines
+    a: Numbers
+    b: Lines
+    depth: int
+    base: Lines
+    how: int
+
+
+@inlined
+def _tile(p: Product, row: int, column: int, height: int, width: int) -> None:
+    sums = registers()
+    fill(sums, height * width, 0)
+    if p.how == PLUS:
+        for i in range(height):
+            for j in range(width):
+                sums[i * width + j] = p.base.start[(row + i) * p.base.stride + column + j]
+    a = p.a.start + row * p.a.row_stride
+    b = p.b.start + column
+    for _ in range(p.depth):
+        for i in range(height):
+            for j in range(width):
+                sums[i * width + j] += a[i * p.a.row_stride] * b[j]
+        a = a + p.a.column_stride
+        b = b + p.b.stride
+    if p.how == TIMES:
+        for i in range(height):
+            for j in range(width):
+                sums[i * width + j] *= p.base.start[(row + i) * p.base.stride + column + j]
+    for i in range(height):
+        for j in range(width):
+            p.c.start[(row + i) * p.c.stride + column + j] = sums[i * width + j]
+
+
+@inlined
+def _strip(p: Product, rows: int, column: int, width: int) -> None:
+    row = 0
+    while rows - row >= 4:
+        _tile(p, row, column, 4, width)
+        row += 4
+    if rows - row >= 2:
+        _tile(p, row, column, 2, width)
+        row += 2
+    if row < rows:
+        _tile(p, row, column, 1, width)
+
+
+@inlined
+def multiply(p: Product, rows: int, width: int) -> None:
+    """Work out the product, which has `rows` rows of `width` vectors."""
+    column = 0
+    while width - column >= WIDE and width - column != WIDE + 1:  # a lone last vector is slow
+        _strip(p, rows, column, WIDE)
+        column += WIDE
+    while width - column >= 2:
+        _strip(p, rows, column, 2)
+        column += 2
+    if column < width:
+        _strip(p, rows, column, 1)
+
+
+@inlined
+def _dot_tile(sums: Vectors, a: Lines, height: int, b: Lines, last: int, depth: int) -> None:
+    """Lane by lane, the dot products of `height` rows of a with four of b, none past row `last`."""
+    fill(sums, 4 * height, 0)
+    for k in range(depth):
+        for j in range(4):
+            for i in range(height):
+                sums[4 * i + j] += a.start[i * a.stride + k] * b.start[min(j, last) * b.stride + k]
+
+
+@inlined
+def _from_row(matrix: Lines, row: int) -> Lines:
+    return Lines(matrix.start + row * matrix.stride, matrix.stride)
+
+
+@inlined
+def _dot_rows(
+    c: Lines, a: Lines, b: Lines, row: int, height: int, columns: int, depth: int, add: bool
+) -> None:
+    sums = registers()
+    for quad in range((columns + 3) // 4):
+        last = columns - 1 - 4 * quad
+        _dot_tile(sums, _from_row(a, row), height, _from_row(b, 4 * quad), last, depth)
+        for i in range(height):
+            result = four_totals(sums[4 * i], sums[4 * i + 1], sums[4 * i + 2], sums[4 * i + 3])
+            result = where(quad_numbers() <= last, result, 0)  # the padding stays zero
+            place = quads(c.start + (row + i) * c.stride)
+            place[quad] = place[quad] + result if add else result
+
+
+@inlined
+def multiply_transposed(c: Lines, a: Lines, b: Lines, rows: int, columns: int, depth: int, add: bool) -> None:
+    """c = a @ bᵀ, or c += that. The rows of a and b are `depth` vectors long."""
+    if columns == 1:  # three quarters of each tile would be wasted, so swap the roles
+        sums = registers()
+        result = registers()
+        for row in range(0, rows, 4):
+            _dot_tile(sums, b, 1, _from_row(a, row), rows - 1 - row, depth)
+            quads(result)[0] = four_totals(sums[0], sums[1], sums[2], sums[3])
+            for i in range(min(4, rows - row)):
+                place = floats(c.start + (row + i) * c.stride)
+                place[0] = place[0] + floats(result)[i] if add else floats(result)[i]
+        return
+    row = 0
+    while rows - row >= 3:
+        _dot_rows(c, a, b, row, 3, columns, depth, add)
+        row += 3
+    while row < rows:
+        _dot_rows(c, a, b, row, 1, columns, depth, add)
+        row += 1
+
+
+@inlined
+def transpose(to: Floats, to_stride: int, source: Floats, stride: int, rows: int, columns: int) -> None:
+    for row in range(rows):
+        for column in range(columns):
+            to[column * to_stride + row] = source[row * stride + column]
