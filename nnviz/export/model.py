@@ -7,7 +7,7 @@ import numpy as np
 
 from nnviz.arrays import Array, Doubles, Floats
 from nnviz.data.encoding import Encoder
-from nnviz.experiment import Experiment, Layer
+from nnviz.experiment import Experiment, Layer, choices
 from nnviz.training.run import Run
 
 
@@ -15,6 +15,24 @@ class Dense(NamedTuple):
     design: Layer
     weights: Floats  # (inputs, units)
     biases: Floats  # one for each unit, whatever the bias mode
+
+    @property
+    def inputs(self) -> int:
+        return len(self.weights)
+
+    @property
+    def units(self) -> int:
+        return self.design.units
+
+    @property
+    def parts(self) -> list[str]:
+        """What the layer does, in order. The macros in resources/exports/layers spell each part."""
+        parts = ["dense"]
+        if self.design.activation != "linear":
+            parts.append(self.design.activation)
+        if self.design.dropout:
+            parts.append("dropout")
+        return parts
 
 
 @dataclass(frozen=True)
@@ -29,10 +47,21 @@ class Model:
     @classmethod
     def of(cls, run: Run) -> "Model":
         layers = [
-            Dense(design, *pair) for design, pair in zip(run.experiment.layers, run.weights, strict=True)
+            Dense(design, weights, biases)
+            for design, (weights, biases) in zip(run.experiment.layers, run.weights, strict=True)
         ]
         x = _samples(run)
         return cls(run.experiment, run.step, run.dataset.encoder, layers, x, run.predict(x))
+
+    @property
+    def input_names(self) -> list[str]:
+        return [column.name for column in self.encoder.inputs]
+
+    @property
+    def categories(self) -> dict[int, list[str]]:
+        """Each text input's categories, by the input's position."""
+        columns = enumerate(self.encoder.inputs)
+        return {index: list(column.categories) for index, column in columns if column.categories}
 
     @property
     def has_features(self) -> bool:
@@ -41,19 +70,52 @@ class Model:
         return [(term.kind, term.column) for term in self.encoder.terms] != plain
 
     @property
+    def feature_columns(self) -> list[int]:
+        """The raw column that each feature comes from."""
+        return [term.column for term in self.encoder.terms]
+
+    @property
+    def scales_inputs(self) -> bool:
+        return not self.encoder.input_scaling.is_identity
+
+    @property
+    def scales_outputs(self) -> bool:
+        return not self.encoder.target_scaling.is_identity
+
+    @property
     def scaling(self) -> dict[str, Doubles]:
         """The standardizing in use: (features - input_mean) / input_scale, and the reverse for outputs."""
-        both = {"input": self.encoder.input_scaling, "output": self.encoder.target_scaling}
-        return {
-            f"{side}_{part}": values
-            for side, scaling in both.items()
-            if not scaling.is_identity
-            for part, values in scaling._asdict().items()
-        }
+        arrays = {}
+        if self.scales_inputs:
+            arrays["input_mean"] = self.encoder.input_scaling.mean
+            arrays["input_scale"] = self.encoder.input_scaling.scale
+        if self.scales_outputs:
+            arrays["output_mean"] = self.encoder.target_scaling.mean
+            arrays["output_scale"] = self.encoder.target_scaling.scale
+        return arrays
+
+    @property
+    def activations(self) -> list[str]:
+        """One for each layer."""
+        return [layer.design.activation for layer in self.layers]
+
+    @property
+    def has_shared_bias(self) -> bool:
+        return any(layer.design.bias == "shared" for layer in self.layers)
+
+    @property
+    def widest(self) -> int:
+        """The most numbers that any layer takes or gives."""
+        return max(max(layer.inputs, layer.units) for layer in self.layers)
+
+    @property
+    def loss_takes_logits(self) -> bool:
+        return self.experiment.training.loss in choices.REQUIRED_OUTPUT
 
     def description(self) -> dict[str, Any]:
         """All but the weights, as plain values."""
         encoder = self.encoder
+        has_threshold = bool(encoder.classes) and encoder.units == 1
         return {
             "format": "nnviz network",
             "version": 1,
@@ -75,17 +137,17 @@ class Model:
             "input_scale": encoder.input_scaling.scale.tolist(),
             "targets": list(encoder.targets),
             "classes": list(encoder.classes),
-            "threshold": encoder.threshold if encoder.classes and encoder.units == 1 else None,
+            "threshold": encoder.threshold if has_threshold else None,
             "output_mean": encoder.target_scaling.mean.tolist(),
             "output_scale": encoder.target_scaling.scale.tolist(),
             "layers": [
                 {
-                    "inputs": len(w),
-                    "units": design.units,
-                    "activation": design.activation,
-                    "bias": design.bias,
+                    "inputs": layer.inputs,
+                    "units": layer.units,
+                    "activation": layer.design.activation,
+                    "bias": layer.design.bias,
                 }
-                for design, w, _ in self.layers
+                for layer in self.layers
             ],
         }
 
@@ -93,14 +155,26 @@ class Model:
 def _samples(run: Run) -> Doubles:
     """A few inputs to try the export on. They are made up, so that a shared script gives no rows away."""
     x = run.dataset.x
-    if run.experiment.data.source and len(x) <= 8:
+    if run.experiment.data.source and len(x) <= 8:  # a tiny built-in set, such as XOR, is no secret
         return x
-    centre = x.mean(axis=0)
+
+    # Four levels, from one deviation below the mean to one above. Each column starts at a different one.
+    rows = np.arange(4)
+    columns = np.arange(x.shape[1])
+    levels = (rows[:, None] + columns) % 4
+    shifts = levels / 1.5 - 1
     deviation = x.std(axis=0)
-    shifts = (np.arange(4)[:, None] + np.arange(x.shape[1])) % 4 / 1.5 - 1
-    unit = 10.0 ** (np.floor(np.log10(np.where(deviation > 1e-30, deviation, 1))) - 1)
-    samples = np.round((centre + shifts * deviation) / unit) * unit
-    for index, (_, categories) in enumerate(run.dataset.encoder.inputs):
-        if categories:
-            samples[:, index] = np.arange(4) % len(categories)
-    return np.array([[float(f"{value:.12g}") for value in row] for row in np.clip(samples, -3e38, 3e38)])
+    samples = x.mean(axis=0) + shifts * deviation
+
+    # Round to the deviation's second digit, so that the numbers are short.
+    spread = np.where(deviation > 1e-30, deviation, 1)
+    unit = 10.0 ** (np.floor(np.log10(spread)) - 1)
+    samples = np.round(samples / unit) * unit
+
+    for index, column in enumerate(run.dataset.encoder.inputs):
+        if column.categories:
+            samples[:, index] = rows % len(column.categories)
+
+    samples = np.clip(samples, -3e38, 3e38)  # the range of float32
+    # Twelve digits turn 0.30000000000000004 back into 0.3.
+    return np.array([[float(f"{value:.12g}") for value in row] for row in samples])
