@@ -5,17 +5,31 @@ import json
 import numpy as np
 from safetensors.numpy import save
 
-from nnviz.export import pytorch
+from nnviz.arrays import Array
 from nnviz.export.model import Model
 
 
+def _state_dict(model: Model) -> dict[str, Array]:
+    tensors: dict[str, Array] = dict(model.scaling)
+    if model.has_features:
+        tensors["feature_columns"] = np.array(model.feature_columns, np.int64)
+
+    # A module is named after its position in the nn.Sequential, which has one for each part of each layer.
+    modules = [(layer, part) for layer in model.layers for part in layer.parts]
+    for position, (layer, part) in enumerate(modules):
+        if part == "dense":
+            tensors[f"{position}.weight"] = layer.weights.T
+            if layer.design.bias == "per_unit":
+                tensors[f"{position}.bias"] = layer.biases
+            elif layer.design.bias == "shared":
+                tensors[f"{position}.bias"] = layer.biases[:1]
+    return tensors
+
+
 def render(model: Model) -> bytes:
-    tensors = pytorch.buffers(model)
-    for position, (design, weights, biases) in zip(pytorch.positions(model), model.layers, strict=True):
-        tensors[f"{position}.weight"] = weights.T
-        if design.bias != "none":
-            tensors[f"{position}.bias"] = biases[:1] if design.bias == "shared" else biases
-    description = model.description() | {"layout": "weight is (units, inputs), as in PyTorch"}
+    description = model.description()
+    description["layout"] = "weight is (units, inputs), as in PyTorch"
+    metadata = {"format": "pt", "description": json.dumps(description)}
     # safetensors writes an array's memory as it lies, so a transposed view must be copied first.
-    contiguous = {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}
-    return bytes(save(contiguous, {"format": "pt", "description": json.dumps(description)}))
+    tensors = {name: np.ascontiguousarray(tensor) for name, tensor in _state_dict(model).items()}
+    return bytes(save(tensors, metadata))
