@@ -5,18 +5,10 @@ import re
 from nnviz.data.tables.cells import Cells
 
 _WHOLE = re.compile(r"^\W*\d{1,3}\W*$", re.MULTILINE)
-_UNCLEAR = "holds {!r}, which could be decimals or thousands. Choose the decimal mark."
-
-
-def _lone_points(columns: list[Cells]) -> dict[str, str]:
-    """Where no number shows its decimal mark, 950 and 1.100 in one column may well be whole numbers."""
-    if any(column.proof_of(mark) for mark in ".," for column in columns):
-        return {}
-    return {
-        column.name: _UNCLEAR.format(unclear)
-        for column in columns
-        if (unclear := column.ambiguous(".")) and column.find(_WHOLE)
-    }
+_UNCLEAR = (
+    "the column {name!r} holds {cell!r}, which could be decimals or thousands. Choose the decimal mark."
+)
+_MIXED = "the column {name!r} mixes decimal marks, as in {point!r} and {comma!r}. Use one of them."
 
 
 def choose_marks(columns: list[Cells], given: str | None, separator: str | None) -> dict[str, str]:
@@ -24,26 +16,62 @@ def choose_marks(columns: list[Cells], given: str | None, separator: str | None)
 
     Returns why a column cannot be trusted, for each that is left in doubt.
     """
-    doubts = _lone_points(columns) if not given and separator in (";", "\t") else {}
-    if given or not any(
-        column.proof_of(",") or column.ambiguous(",") for column in columns if column.has(",")
-    ):
+    if given:
         for column in columns:
-            column.decimal = given or "."
+            column.decimal = given
+        return {}
+    doubts = _lone_points(columns) if separator in (";", "\t") else {}
+    if not any(map(_may_have_decimal_commas, columns)):
+        for column in columns:
+            column.decimal = "."
         return doubts
-    proofs = [{mark: cell for mark in ".," if (cell := column.proof_of(mark))} for column in columns]
-    in_file = {mark for proof in proofs for mark in proof}
+
+    proofs = [_proofs(column) for column in columns]
+    marks_in_file = {mark for proof in proofs for mark in proof}
     for column, proof in zip(columns, proofs, strict=True):
-        marks = set(proof) or in_file
+        marks = set(proof) if proof else marks_in_file
         column.decimal = "," if marks == {","} else "."
-        # Among decimal commas, 1.234 may be thousands, or a column that came from elsewhere.
-        unclear = (column.ambiguous(",") if len(marks) != 1 else None) or (
-            column.ambiguous(".") if "," in marks else None
-        )
         if len(proof) == 2:
-            doubts[column.name] = (
-                f"mixes decimal marks, as in {proof['.']!r} and {proof[',']!r}. Use one of them."
-            )
-        elif unclear and not proof:
-            doubts[column.name] = _UNCLEAR.format(unclear)
+            doubts[column.name] = _MIXED.format(name=column.name, point=proof["."], comma=proof[","])
+        elif not proof:
+            unclear = _unclear_cell(column, marks_in_file)
+            if unclear:
+                doubts[column.name] = _UNCLEAR.format(name=column.name, cell=unclear)
     return doubts
+
+
+def _lone_points(columns: list[Cells]) -> dict[str, str]:
+    """Where no number shows its decimal mark, 950 and 1.100 in one column may well be whole numbers."""
+    if any(column.proof_of(mark) for mark in ".," for column in columns):
+        return {}
+    doubts = {}
+    for column in columns:
+        unclear = column.ambiguous(".")
+        if unclear and column.find(_WHOLE):
+            doubts[column.name] = _UNCLEAR.format(name=column.name, cell=unclear)
+    return doubts
+
+
+def _may_have_decimal_commas(column: Cells) -> bool:
+    return column.has(",") and bool(column.proof_of(",") or column.ambiguous(","))
+
+
+def _proofs(column: Cells) -> dict[str, str]:
+    """Each decimal mark that the column is sure to use, with a cell that shows it."""
+    proofs = {}
+    for mark in ".,":
+        if cell := column.proof_of(mark):
+            proofs[mark] = cell
+    return proofs
+
+
+def _unclear_cell(column: Cells, marks_in_file: set[str]) -> str | None:
+    """A cell whose meaning the other columns do not settle."""
+    if len(marks_in_file) != 1:
+        cell = column.ambiguous(",")
+        if cell:
+            return cell
+    if "," in marks_in_file:
+        # Among decimal commas, 1.234 may be thousands, or a column that came from elsewhere.
+        return column.ambiguous(".")
+    return None

@@ -1,7 +1,7 @@
 """Where the table is among a file's rows: below titles and comments, and above notes and totals."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from itertools import pairwise
 from statistics import median_high
 
@@ -12,6 +12,10 @@ Row = list[str]
 _TOTALS = {"total", "totals", "sum", "grand total", "mean", "average", "avg", "median"}
 _TOTALS |= {"std dev", "std", "stdev", "standard deviation"}
 
+# So much of a table is enough to find its numeric columns.
+_SAMPLE_ROWS = 30
+_SAMPLE_COLUMNS = 200
+
 
 def filled(row: Row) -> int:
     return sum(bool(cell.strip()) for cell in row)
@@ -19,14 +23,18 @@ def filled(row: Row) -> int:
 
 def extent(row: Row) -> int:
     """The row's length without its empty tail."""
-    return next((len(row) - back for back, cell in enumerate(reversed(row)) if cell.strip()), 0)
+    length = len(row)
+    while length and not row[length - 1].strip():
+        length -= 1
+    return length
 
 
 def is_comment(row: Row, width: int) -> bool:
     first = row[0].lstrip()
-    return first.startswith(("#", "//")) and (
-        first.startswith(("# ", "//")) or len(row) != width or filled(row) == 1
-    )
+    if first.startswith(("# ", "//")):
+        return True
+    # A row of data may begin with a label such as #1.
+    return first.startswith("#") and (len(row) != width or filled(row) == 1)
 
 
 def notes_start(rows: list[Row], header: Row | None, spaced: bool, labels: Collection[str]) -> int:
@@ -42,58 +50,126 @@ def notes_start(rows: list[Row], header: Row | None, spaced: bool, labels: Colle
 
 def _is_footer(row: Row, header: Row | None, spaced: bool) -> bool:
     """A note such as "Source: ...", or a row of totals."""
-    if not (cells := [cell.strip() for cell in row if cell.strip()]):
+    cells = _filled_cells(row)
+    if not cells:
         return True
-    is_prose = not any(map(is_number, cells)) and len(row) != len(header or ()) if spaced else len(cells) == 1
-    is_note = (
-        is_prose
-        and is_text(cells[0])
-        and (spaced or " " in cells[0] or len(row) == 1)
-        and len(header or "  ") > 1
-    )
-    return is_note or cells[0].lower().rstrip(":") in _TOTALS
+    first = cells[0]
+    if first.lower().rstrip(":") in _TOTALS:
+        return True
+    if header and len(header) == 1:  # with one column, a note looks just like data
+        return False
+    if not is_text(first):
+        return False
+    if spaced:  # each word of a note is then a cell
+        fits_the_header = header is not None and len(row) == len(header)
+        return not fits_the_header and not any(map(is_number, cells))
+    return len(cells) == 1 and (" " in first or len(row) == 1)
+
+
+def _filled_cells(row: Row) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
+
+
+class _Layout:
+    """What the rows of data look like, judged by those that are too far down to be titles."""
+
+    def __init__(self, head: list[Row]) -> None:
+        body = head[len(head) // 3 :] if len(head) > 2 else head[-1:]
+        lengths = Counter(map(len, body))
+        self.width = max(lengths, key=lambda length: lengths[length])
+        self.usually_filled = median_high(map(filled, body))
+        self.numeric: list[int] = []  # the columns that hold more numbers than text
+        for index in range(min(self.width, _SAMPLE_COLUMNS)):
+            cells = [row[index] for row in body[:_SAMPLE_ROWS] if index < len(row)]
+            if sum(map(is_number, cells)) > sum(map(is_text, cells)):
+                self.numeric.append(index)
+
+    def numeric_cells(self, row: Row) -> list[str]:
+        """The row's cells in the numeric columns."""
+        return [row[index] for index in self.numeric if index < len(row)]
+
+    def numbers_in(self, row: Row) -> int:
+        """How many of the numeric columns hold a number in this row."""
+        return sum(map(is_number, self.numeric_cells(row)))
+
+    def texts_in(self, row: Row) -> int:
+        """How many of the numeric columns hold text in this row."""
+        return sum(map(is_text, self.numeric_cells(row)))
+
+    def is_wide(self, row: Row) -> bool:
+        """Whether the row holds more than a title would."""
+        return filled(row) > self.usually_filled / 2
+
+    def could_be_data(self, row: Row) -> bool:
+        if is_comment(row, self.width):
+            return False
+        return not self.numeric or self.numbers_in(row) >= max(self.texts_in(row), 1)
+
+    def could_be_header(self, row: Row) -> bool:
+        return not self.numeric or self.texts_in(row) > 0
+
+    def fits_as_header(self, row: Row) -> bool:
+        """Whether the row has a name for each column. One may be lacking, above R's row names."""
+        header = _as_header(row, self.width)
+        return len(header) >= self.width - 1 and extent(header) <= self.width
 
 
 def locate(head: list[Row], has_header: bool | None) -> tuple[Row | None, int]:
     """The header, if there is one, and the first row of data, given the first rows that are not empty."""
-    body = head[len(head) // 3 :] if len(head) > 2 else head[-1:]
-    width = Counter(map(len, body)).most_common(1)[0][0]
-    usual = median_high(map(filled, body))
-    columns = [[row[i] for row in body[:30] if i < len(row)] for i in range(min(width, 200))]
-    numeric = [i for i, cells in enumerate(columns) if sum(map(is_number, cells)) > sum(map(is_text, cells))]
+    layout = _Layout(head)
+    wide = [index for index, row in enumerate(head) if layout.is_wide(row)]
+    start = next((index for index in wide if layout.could_be_data(head[index])), wide[-1])
+    above = [index for index in wide if index < start and layout.could_be_header(head[index])]
+    if has_header is None:
+        first_is_header = _names_columns(head[start], head[start + 1 :], layout)
+    else:
+        first_is_header = has_header
 
-    def count(test: Callable[[str], bool], row: Row) -> int:
-        return sum(test(row[i]) for i in numeric if i < len(row))
+    fitting = _fitting_headers(head, above, layout)
+    uncommented = [index for index in fitting if not is_comment(head[index], layout.width)]
+    header: Row | None
+    if uncommented:
+        header = _as_header(head[uncommented[-1]], layout.width)
+        start = _below_units(head, above[-1] + 1, start, layout)
+    elif first_is_header:
+        header = head[start]
+        start += 1
+    elif start - 1 in above:
+        header = _last_resort(head[start - 1], layout, fits=start - 1 in fitting)
+    else:
+        header = None
 
-    def is_data(row: Row) -> bool:
-        numbers = count(is_number, row)
-        return not is_comment(row, width) and (not numeric or numbers >= max(count(is_text, row), 1))
+    if has_header is False:
+        return None, start
+    return header, start
 
-    wide = [index for index, row in enumerate(head) if filled(row) > usual / 2]
-    start = next((index for index in wide if is_data(head[index])), wide[-1])
-    above = [index for index in wide if index < start and (not numeric or count(is_text, head[index]))]
-    headers = {index: _as_header(head[index], width) for index in above}
-    fitting = [
-        index for index in above if width - 1 <= len(headers[index]) and extent(headers[index]) <= width
-    ]
+
+def _fitting_headers(head: list[Row], above: list[int], layout: _Layout) -> list[int]:
+    """Which of the rows above the data could name its columns."""
+    fitting = [index for index in above if layout.fits_as_header(head[index])]
     if len(fitting) > 1 and _is_units(head[fitting[-1]], head[fitting[-2]]):
         fitting.pop()
-    # A comment is the header only if nothing else can be, and if it has exactly a name for each column.
-    uncommented = [index for index in above if not is_comment(head[index], width)]
-    chosen = [index for index in fitting if index in uncommented]
-    first_is_header = has_header or _names_columns(
-        head[start], head[start + 1 :], numeric, count(is_text, head[start])
-    )
-    if not chosen and not first_is_header:
-        chosen = [index for index in fitting if len(headers[index]) == width and index == start - 1]
-        chosen = chosen or [
-            index for index in uncommented if index == start - 1 and count(is_text, head[index]) > 1
-        ]
-    if chosen:
-        first = above[-1] + 1
-        has_few_units = first < start and count(is_text, head[first]) and not count(is_number, head[first])
-        return None if has_header is False else headers[chosen[-1]], first + bool(has_few_units)
-    return (head[start], start + 1) if first_is_header and has_header is not False else (None, start)
+    return fitting
+
+
+def _below_units(head: list[Row], index: int, start: int, layout: _Layout) -> int:
+    """The index, or the next if its row gives a few columns' units. The data begins at `start` at latest."""
+    if index < start and layout.texts_in(head[index]) and not layout.numbers_in(head[index]):
+        return index + 1
+    return index
+
+
+def _last_resort(row: Row, layout: _Layout, fits: bool) -> Row | None:
+    """The row just above the data, if it can serve as the header when nothing else can.
+
+    A comment needs exactly a name for each column. Any other row needs text over several numeric ones.
+    """
+    header = _as_header(row, layout.width)
+    if fits and len(header) == layout.width:
+        return header
+    if not is_comment(row, layout.width) and layout.texts_in(row) > 1:
+        return header
+    return None
 
 
 def _as_header(row: Row, width: int) -> Row:
@@ -104,28 +180,43 @@ def _as_header(row: Row, width: int) -> Row:
 
 
 def _is_units(row: Row, above: Row) -> bool:
-    cells = [cell.strip() for cell in row if cell.strip()]
-    in_brackets = all(cell[0] in "([" or cell == "-" for cell in cells)
-    return in_brackets or (
-        filled(above) >= filled(row) and (filled(above) > filled(row) or len(set(cells)) < len(cells))
-    )
-
-
-def _names_columns(row: Row, rest: list[Row], numeric: list[int], texts_over_numbers: int) -> bool:
-    """Whether a first row that could be data is a header after all."""
-    if texts_over_numbers:
+    """Units are in brackets, or fewer than the names above them, or repeat themselves."""
+    cells = _filled_cells(row)
+    if all(cell[0] in "([" or cell == "-" for cell in cells):
         return True
-    new_words = [
-        plain(cell) not in {plain(other[i]) for other in rest if i < len(other)}
-        for i, cell in enumerate(row)
-        if i not in numeric and is_text(cell)
+    if len(cells) == filled(above):
+        return len(set(cells)) < len(cells)
+    return len(cells) < filled(above)
+
+
+def _names_columns(row: Row, rest: list[Row], layout: _Layout) -> bool:
+    """Whether a first row that could be data is a header after all."""
+    if layout.texts_in(row):
+        return True
+    words_are_new = [
+        not _is_in_column(cell, index, rest)
+        for index, cell in enumerate(row)
+        if index not in layout.numeric and is_text(cell)
     ]
-    if not numeric:
-        return all(new_words)
-    cells = [row[i].strip() for i in numeric if i < len(row) and row[i].strip()]
-    counts_up = len(cells) > 2 and all(
-        a.isdecimal() and b == str(int(a[:18]) + 1) for a, b in pairwise(cells)
-    )
-    # They may be years, or a data frame's column numbers.
-    is_default = cells[:1] == ["0"] and any(all("." in cell for cell in other) for other in rest[:1])
-    return counts_up and (any(new_words) or not row[0].strip() or is_default)
+    if not layout.numeric:
+        return all(words_are_new)
+
+    # Numbers that count up may be years, or a data frame's column numbers.
+    numbers = _filled_cells(layout.numeric_cells(row))
+    if not _counts_up(numbers):
+        return False
+    has_empty_corner = not row[0].strip()
+    is_above_decimals = bool(rest) and all("." in cell for cell in rest[0])
+    is_data_frame = numbers[0] == "0" and is_above_decimals
+    return any(words_are_new) or has_empty_corner or is_data_frame
+
+
+def _is_in_column(cell: str, index: int, rows: list[Row]) -> bool:
+    return plain(cell) in {plain(row[index]) for row in rows if index < len(row)}
+
+
+def _counts_up(cells: list[str]) -> bool:
+    if len(cells) < 3:
+        return False
+    # Only the first digits are read, since int() refuses very long text.
+    return all(cell.isdecimal() and after == str(int(cell[:18]) + 1) for cell, after in pairwise(cells))
