@@ -55,7 +55,9 @@ class _Link(dict[str, str]):
         return value
 
     def flag(self, key: str, default: bool = False) -> bool:
-        return self[key] != "false" if key in self else default
+        if key not in self:
+            return default
+        return self[key] != "false"
 
 
 def recipe(url: str) -> dict[str, Any]:
@@ -64,10 +66,53 @@ def recipe(url: str) -> dict[str, Any]:
     if not link and "playground" not in address.lower():
         raise Error("That is not a TensorFlow Playground link, and nnviz downloads nothing.")
 
-    regression = link.choice("problem", "classification", "regression") == "regression"
-    key, sets = ("regDataset", _REGRESSION) if regression else ("dataset", _CLASSIFICATION)
-    noise = link.number("noise", 0)
-    seed = zlib.crc32(link["seed"].encode(errors="replace")) % 100_000 if "seed" in link else 0
+    is_regression = link.choice("problem", "classification", "regression") == "regression"
+    seed = _seed(link)
+    noise = _noise(link)
+    features = _features(link)
+    test_fraction = _test_fraction(link)
+    layers = _layers(link, is_regression)
+    training = _training(link)
+    return {
+        "title": "From TensorFlow Playground",
+        "notes": "Playground halves the squared error, so the same updates show here as half its "
+        "learning rate and twice its regularization rate.",
+        "seed": seed,
+        "data": {
+            "source": _source(link, is_regression),
+            "seed": seed,
+            "noise": noise,
+            "test_fraction": test_fraction,
+            "features": features,
+        },
+        "layers": layers,
+        "training": training,
+        "optimizer": _optimizer(link),
+        "view": _view(link),
+    }
+
+
+def _seed(link: _Link) -> int:
+    """Playground's seed is any text, so its checksum stands in for it."""
+    if "seed" not in link:
+        return 0
+    return zlib.crc32(link["seed"].encode(errors="replace")) % 100_000
+
+
+def _source(link: _Link, is_regression: bool) -> str:
+    if is_regression:
+        return _REGRESSION[link.choice("regDataset", *_REGRESSION)]
+    return _CLASSIFICATION[link.choice("dataset", *_CLASSIFICATION)]
+
+
+def _noise(link: _Link) -> float:
+    percent = max(link.number("noise", 0), 0)
+    if percent > 80:  # far beyond Playground's slider, which ends at 50
+        percent = 50
+    return percent / 100
+
+
+def _features(link: _Link) -> list[str]:
     features = [
         feature
         for name, feature in _FEATURES.items()
@@ -75,39 +120,44 @@ def recipe(url: str) -> dict[str, Any]:
     ]
     if not features:
         raise Error("The link turns every input feature off, so the network would have no inputs.")
-    if not 0 < (training_share := link.number("percTrainData", 50)) <= 100:
-        raise Error("The link's percTrainData should be above 0 and at most 100.")
+    return features
 
+
+def _test_fraction(link: _Link) -> float:
+    training_percent = link.number("percTrainData", 50)
+    if not 0 < training_percent <= 100:
+        raise Error("The link's percTrainData should be above 0 and at most 100.")
+    return (100 - training_percent) / 100
+
+
+def _layers(link: _Link, is_regression: bool) -> list[dict[str, Any]]:
     start = {"init": "zeros"} if link.flag("initZero") else {"init": "uniform", "bias_init": 0.1}
     activation = link.choice("activation", "tanh", "relu", "sigmoid", "linear")
     widths = [width for width in link.get("networkShape", "4,2").split(",") if width.strip()]
-    layers = [{"units": width, "activation": activation, **start} for width in widths]
-    layers.append({"units": "1", "activation": "linear" if regression else "tanh", **start})
+    hidden = [{"units": width, "activation": activation, **start} for width in widths]
+    output = {"units": "1", "activation": "linear" if is_regression else "tanh", **start}
+    return [*hidden, output]
 
-    # Playground's loss is half of ours, so the same updates need half the rate and twice the penalty.
+
+def _training(link: _Link) -> dict[str, Any]:
     training = {"batch_size": link.number("batchSize", 10), "shuffle": False, "steps": 10_000}
-    if (penalty := link.get("regularization")) in ("L1", "L2"):
+    penalty = link.get("regularization")
+    if penalty in ("L1", "L2"):
+        # Playground's loss is half of ours, so the same updates need twice the penalty.
         training[penalty.lower()] = 2 * link.number("regularizationRate", 0)
+    return training
 
+
+def _optimizer(link: _Link) -> dict[str, Any]:
+    # Playground's loss is half of ours, so the same updates need half the rate.
+    return {"kind": "sgd", "learning_rate": link.number("learningRate", 0.03) / 2}
+
+
+def _view(link: _Link) -> dict[str, Any]:
     hidden = {control for name, control in _CONTROLS.items() if link.flag(f"{name}_hide")}
+    shown = [control for control in choices.CONTROLS if control not in hidden]
     return {
-        "title": "From TensorFlow Playground",
-        "notes": "Playground halves the squared error, so the same updates show here as half its "
-        "learning rate and twice its regularization rate.",
-        "seed": seed,
-        "data": {
-            "source": sets[link.choice(key, *sets)],
-            "seed": seed,
-            "noise": (50 if noise > 80 else max(noise, 0)) / 100,
-            "test_fraction": (100 - training_share) / 100,
-            "features": features,
-        },
-        "layers": layers,
-        "training": training,
-        "optimizer": {"kind": "sgd", "learning_rate": link.number("learningRate", 0.03) / 2},
-        "view": {
-            "controls": [name for name in choices.CONTROLS if name not in hidden] if hidden else None,
-            "test_points": link.flag("showTestData"),
-            "hard_boundaries": link.flag("discretize"),
-        },
+        "controls": shown if hidden else None,
+        "test_points": link.flag("showTestData"),
+        "hard_boundaries": link.flag("discretize"),
     }

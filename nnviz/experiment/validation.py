@@ -61,9 +61,28 @@ def explained() -> Iterator[None]:
         yield
     except ValidationError as report:
         first = report.errors()[0]
-        cause = first.get("ctx", {}).get("error")
-        path = [*first["loc"], *([cause.key] if isinstance(cause, BadKey) else [])]
-        reason = str(cause or _PLAIN.get(first["type"], ""))
-        if not reason:
-            reason = f"{first['msg'].removeprefix('Input ')} (got {str(first['input'])[:60]})."
-        raise Error(f"{'.'.join(str(part)[:60] for part in path) or 'The recipe'}: {reason}") from None
+        raise Error(f"{_path(first)}: {_reason(first)}") from None
+
+
+def _cause(problem: Mapping[str, Any]) -> Any:
+    """The exception behind the problem, if one of our own checks raised it."""
+    return problem.get("ctx", {}).get("error")
+
+
+def _path(problem: Mapping[str, Any]) -> str:
+    keys = list(problem["loc"])
+    cause = _cause(problem)
+    if isinstance(cause, BadKey):
+        keys.append(cause.key)
+    path = ".".join(str(key)[:60] for key in keys)
+    return path or "The recipe"
+
+
+def _reason(problem: Mapping[str, Any]) -> str:
+    cause = _cause(problem)
+    reason = str(cause) if cause else _PLAIN.get(problem["type"])
+    if reason:
+        return reason
+    message = problem["msg"].removeprefix("Input ")
+    given = str(problem["input"])[:60]
+    return f"{message} (got {given})."
