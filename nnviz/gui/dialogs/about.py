@@ -17,23 +17,21 @@ CREDITS = (
 class AboutDialog(Dialog):
     def __init__(self, parent: QWidget, actions: list[QAction]) -> None:
         super().__init__(parent, "About nnviz", 780, 560)
-        keyed = [action for action in actions if action.shortcuts() and action.text()]
-        grid = QGridLayout()
-        for index, action in enumerate(keyed):
-            side, line = divmod(index, (len(keyed) + 1) // 2)
-            grid.addWidget(
-                label(action.shortcut().toString(QKeySequence.SequenceFormat.NativeText), "strong"),
-                line,
-                2 * side,
-            )
-            grid.addWidget(label(action.text().replace("&", ""), "muted"), line, 2 * side + 1)
-        keys = scrolling(boxed(column(grid, margin=12), "card"))
-        self.setLayout(
-            column(
-                label(f"nnviz {__version__}", "figure"),
-                label(CREDITS, "muted", wrap=True),
-                keys,
-                spacing=10,
-                margin=14,
-            )
-        )
+        version = label(f"nnviz {__version__}", "figure")
+        credits = label(CREDITS, "muted", wrap=True)
+        card = boxed(column(_key_grid(actions), margin=12), "card")
+        self.setLayout(column(version, credits, scrolling(card), spacing=10, margin=14))
+
+
+def _key_grid(actions: list[QAction]) -> QGridLayout:
+    """Each shortcut beside what it does, in two halves side by side."""
+    keyed = [action for action in actions if action.shortcuts() and action.text()]
+    lines = (len(keyed) + 1) // 2
+    grid = QGridLayout()
+    for index, action in enumerate(keyed):
+        half, line = divmod(index, lines)
+        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        name = action.text().replace("&", "")
+        grid.addWidget(label(keys, "strong"), line, 2 * half)
+        grid.addWidget(label(name, "muted"), line, 2 * half + 1)
+    return grid

@@ -30,15 +30,21 @@ Margin = int | tuple[int, int, int, int]
 
 def figure(value: float, digits: int = 3) -> str:
     """A number as it is shown on screen."""
-    if not math.isfinite(value):
-        return "–" if math.isnan(value) else "∞" if value > 0 else "−∞"
-    text = f"{value:,.0f}" if 10**digits <= abs(value) + 0.5 < 1e7 else f"{value + 0.0:.{digits}g}"
-    return text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e").replace("-", "−")
+    if math.isnan(value):
+        return "–"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    if 10**digits <= abs(value) + 0.5 < 1e7:  # 12,345 is easier to read than 1.23e4
+        return f"{value:,.0f}".replace("-", "−")
+    text = f"{value + 0.0:.{digits}g}"  # adding 0.0 turns -0.0 into 0.0
+    text = text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e")
+    return text.replace("-", "−")
 
 
 def tip(text: str, formula: str = "") -> str:
-    lines = [f"<b>{html.escape(formula)}</b>"] * bool(formula) + [html.escape(text)]
-    return f"<qt>{'<br>'.join(lines)}</qt>"
+    if formula:
+        return f"<qt><b>{html.escape(formula)}</b><br>{html.escape(text)}</qt>"
+    return f"<qt>{html.escape(text)}</qt>"
 
 
 def described(widget: W, name: str, explanation: str = "") -> W:
@@ -71,16 +77,19 @@ def sized(widget: W, width: int) -> W:
 
 def _filled(layout: L, items: Iterable[Item], spacing: int, margin: Margin, grow: Item) -> L:
     layout.setSpacing(px(spacing))
-    layout.setContentsMargins(*map(px, (margin,) * 4 if isinstance(margin, int) else margin))
+    if isinstance(margin, int):
+        margin = (margin, margin, margin, margin)
+    layout.setContentsMargins(*map(px, margin))
     for item in items:
+        stretch = 1 if item is grow else 0
         if item is None:
             layout.addStretch(1)
         elif isinstance(item, int):
             layout.addSpacing(px(item))
         elif isinstance(item, QLayout):
-            layout.addLayout(item, int(item is grow))
+            layout.addLayout(item, stretch)
         else:
-            layout.addWidget(item, int(item is grow))
+            layout.addWidget(item, stretch)
     return layout
 
 
@@ -114,9 +123,14 @@ class Pair(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         is_tall = self.height() > max(px(280), self.width() / 3.5)
-        direction = QBoxLayout.Direction
-        self._layout.setDirection(direction.TopToBottom if is_tall else direction.LeftToRight)
-        for index, share in enumerate(self._down if is_tall else self._across):
+        if is_tall:
+            self._arrange(QBoxLayout.Direction.TopToBottom, self._down)
+        else:
+            self._arrange(QBoxLayout.Direction.LeftToRight, self._across)
+
+    def _arrange(self, direction: QBoxLayout.Direction, shares: tuple[int, int]) -> None:
+        self._layout.setDirection(direction)
+        for index, share in enumerate(shares):
             self._layout.setStretch(index, share)
 
 
@@ -151,10 +165,9 @@ def popup(anchor: QWidget, content: QLayout) -> QFrame:
     frame.adjustSize()
     place = anchor.mapToGlobal(QPoint(0, anchor.height() + 2))
     screen = anchor.screen().availableGeometry()
-    frame.move(
-        min(place.x(), screen.right() - frame.width()),
-        max(min(place.y(), screen.bottom() - frame.height()), screen.top()),
-    )
+    left = min(place.x(), screen.right() - frame.width())
+    top = min(place.y(), screen.bottom() - frame.height())
+    frame.move(left, max(top, screen.top()))
     frame.show()
     frame.focusNextChild()
     return frame

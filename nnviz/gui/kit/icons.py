@@ -33,12 +33,13 @@ _PATHS = {
     "info": "M3.5 12a8.5 8.5 0 0 0 17 0a8.5 8.5 0 0 0-17 0M12 11v5.5M12 7.8v.1",
 }
 _FILLED = ("play", "pause", "step", "epoch")
+_DOTTED = ("more", "spray")  # dots need a thicker stroke to be seen
 
 
 @cache
 def icon(name: str, colour: str) -> QIcon:
     fill = colour if name in _FILLED else "none"
-    width = 2.8 if name in ("more", "spray") else 1.9
+    width = 2.8 if name in _DOTTED else 1.9
     stroke = f'stroke="{colour}" stroke-width="{width}" stroke-linecap="round" stroke-linejoin="round"'
     svg = f'<svg viewBox="0 0 24 24"><path d="{_PATHS[name]}" fill="{fill}" {stroke}/></svg>'
     renderer = QSvgRenderer(QByteArray(svg.encode()))

@@ -96,6 +96,8 @@ THEMES = {
 }
 _MORE_SERIES = ("#13a07c", "#cc5f9e", "#b8a11c", "#8a6fe0", "#45b4dd", "#c4423a", "#7f8798", "#94673b")
 SYMBOLS = ("s", "o", "t1", "d", "p", "star", "t", "h", "+", "x")  # classes differ by more than colour
+SERIES_COUNT = 2 + len(_MORE_SERIES)  # after so many, the colours repeat
+_RAMP_LENGTH = 255  # odd, so that zero has a colour of its own
 
 colours = THEMES["light"]
 zoom = 1.0
@@ -106,7 +108,7 @@ def px(size: float) -> int:
 
 
 def series(index: int) -> str:
-    return (colours.negative, colours.positive, *_MORE_SERIES)[index % 10]
+    return (colours.negative, colours.positive, *_MORE_SERIES)[index % SERIES_COUNT]
 
 
 def colour(name: str, alpha: float = 1) -> QColor:
@@ -123,12 +125,8 @@ def pen(
     joined: bool = False,
 ) -> QPen:
     """`joined` makes a curve's separate segments overlap, so that no seam shows between them."""
-    result = QPen(
-        colour(name, alpha),
-        width * zoom,
-        style,
-        Qt.PenCapStyle.SquareCap if joined else Qt.PenCapStyle.FlatCap,
-    )
+    cap = Qt.PenCapStyle.SquareCap if joined else Qt.PenCapStyle.FlatCap
+    result = QPen(colour(name, alpha), width * zoom, style, cap)
     result.setCosmetic(width * zoom < 1.01)  # a thicker line must grow with a high-DPI screen, or a picture
     return result
 
@@ -164,18 +162,23 @@ def _rgb(name: str) -> Array:
 @cache
 def ramp(*stops: str, strength: float = 1) -> Array:
     """255 QImage pixels that run through the stops, faded towards the card's colour by 1 - strength."""
-    places = np.linspace(0, 254, len(stops))
+    places = np.linspace(0, _RAMP_LENGTH - 1, len(stops))
     channels = np.array([_rgb(stop) for stop in stops]).T
-    full = np.column_stack([np.interp(np.arange(255), places, channel) for channel in channels])
-    red, green, blue = np.rint(strength * full + (1 - strength) * _rgb(colours.card)).astype(np.uint32).T
-    pixels: Array = 0xFF000000 | red << 16 | green << 8 | blue
+    full = np.column_stack([np.interp(np.arange(_RAMP_LENGTH), places, channel) for channel in channels])
+    faded = strength * full + (1 - strength) * _rgb(colours.card)
+    red, green, blue = np.rint(faded).astype(np.uint32).T
+    opaque = 0xFF000000
+    pixels: Array = opaque | red << 16 | green << 8 | blue
     return pixels
 
 
 def diverging(values: Array, strength: float = 1) -> Array:
     """Pixels for values from -1 to 1."""
-    slots = (np.fmin(np.fmax(values, -1), 1) * 127 + 127.5).astype(np.uint8)
-    return np.asarray(ramp(colours.negative, colours.card, colours.positive, strength=strength).take(slots))
+    pixels = ramp(colours.negative, colours.card, colours.positive, strength=strength)
+    clipped = np.fmin(np.fmax(values, -1), 1)  # unlike np.clip, this also gets rid of NaN
+    middle = _RAMP_LENGTH // 2
+    slots = (clipped * middle + (middle + 0.5)).astype(np.uint8)  # the half rounds to the nearest
+    return np.asarray(pixels.take(slots))
 
 
 @cache
@@ -189,12 +192,21 @@ def apply(name: str, text_zoom: float) -> None:
     """Use a theme by its name, or "system" for light or dark as the desktop has it."""
     global colours, zoom
     if name not in THEMES:
-        name = "dark" if QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"
+        desktop_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        name = "dark" if desktop_is_dark else "light"
     colours = THEMES[name]
     zoom = text_zoom
     ramp.cache_clear()
     figures_font.cache_clear()
     _set_up()
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    application.setPalette(_palette())
+    application.setFont(font())
+    application.setStyleSheet(_style_sheet())
+
+
+def _palette() -> QPalette:
     role = QPalette.ColorRole
     palette = QPalette(QColor(colours.field), QColor(colours.window))
     for value, roles in (
@@ -207,12 +219,12 @@ def apply(name: str, text_zoom: float) -> None:
     ):
         for each in roles:
             palette.setColor(each, QColor(value))
+    return palette
+
+
+def _style_sheet() -> str:
+    """The style sheet with its sizes zoomed, and the theme's colours filled in."""
     sheet = (files.RESOURCES / "style.qss").read_text(encoding="utf-8")
-    scaled = Template(re.sub(r"(\d+)px", lambda size: f"{px(int(size[1]))}px", sheet))
-    application = QApplication.instance()
-    assert isinstance(application, QApplication)
-    application.setPalette(palette)
-    application.setFont(font())
-    application.setStyleSheet(
-        scaled.substitute(asdict(colours), icons=(files.RESOURCES / "icons").as_posix())
-    )
+    zoomed = re.sub(r"(\d+)px", lambda size: f"{px(int(size[1]))}px", sheet)
+    icons = (files.RESOURCES / "icons").as_posix()
+    return Template(zoomed).substitute(asdict(colours), icons=icons)

@@ -28,9 +28,24 @@ from nnviz.gui.kit.boxes import STRETCH, boxed, column, described, row, tip
 from nnviz.gui.kit.icons import icon
 from nnviz.gui.kit.theme import px
 
+# With Ctrl, a text box would keep these from the window's own shortcuts.
+_WINDOW_KEYS = {
+    Qt.Key.Key_Z,
+    Qt.Key.Key_Y,
+    Qt.Key.Key_D,
+    Qt.Key.Key_E,
+    Qt.Key.Key_K,
+    Qt.Key.Key_Left,
+    Qt.Key.Key_Right,
+    Qt.Key.Key_Home,
+    Qt.Key.Key_End,
+}
+_ARROW_STEPS = {Qt.Key.Key_Up.value: 1, Qt.Key.Key_Down.value: -1}
+
 
 def _enter_clicks(button: QAbstractButton, event: QKeyEvent) -> bool:
-    if is_enter := event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+    is_enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+    if is_enter:
         button.click()
     return is_enter
 
@@ -80,7 +95,10 @@ class Tool(QToolButton):
             style = Qt.ToolButtonStyle
             self.setToolButtonStyle(style.ToolButtonTextBesideIcon if text else style.ToolButtonIconOnly)
             self.setIcon(icon(symbol, theme.colours.muted))
-        self.clicked.connect(lambda checked=False: pressed(checked) if toggles else pressed())
+        if toggles:
+            self.clicked.connect(lambda checked=False: pressed(checked))
+        else:
+            self.clicked.connect(lambda: pressed())
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if not _enter_clicks(self, event):
@@ -122,16 +140,19 @@ class Picker(QComboBox):
             self._options = options
             self.clear()
             for index, option in enumerate(options.values()):
-                self.addItem(option.label if isinstance(option, Choice) else option[:60])
                 if isinstance(option, Choice):
+                    self.addItem(option.label)
                     self.setItemData(index, tip(option.summary, option.formula), Qt.ItemDataRole.ToolTipRole)
+                else:
+                    self.addItem(option[:60])
             self.set_value(value)
 
     def value(self) -> Any:
         return list(self._options)[self.currentIndex()] if self._options else None
 
     def set_value(self, value: Any) -> None:
-        self.setCurrentIndex(list(self._options).index(value) if value in self._options else 0)
+        index = list(self._options).index(value) if value in self._options else 0
+        self.setCurrentIndex(index)
         if explanation := self.currentData(Qt.ItemDataRole.ToolTipRole):
             self.setToolTip(explanation)
 
@@ -171,45 +192,54 @@ class NumberBox(QLineEdit):
 
     def set_value(self, value: Any) -> None:
         self._value = value
-        text = "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
-        if text != self.text() and not (self.hasFocus() and self.isModified()):
+        if value is None:
+            text = ""
+        elif isinstance(value, float):
+            text = f"{value:.6g}"
+        else:
+            text = str(value)
+        is_being_typed = self.hasFocus() and self.isModified()
+        if text != self.text() and not is_being_typed:
             self.setText(text)
             self.setCursorPosition(0)
 
     def _finish(self) -> None:
         if self.isModified():
             self.setModified(False)
-            text = self.text().strip().replace("−", "-")
-            text = re.sub(r",(?=\d{3}\b)", "", text) if self._whole else text.replace(",", ".")
-            value: Any = text or (None if self.placeholderText() else self._value)
-            for convert in (float, int)[: 1 + self._whole]:
-                with contextlib.suppress(ValueError):  # text goes on as it is, to be refused with a reason
-                    value = convert(text)
-            self._entered(value)
+            self._entered(self._typed_value())
+
+    def _typed_value(self) -> Any:
+        text = self.text().strip().replace("−", "-")
+        if not text:
+            may_be_empty = bool(self.placeholderText())
+            return None if may_be_empty else self._value
+        if self._whole:
+            text = re.sub(r",(?=\d{3}\b)", "", text)  # as in 10,000
+            with contextlib.suppress(ValueError):
+                return int(text)
+        else:
+            text = text.replace(",", ".")
+        try:
+            return float(text)
+        except ValueError:
+            return text  # it goes on as it is, to be refused with a reason
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            is_command = (
-                event.modifiers() & Qt.KeyboardModifier.ControlModifier and event.key() in _WINDOW_KEYS
-            )
+            has_control = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+            is_command = has_control and event.key() in _WINDOW_KEYS
             if event.key() == Qt.Key.Key_Space or (is_command and not self.isModified()):
                 self._finish()
                 return False
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        by = {Qt.Key.Key_Up.value: 1, Qt.Key.Key_Down.value: -1}.get(event.key())
-        if by and isinstance(self._value, int) and not self.isReadOnly():
-            self._value = max(self._value + by, 0)
+        step = _ARROW_STEPS.get(event.key())
+        if step and isinstance(self._value, int) and not self.isReadOnly():
+            self._value = max(self._value + step, 0)
             self._entered(self._value)
         else:
             super().keyPressEvent(event)
-
-
-# With Ctrl, a text box would keep these from the window's own shortcuts.
-_WINDOW_KEYS = {
-    getattr(Qt.Key, f"Key_{name}") for name in ("Z", "Y", "D", "E", "K", "Left", "Right", "Home", "End")
-}
 
 
 class Slider(QSlider):
@@ -228,8 +258,9 @@ class Slider(QSlider):
 
     def set_value(self, value: float) -> None:
         if self._gesture is None:
+            index = min(bisect_left(self.stops, value), len(self.stops) - 1)
             self.blockSignals(True)
-            self.setValue(min(bisect_left(self.stops, value), len(self.stops) - 1))
+            self.setValue(index)
             self.blockSignals(False)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -238,11 +269,10 @@ class Slider(QSlider):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._gesture is not None:
-            self.setValue(
-                QStyle.sliderValueFromPosition(
-                    0, self.maximum(), int(event.position().x()) - px(8), self.width() - px(16)
-                )
-            )
+            # The handle's centre stops half a handle short of either end.
+            position = int(event.position().x()) - px(8)
+            travel = self.width() - px(16)
+            self.setValue(QStyle.sliderValueFromPosition(0, self.maximum(), position, travel))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._gesture = None
@@ -256,9 +286,12 @@ class Slider(QSlider):
 
 def log_stops(low: int, high: int) -> list[float]:
     """Round numbers, about evenly spread on a log scale from 10 ** low to 10 ** high."""
-    return [float(f"{m}e{e}") for e in range(low, high) for m in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)] + [
-        10.0**high
-    ]
+    stops = []
+    for exponent in range(low, high):
+        for mantissa in (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8):
+            stops.append(float(f"{mantissa}e{exponent}"))  # multiplying would give 0.30000000000000004
+    stops.append(10.0**high)
+    return stops
 
 
 class Fold(QWidget):
