@@ -1,5 +1,7 @@
 """The large plot for data with one or two inputs: a curve through the points, or a surface under them."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PySide6.QtGui import QPainter
 
@@ -10,23 +12,54 @@ from nnviz.experiment import View
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import figure
 from nnviz.gui.plotting import colouring, points
-from nnviz.gui.plotting.canvas import Key, draw_lines, image, segments_of
+from nnviz.gui.plotting.canvas import ColourScale, Key, draw_lines, image, segments_of
 from nnviz.gui.plotting.geometry import contour
 from nnviz.gui.plotting.plot import Plot, Range, round_up
 
 MOST_CURVES = 10
+MOST_PIECES = 24
+_FIRST_PIECE_SERIES = 2  # the first two colours stand for signs and classes
+
+
+class _Curve(NamedTuple):
+    segments: Array  # in the data's units
+    colour: str
+    width: float
+
+
+class _Contours(NamedTuple):
+    segments: Array  # from 0 to 1 across the plot
+    width: float
+    opacity: float
 
 
 def heights(dataset: Dataset, y: Array) -> Array:
     """Where targets stand on a curve's plot. Many classes stand in rows between 0 and 1."""
     classes = len(dataset.examples.classes)
+    if classes == 0:
+        return y
     low = dataset.encoder.negative
-    return low + y * (1 - low) / (classes - 1) if classes else y
+    return low + y * (1 - low) / (classes - 1)
 
 
 def vertical_range(dataset: Dataset) -> Range:
-    low, high = probes.bounds(heights(dataset, dataset.examples.y).reshape(-1, 1))[0]
-    return low - 0.08 * (high - low), high + 0.08 * (high - low)
+    all_heights = heights(dataset, dataset.examples.y).reshape(-1, 1)
+    low, high = probes.bounds(all_heights)[0]
+    return _widened((low, high), 0.08)
+
+
+def _widened(span: Range, share: float) -> Range:
+    low, high = span
+    margin = share * (high - low)
+    return low - margin, high + margin
+
+
+def _with_room_for(span: Range, activations: Array) -> Range:
+    low, high = span
+    largest = float(np.nan_to_num(np.abs(activations).max()))
+    reach = round_up(largest or 1)
+    lowest = -reach if activations.min() < 0 else 0
+    return min(low, lowest), max(high, reach)
 
 
 class FitPlot(Plot):
@@ -34,12 +67,12 @@ class FitPlot(Plot):
         super().__init__("Output")
         self.points = points.Points(self)
         self.keys = list[Key]()
-        self._pointed: object = None
+        self._pointed: object = None  # what the points were last placed for
         self.underlay = self._paint_under
         self.overlay = self._paint_over
-        self._curves: list[tuple[Array, str, float]] = []  # segments in the data's units, and their pen
+        self._curves: list[_Curve] = []
         self._surface: Array | None = None
-        self._lines = np.empty((0, 4)), 1.0, 1.0
+        self._contours = _Contours(np.empty((0, 4)), width=1, opacity=1)
         self._mesh = np.empty((0, 4))
 
     def present(self, dataset: Dataset, view: View, look: probes.Field | probes.Warp | None) -> None:
@@ -70,92 +103,80 @@ class FitPlot(Plot):
 
     def _curve(self, dataset: Dataset, view: View, field: probes.Field | None) -> None:
         self._place_points(dataset, view)
-        encoder = dataset.encoder
-        across = tuple(self._bounds[0])
-        low, high = self._vertical
-        names = ["Network"]
-        colours = [theme.colours.accent]
-        if encoder.units > 1:
-            names = list(encoder.output_names[:MOST_CURVES])
-            colours = list(map(theme.series, range(MOST_CURVES)))
-        label = encoder.targets[0] if len(encoder.targets) == 1 and not encoder.classes else "Output"
-        extra = [Key("Data", theme.colours.points, "o")] * (not encoder.classes) + points.keys(
-            dataset, view.test_points
-        )
+        left, right = self._bounds[0]
+        vertical = self._vertical
+        curve_keys = _curve_keys(dataset, field)
+        self.keys = list(curve_keys)
         if field:
-            x = np.linspace(across[0], across[1], field.side)
+            x = np.linspace(left, right, field.side)
             if field.neuron:
-                names = [_name(field.neuron)]
-                colours = [theme.colours.accent]
-                label = "Activation"
-                reach = round_up(float(np.nan_to_num(np.abs(field.values).max())) or 1)
-                low = min(low, -reach if field.values.min() < 0 else 0)
-                high = max(high, reach)
+                vertical = _with_room_for(vertical, field.values)
             if field.pieces is not None:
-                low, high = low - 0.6 * (high - low), high + 0.6 * (high - low)
-                pieces = field.pieces[::2, :-1].T[np.argsort(-np.ptp(field.pieces[:, :-1], axis=0))[:24]]
-                self._curves += [
-                    (segments_of(x[::2], piece), theme.series(i + 2), 1.3) for i, piece in enumerate(pieces)
-                ]
-                self._curves.append(
-                    (segments_of(x[[0, -1]], field.pieces[[0, -1], -1]), theme.colours.faint, 1.3)
-                )
-                extra = [
-                    Key("Weighted units", theme.series(2), "thin"),
-                    Key("Bias", theme.colours.faint, "thin"),
-                    *extra,
-                ]
-            for values, colour in zip(field.values.T, colours, strict=False):
-                self._curves += [
-                    (segments_of(x, values), theme.colours.card, 5.5),
-                    (segments_of(x, values), colour, 3),
-                ]
-        self.keys = [*(Key(name[:24], colour) for name, colour in zip(names, colours, strict=False)), *extra]
-        self.set_labels(encoder.inputs[0].name, label)
-        self.set_range(across, (low, high))
+                vertical = _widened(vertical, 0.6)
+                self._add_pieces(x, field.pieces)
+            for values, key in zip(field.values.T, curve_keys, strict=False):
+                segments = segments_of(x, values)
+                self._curves.append(_Curve(segments, theme.colours.card, 5.5))  # a halo, over the points
+                self._curves.append(_Curve(segments, key.colour, 3))
+        if not dataset.encoder.classes:
+            self.keys.append(Key("Data", theme.colours.points, "o"))
+        self.keys += points.keys(dataset, view.test_points)
+        self.set_labels(dataset.encoder.inputs[0].name, _vertical_label(dataset, field))
+        self.set_range((left, right), vertical)
+
+    def _add_pieces(self, x: Array, pieces: Array) -> None:
+        """The weighted units that vary most, through every other point, and the bias as a level line."""
+        units = pieces[:, :-1]
+        bias = pieces[:, -1]
+        most_varied_first = np.argsort(-np.ptp(units, axis=0))
+        for rank, unit in enumerate(most_varied_first[:MOST_PIECES]):
+            segments = segments_of(x[::2], units[::2, unit])
+            self._curves.append(_Curve(segments, theme.series(_FIRST_PIECE_SERIES + rank), 1.3))
+        ends = [0, -1]
+        self._curves.append(_Curve(segments_of(x[ends], bias[ends]), theme.colours.faint, 1.3))
+        self.keys.append(Key("Weighted units", theme.series(_FIRST_PIECE_SERIES), "thin"))
+        self.keys.append(Key("Bias", theme.colours.faint, "thin"))
 
     def _plane(self, dataset: Dataset, view: View, field: probes.Field | None) -> None:
         self._place_points(dataset, view)
-        self.set_labels(*(column.name for column in dataset.examples.inputs))
+        across, up = dataset.examples.inputs
+        self.set_labels(across.name, up.name)
         self.set_range(tuple(self._bounds[0]), tuple(self._bounds[1]))
-        self.keys = points.keys(dataset, view.test_points)
-        if dataset.examples.classes:
-            self.keys.append(Key("Boundary", theme.colours.text, "thin"))
-        else:
-            low, high, start = colouring.target_scale(dataset.examples)
-            self.keys.insert(
-                0,
-                Key(
-                    f"{dataset.examples.targets[0][:24]}:  {figure(low)}",
-                    shape="text",
-                    scale=(figure(high), start),
-                ),
-            )
+        self.keys = _plane_keys(dataset, view)
         if field and field.neuron:
-            values = field.values.reshape(field.side, field.side)
-            reach = float(np.abs(values).max()) or 1
-            self._surface = theme.diverging(values[::-1] / reach, 0.7)
-            self._lines = (contour(values, 0), 1, 0.5)
-            self.keys = [
-                Key(f"{_name(field.neuron)}:  {figure(-reach)}", shape="text", scale=(figure(reach), -1))
-            ]
+            self._neuron_surface(field, field.neuron)
         elif field:
-            outputs = field.values.reshape(field.side, field.side, -1)
-            self._surface = colouring.surface(dataset, outputs, view.hard_boundaries)
-            width, opacity = (1.5, 0.75) if dataset.examples.classes else (1, 0.3)
-            self._lines = colouring.boundaries(dataset, outputs), width, opacity
+            self._output_surface(dataset, view, field)
+
+    def _neuron_surface(self, field: probes.Field, neuron: probes.Neuron) -> None:
+        values = field.values.reshape(field.side, field.side)
+        reach = float(np.abs(values).max()) or 1
+        self._surface = theme.diverging(values[::-1] / reach, 0.7)
+        self._contours = _Contours(contour(values, 0), width=1, opacity=0.5)
+        self.keys = [_scale_key(_name(neuron), -reach, reach, start=-1)]
+
+    def _output_surface(self, dataset: Dataset, view: View, field: probes.Field) -> None:
+        outputs = field.values.reshape(field.side, field.side, -1)
+        self._surface = colouring.surface(dataset, outputs, view.hard_boundaries)
+        segments = colouring.boundaries(dataset, outputs)
+        if dataset.examples.classes:
+            self._contours = _Contours(segments, width=1.5, opacity=0.75)
+        else:
+            self._contours = _Contours(segments, width=1, opacity=0.3)
 
     def _warp(self, dataset: Dataset, warp: probes.Warp) -> None:
         self._pointed = None
         self._mesh = segments_of(warp.lines[..., 0], warp.lines[..., 1])
         self.points.show(dataset, warp.rows, warp.points[:, 0], warp.points[:, 1], by_value=True)
-        everything = warp.lines.reshape(-1, 2)
-        steps = np.array([round_up(float(extent) / 6 or 0.1) for extent in np.ptp(everything, axis=0)])
-        low = np.floor(everything.min(axis=0) / steps - 0.05) * steps
-        high = np.ceil(everything.max(axis=0) / steps + 0.05) * steps
-        self.set_range((low[0], high[0]), (low[1], high[1]))
-        self.set_labels(*(("Main direction", "Second direction") if warp.projected else ("Unit 1", "Unit 2")))
-        self.keys = [*points.keys(dataset, True), Key("The input grid, warped", theme.colours.faint, "thin")]
+        across = _round_range(warp.lines[..., 0])
+        up = _round_range(warp.lines[..., 1])
+        self.set_range(across, up)
+        if warp.projected:
+            self.set_labels("Main direction", "Second direction")
+        else:
+            self.set_labels("Unit 1", "Unit 2")
+        self.keys = points.keys(dataset, with_test=True)
+        self.keys.append(Key("The input grid, warped", theme.colours.faint, "thin"))
 
     def _paint_under(self, painter: QPainter) -> None:
         if self._surface is not None:
@@ -163,17 +184,57 @@ class FitPlot(Plot):
 
     def _paint_over(self, painter: QPainter) -> None:
         if self._surface is not None:
-            draw_lines(
-                painter,
-                self.shares_to_pixels(self._lines[0]),
-                theme.pen(theme.colours.text, *self._lines[1:]),
-            )
+            pen = theme.pen(theme.colours.text, self._contours.width, self._contours.opacity)
+            draw_lines(painter, self.shares_to_pixels(self._contours.segments), pen)
         draw_lines(painter, self.segments_to_pixels(self._mesh), theme.pen(theme.colours.faint))
         self.points.paint(painter)
         painter.setClipRect(self.area.toRect())
-        for segments, colour, width in self._curves:
-            draw_lines(painter, self.segments_to_pixels(segments), theme.pen(colour, width, joined=True))
+        for curve in self._curves:
+            pen = theme.pen(curve.colour, curve.width, joined=True)
+            draw_lines(painter, self.segments_to_pixels(curve.segments), pen)
+
+
+def _round_range(values: Array) -> Range:
+    """A range around the values that moves in round steps, so that it does not jitter in training."""
+    extent = float(np.ptp(values))
+    step = round_up(extent / 6 or 0.1)
+    low = np.floor(float(values.min()) / step - 0.05) * step
+    high = np.ceil(float(values.max()) / step + 0.05) * step
+    return low, high
+
+
+def _curve_keys(dataset: Dataset, field: probes.Field | None) -> list[Key]:
+    """The name and colour of each of the network's curves."""
+    if field and field.neuron:
+        return [Key(_name(field.neuron), theme.colours.accent)]
+    if dataset.encoder.units == 1:
+        return [Key("Network", theme.colours.accent)]
+    names = dataset.encoder.output_names[:MOST_CURVES]
+    return [Key(name[:24], theme.series(index)) for index, name in enumerate(names)]
+
+
+def _vertical_label(dataset: Dataset, field: probes.Field | None) -> str:
+    encoder = dataset.encoder
+    if field and field.neuron:
+        return "Activation"
+    if len(encoder.targets) == 1 and not encoder.classes:
+        return encoder.targets[0]
+    return "Output"
+
+
+def _plane_keys(dataset: Dataset, view: View) -> list[Key]:
+    examples = dataset.examples
+    point_keys = points.keys(dataset, view.test_points)
+    if examples.classes:
+        return [*point_keys, Key("Boundary", theme.colours.text, "thin")]
+    scale = colouring.target_scale(examples)
+    return [_scale_key(examples.targets[0][:24], scale.low, scale.high, scale.start), *point_keys]
+
+
+def _scale_key(name: str, low: float, high: float, start: float) -> Key:
+    return Key(f"{name}:  {figure(low)}", shape="text", scale=ColourScale(figure(high), start))
 
 
 def _name(neuron: probes.Neuron) -> str:
-    return f"Layer {neuron[0] + 1}, unit {neuron[1] + 1}"
+    layer, unit = neuron
+    return f"Layer {layer + 1}, unit {unit + 1}"

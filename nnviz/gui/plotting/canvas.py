@@ -20,6 +20,7 @@ SMOOTH = QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTran
 _ONE_LINE = (
     Qt.AlignmentFlag.AlignVCenter.value | Qt.TextFlag.TextDontClip.value | Qt.TextFlag.TextSingleLine.value
 )
+_MOST_CHARACTERS = 300  # more would never fit, and would be slow to measure
 
 
 @cache
@@ -42,19 +43,20 @@ def draw_lines(painter: QPainter, segments: Array | list[list[float]], pen: QPen
 def segments_of(x: Array, y: Array) -> Array:
     """The pieces of one curve, or of one curve for each row."""
     x, y = np.broadcast_arrays(x, y)
-    return np.stack([x[..., :-1], y[..., :-1], x[..., 1:], y[..., 1:]], axis=-1).reshape(-1, 4)
+    starts_and_ends = [x[..., :-1], y[..., :-1], x[..., 1:], y[..., 1:]]
+    return np.stack(starts_and_ends, axis=-1).reshape(-1, 4)
 
 
 def image(pixels: Array) -> QImage:
     pixels = np.ascontiguousarray(pixels, np.uint32)
-    return QImage(pixels.data, pixels.shape[1], pixels.shape[0], QImage.Format.Format_RGB32).copy()
+    height, width = pixels.shape
+    return QImage(pixels.data, width, height, QImage.Format.Format_RGB32).copy()
 
 
 def draw_cells(painter: QPainter, place: QRectF, pixels: Array) -> None:
     """Each pixel as a crisp cell. They are enlarged here, since whatever shows an SVG would blur them."""
-    painter.drawImage(
-        place, image(pixels).scaled((place.size() * painter.device().devicePixelRatioF()).toSize())
-    )
+    size_on_device = place.size() * painter.device().devicePixelRatioF()
+    painter.drawImage(place, image(pixels).scaled(size_on_device.toSize()))
 
 
 def write(
@@ -68,13 +70,14 @@ def write(
 ) -> None:
     painter.setFont(theme.figures_font(size, bold))
     painter.setPen(theme.colour(colour))
-    shortened = painter.fontMetrics().elidedText(text[:300], Qt.TextElideMode.ElideRight, int(place.width()))
+    text = text[:_MOST_CHARACTERS]
+    shortened = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(place.width()))
     painter.drawText(place, align.value | _ONE_LINE, shortened)
 
 
 def text_width(painter: QPainter, text: str, size: float = 11, bold: bool = False) -> int:
     painter.setFont(theme.figures_font(size, bold))
-    return painter.fontMetrics().horizontalAdvance(text[:300]) + 2
+    return painter.fontMetrics().horizontalAdvance(text[:_MOST_CHARACTERS]) + 2
 
 
 def mark(
@@ -89,10 +92,15 @@ def mark(
 ) -> None:
     from pyqtgraph.graphicsItems.ScatterPlotItem import Symbols
 
-    outline, fill = (colour, theme.colours.card) if hollow else (outline or theme.colours.card, colour)
-    painter.setPen(theme.pen(outline, 1.2 if hollow else 0.8))
-    painter.setBrush(theme.colour(fill))
-    painter.drawPath(QTransform(size * theme.zoom, 0, 0, size * theme.zoom, x, y).map(Symbols[symbol]))
+    if hollow:
+        painter.setPen(theme.pen(colour, 1.2))
+        painter.setBrush(theme.colour(theme.colours.card))
+    else:
+        painter.setPen(theme.pen(outline or theme.colours.card, 0.8))
+        painter.setBrush(theme.colour(colour))
+    scale = size * theme.zoom
+    scaled_and_moved = QTransform(scale, 0, 0, scale, x, y)
+    painter.drawPath(scaled_and_moved.map(Symbols[symbol]))
     painter.setBrush(Qt.BrushStyle.NoBrush)
 
 
@@ -119,11 +127,32 @@ class Canvas(QWidget):
             self.paint(painter)
 
 
+class ColourScale(NamedTuple):
+    """A bar of colours in a legend. The key's own text labels its low end."""
+
+    high_label: str
+    start: float  # where it starts, on the scale from -1 (orange) to 1 (blue)
+
+
 class Key(NamedTuple):
     text: str
     colour: str = ""
     shape: str = "line"  # or "thin", "dashed", "band", "hollow", "text", or a scatter symbol
-    scale: tuple[str, float] | None = None  # a colour scale's high label, and where from -1 to 1 it starts
+    scale: ColourScale | None = None
+
+
+class _Stroke(NamedTuple):
+    width: float
+    alpha: float = 1
+    style: Qt.PenStyle = Qt.PenStyle.SolidLine
+
+
+_STROKES = {
+    "line": _Stroke(2.5),
+    "thin": _Stroke(1.5),
+    "dashed": _Stroke(1.5, style=Qt.PenStyle.DashLine),
+    "band": _Stroke(8, alpha=0.25),
+}
 
 
 class Legend(Canvas):
@@ -139,33 +168,36 @@ class Legend(Canvas):
             self.update()
 
     def draw(self, painter: QPainter) -> None:
+        """From left to right: each part is drawn at x, and returns the x at which it ends."""
         x = float(px(8))
-        y = self.height() / 2
         for key in self.keys:
             if x + px(40) > self.width():
                 return
-            if key.shape in ("line", "thin", "dashed", "band"):
-                style = Qt.PenStyle.DashLine if key.shape == "dashed" else Qt.PenStyle.SolidLine
-                width, alpha = {"line": (2.5, 1.0), "band": (8, 0.25)}.get(key.shape, (1.5, 1.0))
-                draw_lines(painter, [[x, y, x + px(16), y]], theme.pen(key.colour, width, alpha, style))
-                x += px(21)
-            elif key.shape != "text":
-                mark(
-                    painter,
-                    x + px(5),
-                    y,
-                    "o" if key.shape == "hollow" else key.shape,
-                    key.colour,
-                    9,
-                    key.shape == "hollow",
-                )
-                x += px(14)
+            x = self._sample(painter, x, key)
             x = self._text(painter, x, key.text)
             if key.scale:
-                colours = theme.diverging(np.linspace(key.scale[1], 1, 64))[None]
-                painter.drawImage(QRectF(x + px(4), y - px(4), px(64), px(8)), image(colours))
-                x = self._text(painter, x + px(73), key.scale[0])
+                x = self._scale(painter, x, key.scale)
             x += px(12)
+
+    def _sample(self, painter: QPainter, x: float, key: Key) -> float:
+        y = self.height() / 2
+        if key.shape == "text":
+            return x
+        if key.shape in _STROKES:
+            stroke = _STROKES[key.shape]
+            pen = theme.pen(key.colour, stroke.width, stroke.alpha, stroke.style)
+            draw_lines(painter, [[x, y, x + px(16), y]], pen)
+            return x + px(21)
+        hollow = key.shape == "hollow"
+        symbol = "o" if hollow else key.shape
+        mark(painter, x + px(5), y, symbol, key.colour, 9, hollow)
+        return x + px(14)
+
+    def _scale(self, painter: QPainter, x: float, scale: ColourScale) -> float:
+        one_row = theme.diverging(np.linspace(scale.start, 1, 64))[None]
+        bar = QRectF(x + px(4), self.height() / 2 - px(4), px(64), px(8))
+        painter.drawImage(bar, image(one_row))
+        return self._text(painter, x + px(73), scale.high_label)
 
     def _text(self, painter: QPainter, x: float, text: str) -> float:
         width = min(text_width(painter, text), max(self.width() - x, 0))

@@ -1,5 +1,6 @@
 """How outputs and targets turn into colours, the same in the large plot and in every small picture."""
 
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,19 +13,32 @@ from nnviz.gui.plotting.geometry import contour
 
 BACKDROP = 0.45  # the strength of a surface's colours, pale enough for the points on it to stand out
 
-_scales: WeakKeyDictionary[Examples, tuple[float, float, float]] = WeakKeyDictionary()
+
+class TargetScale(NamedTuple):
+    low: float
+    high: float
+    start: float  # where the low lies on the scale from -1 (orange) to 1 (blue)
 
 
-def target_scale(examples: Examples) -> tuple[float, float, float]:
-    """The first target's low and high, and where the low lies on the scale from -1 (orange) to 1 (blue)."""
+_scales: WeakKeyDictionary[Examples, TargetScale] = WeakKeyDictionary()
+
+
+def target_scale(examples: Examples) -> TargetScale:
+    """The range of colours for the first target."""
     if examples not in _scales:
-        low = float(examples.y[:, 0].min())
-        high = float(examples.y[:, 0].max())
-        reach = max(-low, high)
-        _scales[examples] = (
-            (-reach, reach, -1) if low < -0.1 * abs(high) else (low, high if high > low else 2 * low + 1, 0)
-        )
+        _scales[examples] = _scale_for(examples.y[:, 0])
     return _scales[examples]
+
+
+def _scale_for(targets: Array) -> TargetScale:
+    low = float(targets.min())
+    high = float(targets.max())
+    if low < -0.1 * abs(high):  # well below zero, so the colour should show the sign
+        reach = max(-low, high)
+        return TargetScale(-reach, reach, start=-1)
+    if high == low:  # a scale needs some length
+        high = 2 * low + 1
+    return TargetScale(low, high, start=0)
 
 
 def signed(examples: Examples, values: Array) -> Array:
@@ -42,13 +56,15 @@ def surface(dataset: Dataset, outputs: Array, hard: bool = False) -> Array:
         leaning = margins(dataset, outputs)[0]
         return theme.diverging(np.sign(leaning) if hard else leaning, BACKDROP)
     best = outputs.argmax(axis=-1)
-    sureness = np.fmin(
-        np.fmax((outputs.max(axis=-1) * encoder.units - 1) / (encoder.units - 1), 1 if hard else 0.1), 1
-    )
-    ramps = np.array(
-        [theme.ramp(theme.colours.card, theme.series(index), strength=BACKDROP) for index in range(10)]
-    )
-    pixels: Array = ramps[best % 10, (sureness * 254).astype(np.intp)]
+    # 0 where all classes are equally likely, and 1 where one is certain.
+    sureness = (outputs.max(axis=-1) * encoder.units - 1) / (encoder.units - 1)
+    palest = 1 if hard else 0.1
+    sureness = np.fmin(np.fmax(sureness, palest), 1)
+    colours = map(theme.series, range(theme.SERIES_COUNT))
+    ramps = np.array([theme.ramp(theme.colours.card, colour, strength=BACKDROP) for colour in colours])
+    last_slot = ramps.shape[1] - 1
+    slots = (sureness * last_slot).astype(np.intp)
+    pixels: Array = ramps[best % theme.SERIES_COUNT, slots]
     return pixels
 
 
@@ -60,17 +76,17 @@ def margins(dataset: Dataset, outputs: Array) -> list[Array]:
     if encoder.units == 2:
         return [(outputs[..., 1] - outputs[..., 0]) / (1 - encoder.negative)]
     planes = np.ascontiguousarray(np.moveaxis(outputs, -1, 0))
-    return [
-        planes[unit] - np.delete(planes, unit, axis=0).max(axis=0)
-        for unit in range(1, min(encoder.units, 10))
-    ]
+    leads = []
+    for unit in range(1, min(encoder.units, theme.SERIES_COUNT)):
+        best_other = np.delete(planes, unit, axis=0).max(axis=0)
+        leads.append(planes[unit] - best_other)
+    return leads
 
 
 def boundaries(dataset: Dataset, outputs: Array, levels: int = 5) -> Array:
     """The decision boundary, or a regression's contour lines, from 0 to 1 across the plot."""
     if dataset.encoder.classes:
         return np.concatenate([contour(margin, 0) for margin in margins(dataset, outputs)])
-    low, high, _ = target_scale(dataset.examples)
-    return np.concatenate(
-        [contour(outputs[..., 0], level) for level in np.linspace(low, high, levels + 2)[1:-1]]
-    )
+    scale = target_scale(dataset.examples)
+    inner_levels = np.linspace(scale.low, scale.high, levels + 2)[1:-1]
+    return np.concatenate([contour(outputs[..., 0], level) for level in inner_levels])

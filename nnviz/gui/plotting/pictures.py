@@ -16,28 +16,31 @@ Picture = Any  # a Canvas or a Plot: each has a `paint` that can paint into a fi
 
 def pictures_in(widget: QWidget) -> list[Picture]:
     found: list[Picture] = [*widget.findChildren(Canvas), *widget.findChildren(QGraphicsView)]
-    return [
-        each
-        for each in found
-        if each.isVisible() and not isinstance(each, Legend) and not getattr(each, "message", "")
-    ]
+    return [picture for picture in found if _is_worth_saving(picture)]
+
+
+def _is_worth_saving(picture: Picture) -> bool:
+    shows_only_a_message = bool(getattr(picture, "message", ""))
+    return picture.isVisible() and not isinstance(picture, Legend) and not shows_only_a_message
 
 
 def _legend(picture: Picture) -> Legend | None:
     """The legend on the same card, which the picture needs in order to be understood."""
+    if not isinstance(picture, QGraphicsView):
+        return None
     card: QWidget | None = picture
     while card and card.objectName() != "card":
         card = card.parentWidget()
-    return (
-        next((legend for legend in card.findChildren(Legend) if legend.isVisible()), None)
-        if card and isinstance(picture, QGraphicsView)
-        else None
-    )
+    if card is None:
+        return None
+    return next((legend for legend in card.findChildren(Legend) if legend.isVisible()), None)
 
 
 def _bounds(picture: Picture) -> QRect:
-    legend = _legend(picture)
-    return QRect(0, 0, picture.width(), picture.height() + (legend.height() if legend else 0))
+    height = picture.height()
+    if legend := _legend(picture):
+        height += legend.height()
+    return QRect(0, 0, picture.width(), height)
 
 
 def _paint(picture: Picture, painter: QPainter) -> None:

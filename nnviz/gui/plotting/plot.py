@@ -3,7 +3,7 @@
 import html
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
@@ -19,12 +19,18 @@ from nnviz.gui.plotting.canvas import LEFT, SMOOTH, text_width, write
 
 CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
 Range = tuple[float, float]
+_GRID_OPACITY = 150  # of 255
+_FURTHEST = 20  # in plot widths or heights; a point further out is drawn as if it were there
 
 
 def round_up(value: float) -> float:
     """The next of 1, 2, 5, 10, 20, ... Ranges that move by these steps do not jitter."""
-    decade = 10.0 ** math.floor(math.log10(min(max(value, 1e-30), 1e300)))
-    return next((m * decade for m in (1, 2, 5) if m * decade >= value), 10 * decade)
+    bounded = min(max(value, 1e-30), 1e300)  # so that it has a finite logarithm
+    decade = 10.0 ** math.floor(math.log10(bounded))
+    for multiple in (1, 2, 5):
+        if multiple * decade >= value:
+            return multiple * decade
+    return 10 * decade
 
 
 def logarithm(values: Any) -> Any:
@@ -35,31 +41,54 @@ def decades(*logarithms: Array) -> Range:
     """Whole powers of ten that take in all the values."""
     values = np.concatenate([[], *map(np.ravel, logarithms)])
     values = values[np.isfinite(values)]
-    low = math.floor(values.min()) if len(values) else -2
-    return low, max(math.ceil(values.max()) if len(values) else 0, low + 1)
+    if len(values) == 0:
+        return -2, 0
+    low = math.floor(values.min())
+    high = math.ceil(values.max())
+    return low, max(high, low + 1)
 
 
 class Axis(pg.AxisItem):  # type: ignore[misc]
     """Few, round ticks. In log mode the values are already logarithms."""
 
-    is_log = is_whole = False
+    is_log = False
+    is_whole = False
 
     def boundingRect(self) -> QRectF:
         """Wide enough for the labels at either end, which pyqtgraph would leave out."""
-        across, up = (0, px(8)) if self.orientation == "left" else (px(40), 0)
-        return QRectF(super().boundingRect()).adjusted(-across, -up, across, up)
+        bounds = QRectF(super().boundingRect())
+        if self.orientation == "left":
+            return bounds.adjusted(0, -px(8), 0, px(8))
+        return bounds.adjusted(-px(40), 0, px(40), 0)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        room = px(26 if self.orientation == "left" else 64)
-        spacing = max(round_up(abs(high - low) / max(size / room, 2.5)), self.is_log or self.is_whole)
-        first, last = (value / spacing for value in sorted((low, high)))
-        return [(spacing, [n * spacing for n in range(math.ceil(first - 1e-9), math.floor(last + 1e-9) + 1)])]
+        room_for_label = px(26) if self.orientation == "left" else px(64)
+        intervals = max(size / room_for_label, 2.5)
+        spacing = round_up(abs(high - low) / intervals)
+        if self.is_log or self.is_whole:
+            spacing = max(spacing, 1)
+        slack = 1e-9  # so that a rounding error does not lose the tick at either end
+        first = math.ceil(min(low, high) / spacing - slack)
+        last = math.floor(max(low, high) / spacing + slack)
+        ticks = [n * spacing for n in range(first, last + 1)]
+        return [(spacing, ticks)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.is_log:
             return [figure(10.0 ** min(value, 300)) for value in values]
-        digits = max(3, 1 + math.ceil(math.log10(max([spacing, *map(abs, values)]) / spacing)))
-        return [figure(value, digits) for value in values]
+        largest = max([spacing, *map(abs, values)])
+        digits_to_differ = 1 + math.ceil(math.log10(largest / spacing))
+        return [figure(value, max(3, digits_to_differ)) for value in values]
+
+
+def _style_axis(axis: Axis) -> None:
+    axis.setPen(theme.pen(theme.colours.border))
+    axis.setTextPen(theme.pen(theme.colours.muted))
+    axis.setStyle(tickFont=theme.font(11), tickLength=0, tickTextOffset=px(4), hideOverlappingLabels=False)
+    axis.enableAutoSIPrefix(False)
+    axis.label.setFont(theme.font(11))
+    axis.setZValue(-1000)  # so that the grid lies behind the curves
+    axis.setCacheMode(CACHED)
 
 
 class Curve(pg.PlotCurveItem):  # type: ignore[misc]
@@ -67,12 +96,15 @@ class Curve(pg.PlotCurveItem):  # type: ignore[misc]
 
     def __init__(self, colour: str, width: float, alpha: float) -> None:
         super().__init__(connect="finite")
-        self._pens = theme.pen(colour, width, alpha), theme.hairline(colour, alpha)
+        self._pen = theme.pen(colour, width, alpha)
+        self._hairline = theme.hairline(colour, alpha)
         self._is_noisy = False
 
     def show_values(self, x: Array, y: Array) -> None:
-        moves = np.abs(np.diff(y[np.isfinite(y)]))
-        self._is_noisy = len(moves) > 60 and bool(moves.sum() > 12 * np.ptp(y[np.isfinite(y)]))
+        finite = y[np.isfinite(y)]
+        moves = np.abs(np.diff(finite))
+        # A noisy curve travels its own height many times over.
+        self._is_noisy = len(moves) > 60 and bool(moves.sum() > 12 * np.ptp(finite))
         self.setData(x, y)
 
     def paint(self, painter: QPainter, *_: object) -> None:
@@ -80,7 +112,16 @@ class Curve(pg.PlotCurveItem):  # type: ignore[misc]
         path = painter.worldTransform().map(self.getPath())
         painter.setWorldTransform(QTransform())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.strokePath(path, self._pens[self._is_noisy])
+        painter.strokePath(path, self._hairline if self._is_noisy else self._pen)
+
+
+class _End(NamedTuple):
+    """Where a named curve ends, in pixels."""
+
+    x: float
+    y: float
+    name: str
+    colour: str
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -94,7 +135,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setAccessibleName(name)
         self.setAcceptDrops(False)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        # The workspace has one for every picture.
+        # The workspace has one context menu for every picture.
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)
         self.setMinimumSize(px(120), px(70))
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
@@ -105,15 +146,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.plotItem.hideButtons()
         self.plotItem.layout.setContentsMargins(0, px(7), px(24), px(3))
         for axis in axes.values():
-            axis.setPen(theme.pen(theme.colours.border))
-            axis.setTextPen(theme.pen(theme.colours.muted))
-            axis.setStyle(
-                tickFont=theme.font(11), tickLength=0, tickTextOffset=px(4), hideOverlappingLabels=False
-            )
-            axis.enableAutoSIPrefix(False)
-            axis.label.setFont(theme.font(11))
-            axis.setZValue(-1000)
-            axis.setCacheMode(CACHED)
+            _style_axis(axis)
         axes["left"].setWidth(px(58))
         axes["bottom"].setHeight(px(33))
         axes["bottom"].is_whole = x_label == "Step"
@@ -149,14 +182,15 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def set_grid(self, on: bool) -> None:
         for axis in self.axes.values():
             if bool(axis.grid) != on:
-                axis.setGrid(150 * on or False)
+                axis.setGrid(_GRID_OPACITY if on else False)
 
     def set_names(self, side: str, names: list[str] | None) -> None:
         """Name the whole positions along an axis, or go back to numbers."""
         self.axes[side].setTicks(None if names is None else [list(enumerate(names))])
 
-    def curve(self, colour: str, width: float = 2, alpha: float = 1) -> "Curve":
-        self.addItem(item := Curve(colour, width, alpha), ignoreBounds=True)
+    def curve(self, colour: str, width: float = 2, alpha: float = 1) -> Curve:
+        item = Curve(colour, width, alpha)
+        self.addItem(item, ignoreBounds=True)
         return item
 
     @property
@@ -166,11 +200,13 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def to_pixels(self, x: Any, y: Any) -> tuple[Any, Any]:
         area = self.area
         (left, right), (bottom, top) = self.ranges
-        across = area.left() + np.clip((x - left) / (right - left), -20, 20) * area.width()
-        return across, area.bottom() - np.clip((y - bottom) / (top - bottom), -20, 20) * area.height()
+        across = np.clip((x - left) / (right - left), -_FURTHEST, _FURTHEST)
+        up = np.clip((y - bottom) / (top - bottom), -_FURTHEST, _FURTHEST)
+        return area.left() + across * area.width(), area.bottom() - up * area.height()
 
     def segments_to_pixels(self, segments: Array) -> Array:
-        ends: Array = np.stack(self.to_pixels(segments[:, ::2], segments[:, 1::2]), axis=-1).reshape(-1, 4)
+        x, y = self.to_pixels(segments[:, ::2], segments[:, 1::2])
+        ends: Array = np.stack([x, y], axis=-1).reshape(-1, 4)
         finite: Array = ends[np.isfinite(ends).all(axis=1)]
         return finite
 
@@ -184,20 +220,26 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def to_data(self, point: QPointF) -> tuple[float, float]:
         area = self.area
         (left, right), (bottom, top) = self.ranges
-        across = min(max((point.x() - area.left()) / max(area.width(), 1), 0), 1)
-        up = min(max((area.bottom() - point.y()) / max(area.height(), 1), 0), 1)
+        across = (point.x() - area.left()) / max(area.width(), 1)
+        up = (area.bottom() - point.y()) / max(area.height(), 1)
+        across = min(max(across, 0), 1)
+        up = min(max(up, 0), 1)
         return left + across * (right - left), bottom + up * (top - bottom)
 
     @property
     def hover(self) -> QPointF | None:
-        return self.pointer if self.pointer is not None and self.area.contains(self.pointer) else None
+        if self.pointer is not None and self.area.contains(self.pointer):
+            return self.pointer
+        return None
 
     def still(self, painter: QPainter, key: object, draw: Callable[[QPainter], None]) -> None:
         """Draw what seldom changes. On screen it is kept as a picture until the key, or the plot, changes."""
         if painter.device() is not self.viewport():
             draw(painter)
             return
-        if (whole_key := (key, self.area, self.ranges, ratio := self.devicePixelRatioF())) != self._still_key:
+        ratio = self.devicePixelRatioF()
+        whole_key = (key, self.area, self.ranges, ratio)
+        if whole_key != self._still_key:
             self._still_key = whole_key
             self._still = QPixmap(self.size() * ratio)
             self._still.setDevicePixelRatio(ratio)
@@ -218,18 +260,23 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         painter.restore()
 
     def callout(self, painter: QPainter, x: float, y: float, lines: list[str]) -> None:
+        """A box of text to the right of a point, or to its left if there is no room."""
         area = self.area
-        line = px(15)
+        line_height = px(15)
         width = max(text_width(painter, text) for text in lines) + px(16)
-        height = line * len(lines) + px(8)
-        left = x + px(10) if x + px(10) + width < area.right() else max(x - px(10) - width, area.left())
-        box = QRectF(left, max(min(y - height / 2, area.bottom() - height), area.top()), width, height)
+        height = line_height * len(lines) + px(8)
+        left = x + px(10)
+        if left + width >= area.right():
+            left = max(x - px(10) - width, area.left())
+        top = min(y - height / 2, area.bottom() - height)
+        box = QRectF(left, max(top, area.top()), width, height)
         painter.setPen(theme.pen(theme.colours.faint))
         painter.setBrush(theme.colour(theme.colours.card, 0.95))
         painter.drawRoundedRect(box, px(6), px(6))
         for index, text in enumerate(lines):
-            place = QRectF(box.left() + px(8), box.top() + px(4) + index * line, width, line)
-            write(painter, place, text, theme.colours.muted if index else theme.colours.text, align=LEFT)
+            place = QRectF(box.left() + px(8), box.top() + px(4) + index * line_height, width, line_height)
+            colour = theme.colours.text if index == 0 else theme.colours.muted
+            write(painter, place, text, colour, align=LEFT)
 
     def with_room_for_names(self, far: float) -> float:
         """Where an axis from 0 should end, for curves that reach `far` to have their names beside them."""
@@ -239,17 +286,29 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def name_ends(self, painter: QPainter, ends: list[tuple[float, float, str, str]]) -> None:
         """Write each curve's name by its end (x, y, name, colour), so that no one has to match colours."""
         area = self.area
-        floor = self.area.bottom()
-        placed = [(*self.to_pixels(x, y), name, colour) for x, y, name, colour in ends if math.isfinite(y)]
-        pitch = min(px(13), area.height() / max(len(placed), 1))
-        for index, (x, y, name, colour) in enumerate(sorted(placed, key=lambda end: -end[1])):
-            width = text_width(painter, name, bold=True)
-            fits = x + width + px(8) < area.right()
-            ceiling = area.top() + pitch * (len(placed) - index)  # leave room for the names above
-            floor = min(max(y + px(7 if fits else -2), ceiling), floor) - pitch
-            place = QRectF(x + px(8) if fits else x - width - px(4), floor, width, pitch)
+        placed = []
+        for x, y, name, colour in ends:
+            if math.isfinite(y):
+                across, down = self.to_pixels(x, y)
+                placed.append(_End(across, down, name, colour))
+        placed.sort(key=lambda end: end.y, reverse=True)  # the lowest on the screen comes first
+
+        line_height = min(px(13), area.height() / max(len(placed), 1))
+        floor = area.bottom()  # rises with each name, so that no two overlap
+        for index, end in enumerate(placed):
+            width = text_width(painter, end.name, bold=True)
+            if end.x + width + px(8) < area.right():  # beside the end
+                left = end.x + px(8)
+                bottom = end.y + px(7)
+            else:  # above the curve
+                left = end.x - width - px(4)
+                bottom = end.y - px(2)
+            ceiling = area.top() + line_height * (len(placed) - index)  # leave room for the names above
+            bottom = min(max(bottom, ceiling), floor)
+            place = QRectF(left, bottom - line_height, width, line_height)
             painter.fillRect(place, theme.colour(theme.colours.card, 0.75))
-            write(painter, place, name, colour, align=LEFT, bold=True)
+            write(painter, place, end.name, end.colour, align=LEFT, bold=True)
+            floor = place.top()
 
     def refresh(self) -> None:
         self.viewport().update()
@@ -289,7 +348,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     # pyqtgraph's own panning, zooming and hover tracking are not wanted.
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.pointer = point = event.position()
+        point = event.position()
+        self.pointer = point
         is_inside = self.area.adjusted(-8, -8, 8, px(16)).contains(point) and not self.message
         if event.button() == Qt.MouseButton.LeftButton and is_inside:
             self._holding = True
@@ -299,7 +359,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self.pointer = point = event.position()
+        point = event.position()
+        self.pointer = point
         if self._holding:
             self.dragged.emit(*self.to_data(point))
         self.refresh()

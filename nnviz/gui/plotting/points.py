@@ -1,6 +1,7 @@
 """The data as points on a plot. Class shows in shape as well as colour, and test rows are hollow."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
@@ -14,20 +15,41 @@ from nnviz.gui.plotting.canvas import SMOOTH, Key, mark
 from nnviz.gui.plotting.plot import Plot
 
 MOST_POINTS = 3000
-Style = tuple[str, str, float, bool, str]  # the arguments of `mark`
+_SHADES = 8  # on each side of zero, for points that are coloured by their target
+_SYMBOL_SCALES = {"o": 1, "s": 0.88}  # so that all symbols look about as large
+_POINTED_SYMBOL_SCALE = 1.2
+
+
+class Style(NamedTuple):
+    """The arguments of `mark`."""
+
+    symbol: str
+    colour: str
+    size: float
+    hollow: bool
+    outline: str
+
+
+class _Group(NamedTuple):
+    """Points that look alike, in the plot's units."""
+
+    style: Style
+    across: Array
+    up: Array
 
 
 def shown_rows(dataset: Dataset, with_test: bool) -> Array:
     """An even sample of a large table, and every point that was drawn by hand."""
-    rows = np.union1d(
-        spread(len(dataset.x), MOST_POINTS), np.flatnonzero(dataset.ids >= len(dataset.examples.x))
-    )
+    sample = spread(len(dataset.x), MOST_POINTS)
+    drawn_by_hand = np.flatnonzero(dataset.ids >= len(dataset.examples.x))
+    rows = np.union1d(sample, drawn_by_hand)
     return rows if with_test else rows[~dataset.is_test[rows]]
 
 
 @cache
 def _stamp(style: Style, zoom: float, ratio: float, _: theme.Colours) -> QPixmap:
-    side = style[2] * zoom + 5
+    """One point as a picture. The theme's colours are passed only to be part of the cache's key."""
+    side = style.size * zoom + 5
     stamp = QPixmap(round(side * ratio), round(side * ratio))
     stamp.setDevicePixelRatio(ratio)
     stamp.fill(Qt.GlobalColor.transparent)
@@ -37,29 +59,45 @@ def _stamp(style: Style, zoom: float, ratio: float, _: theme.Colours) -> QPixmap
     return stamp
 
 
-def _groups(dataset: Dataset, rows: Array, by_value: bool) -> list[tuple[Style, Array]]:
+def _point_size(all_rows: int, shown: int) -> float:
+    if all_rows <= 8:
+        return 18
+    if all_rows <= 60:
+        return 10
+    if shown < 1000:
+        return 7
+    return 5.5
+
+
+def _styles(dataset: Dataset, rows: Array, by_value: bool) -> list[tuple[Style, Array]]:
+    """Each style in use, with a mask of the rows that have it."""
     examples = dataset.examples
     y = dataset.y[rows, 0]
     outline = theme.colours.card
     if examples.classes:
-        kinds = y.astype(np.intp) % 10
-        colours = list(map(theme.series, range(10)))
+        kinds = y.astype(np.intp) % theme.SERIES_COUNT
+        colours = list(map(theme.series, range(theme.SERIES_COUNT)))
     elif by_value:
-        kinds = np.rint(colouring.signed(examples, y).clip(-1, 1) * 8 + 8).astype(np.intp)
+        signed = colouring.signed(examples, y).clip(-1, 1)
+        kinds = np.rint(signed * _SHADES + _SHADES).astype(np.intp)
+        pixels = theme.diverging(np.linspace(-1, 1, 2 * _SHADES + 1))
+        colours = [QColor.fromRgb(pixel).name() for pixel in pixels.tolist()]
         outline = theme.colours.faint
-        colours = [QColor.fromRgb(pixel).name() for pixel in theme.diverging(np.linspace(-1, 1, 17)).tolist()]
     else:
         kinds = np.zeros(len(rows), np.intp)
         colours = [theme.colours.points]
-    size = 18 if len(dataset.x) <= 8 else 10 if len(dataset.x) <= 60 else 7 if len(rows) < 1000 else 5.5
-    groups = kinds + 100 * ~dataset.is_test[rows]
-    result = []  # training rows go on top
-    for group in np.unique(groups).tolist():
-        kind = group % 100
-        hollow = group < 100
-        symbol = theme.SYMBOLS[kind] if examples.classes else "o"
-        scale = (0.88 if symbol == "s" else 1 if symbol == "o" else 1.2) * (0.8 if hollow else 1)
-        result.append(((symbol, colours[kind], size * scale, hollow, outline), groups == group))
+
+    size = _point_size(len(dataset.x), len(rows))
+    is_test = dataset.is_test[rows]
+    result = []
+    for hollow, in_part in ((True, is_test), (False, ~is_test)):  # training rows go on top
+        for kind in np.unique(kinds[in_part]).tolist():
+            symbol = theme.SYMBOLS[kind] if examples.classes else "o"
+            scale = _SYMBOL_SCALES.get(symbol, _POINTED_SYMBOL_SCALE)
+            if hollow:
+                scale *= 0.8
+            style = Style(symbol, colours[kind], size * scale, hollow, outline)
+            result.append((style, in_part & (kinds == kind)))
     return result
 
 
@@ -68,42 +106,51 @@ class Points:
         self._plot = plot
         self._version = 0
         self._painted = 0
-        self._groups: list[tuple[Style, Array, Array]] = []
+        self._groups: list[_Group] = []
 
     def show(self, dataset: Dataset, rows: Array, across: Array, up: Array, by_value: bool = False) -> None:
         """`by_value` colours a regression's points by their target."""
         self._groups = [
-            (style, across[members], up[members]) for style, members in _groups(dataset, rows, by_value)
+            _Group(style, across[members], up[members]) for style, members in _styles(dataset, rows, by_value)
         ]
         self._version += 1
 
     def paint(self, painter: QPainter) -> None:
         """Points that have stayed put become one picture, which costs a frame almost nothing."""
         if painter.device() is not self._plot.viewport():
-            self._draw(painter, as_shapes=True)
+            self._draw_shapes(painter)
         elif self._painted == self._version:
-            self._plot.still(painter, self._version, self._draw)
+            self._plot.still(painter, self._version, self._draw_stamps)
         else:
-            self._draw(painter)
+            self._draw_stamps(painter)
         self._painted = self._version
 
-    def _draw(self, painter: QPainter, as_shapes: bool = False) -> None:
+    def _places(self, group: _Group) -> Array:
+        """A row of x and y in pixels for each point that has a place."""
+        places = np.column_stack(self._plot.to_pixels(group.across, group.up))
+        finite: Array = places[np.isfinite(places).all(axis=1)]
+        return finite
+
+    def _draw_shapes(self, painter: QPainter) -> None:
+        """For a file, where the points should stay sharp at any size."""
+        for group in self._groups:
+            for x, y in self._places(group).tolist():
+                mark(painter, x, y, *group.style)
+
+    def _draw_stamps(self, painter: QPainter) -> None:
+        """For the screen, where copying a picture is quicker than drawing a shape."""
         ratio = self._plot.devicePixelRatioF()
-        for style, across, up in self._groups:
-            stamp = _stamp(style, theme.zoom, ratio, theme.colours)
-            places = np.column_stack(self._plot.to_pixels(across, up))
-            places = places[np.isfinite(places).all(axis=1)]
-            for x, y in (places if as_shapes else places - stamp.width() / ratio / 2).tolist():
-                if as_shapes:
-                    mark(painter, x, y, *style)
-                else:
-                    painter.drawPixmap(QPointF(x, y), stamp)
+        for group in self._groups:
+            stamp = _stamp(group.style, theme.zoom, ratio, theme.colours)
+            corners = self._places(group) - stamp.width() / ratio / 2
+            for x, y in corners.tolist():
+                painter.drawPixmap(QPointF(x, y), stamp)
 
 
 def keys(dataset: Dataset, with_test: bool) -> list[Key]:
-    classes = [
-        Key(name[:18], theme.series(index), theme.SYMBOLS[index])
-        for index, name in enumerate(dataset.examples.classes[:10])
-    ]
-    test = [Key("Test", theme.colours.muted if classes else theme.colours.points, "hollow")]
-    return classes + test * bool(with_test and len(dataset.test[0]))
+    classes = dataset.examples.classes[: theme.SERIES_COUNT]
+    result = [Key(name[:18], theme.series(index), theme.SYMBOLS[index]) for index, name in enumerate(classes)]
+    if with_test and len(dataset.test_rows):
+        colour = theme.colours.muted if classes else theme.colours.points
+        result.append(Key("Test", colour, "hollow"))
+    return result
