@@ -1,5 +1,7 @@
 """Paints the network: edges or matrices, and a picture in each neuron."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -11,110 +13,175 @@ from nnviz.gui.kit.theme import px
 from nnviz.gui.network.placement import Neurons, Placement
 from nnviz.gui.plotting.canvas import LEFT, RIGHT, draw_cells, draw_lines, image, segments_of, write
 
-# Edges come in a few strengths, so that each strength is one call: (width, opacity).
-STRENGTHS = ((1, 0.18), (1, 0.42), (1, 0.8), (1.8, 0.85), (2.8, 0.9))
+
+class Strength(NamedTuple):
+    width: float
+    opacity: float
+
+
+# Edges come in a few strengths, so that each strength is one call.
+STRENGTHS = (Strength(1, 0.18), Strength(1, 0.42), Strength(1, 0.8), Strength(1.8, 0.85), Strength(2.8, 0.9))
 
 
 def connections(
     painter: QPainter, placement: Placement, layers: list[LayerPicture], scale: float, shown: QRectF
 ) -> None:
     """Only what crosses the shown rectangle is painted: a deep network scrolls."""
-    in_view = [
-        i
-        for i, column in enumerate(placement.columns[1:])
-        if shown.left() < column.corners[0, 0] and placement.columns[i].corners[0, 0] < shown.right()
-    ]
-    if drawn := [(edges, index) for index in in_view if (edges := placement.edges[index]) is not None]:
-        segments = np.concatenate([edges for edges, _ in drawn])
-        values = (
-            np.concatenate([layers[i].matrix[:-1].ravel() for _, i in drawn])
-            if layers
-            else np.zeros(len(segments))
-        )
-        strengths = (np.fmin(np.abs(values) / scale, 0.99) ** 0.8 * len(STRENGTHS)).astype(int)
-        for strength, (width, opacity) in enumerate(STRENGTHS):
-            chosen = strengths == strength
-            draw_lines(
-                painter, segments[chosen & (values >= 0)], theme.pen(theme.colours.positive, width, opacity)
-            )
-            pen = theme.pen(theme.colours.negative, width, opacity)
-            pen.setDashPattern([9 / width, 3 / width])  # so that the sign is not in the colour alone
-            draw_lines(painter, segments[chosen & (values < 0)], pen)
+    in_view = [index for index in range(len(placement.edges)) if _is_in_view(placement, index, shown)]
+    segments: list[Array] = []
+    values: list[Array] = []
+    for index in in_view:
+        edges = placement.edges[index]
+        if edges is None:
+            continue
+        segments.append(edges)
+        if layers:
+            without_biases = layers[index].matrix[:-1]
+            values.append(without_biases.ravel())
+        else:
+            values.append(np.zeros(len(edges)))
+    if segments:
+        _edges(painter, np.concatenate(segments), np.concatenate(values), scale)
     for index in in_view:
         if layers and placement.edges[index] is None:
-            matrix = layers[index].matrix.T
-            draw_cells(
-                painter,
-                placement.places[index],
-                theme.diverging(matrix * (1.5 / (np.abs(matrix).max() or 1))),
-            )
+            _matrix(painter, placement.places[index], layers[index].matrix.T)
+
+
+def _is_in_view(placement: Placement, layer: int, shown: QRectF) -> bool:
+    left = placement.columns[layer].corners[0, 0]
+    right = placement.columns[layer + 1].corners[0, 0]
+    return bool(shown.left() < right and left < shown.right())
+
+
+def _edges(painter: QPainter, segments: Array, values: Array, scale: float) -> None:
+    shares = np.fmin(np.abs(values) / scale, 0.99)  # below 1, so that the largest has a strength too
+    levels = (shares**0.8 * len(STRENGTHS)).astype(int)  # the power lifts small weights a little
+    is_positive = values >= 0
+    is_negative = values < 0
+    for level, (width, opacity) in enumerate(STRENGTHS):
+        chosen = levels == level
+        solid = theme.pen(theme.colours.positive, width, opacity)
+        draw_lines(painter, segments[chosen & is_positive], solid)
+        dashed = theme.pen(theme.colours.negative, width, opacity)
+        dashed.setDashPattern([9 / width, 3 / width])  # so that the sign is not in the colour alone
+        draw_lines(painter, segments[chosen & is_negative], dashed)
+
+
+def _matrix(painter: QPainter, place: QRectF, matrix: Array) -> None:
+    largest = np.abs(matrix).max() or 1
+    gain = 1.5 / largest  # the colours are full from two thirds of the largest value
+    draw_cells(painter, place, theme.diverging(matrix * gain))
 
 
 def neurons(painter: QPainter, column: Neurons, pictures: Array | None, kind: str, middle: float = 0) -> None:
     """`middle` is the value that gets no colour."""
-    corners = column.corners
-    side = column.side
-    if pictures is not None:
-        values = pictures[: len(corners)] - middle
-        values = values / np.maximum(
-            middle or np.abs(values).max(axis=tuple(range(values[0].size > 1, values.ndim)), keepdims=True),
-            1e-20,
-        )
-    if pictures is not None and pictures.ndim == 3:
-        size = values.shape[1]
-        atlas = image(theme.diverging(values[:, ::-1].reshape(-1, size), 0.85))
-        for unit, (x, y) in enumerate(corners.tolist()):
-            # Qt's SVG writer ignores a source rectangle, so each picture is cut out.
-            painter.drawImage(QRectF(x, y, side, side), atlas.copy(0, unit * size, size, size))
+    if pictures is None:
+        _blank_tiles(painter, column)
         return
+    values = _normalised(pictures[: len(column.corners)], middle)
+    if values.ndim == 3:
+        _images(painter, column, values)
+        return
+    _blank_tiles(painter, column)
+    values = np.nan_to_num(values)
+    if kind == "curve":
+        _curves(painter, column, values)
+    else:
+        _histograms(painter, column, values)
+
+
+def _normalised(pictures: Array, middle: float) -> Array:
+    """The pictures' values, scaled to run from -1 to 1."""
+    values = pictures - middle
+    if middle:
+        reach = middle
+    elif values[0].size > 1:  # each picture has its own scale
+        within_picture = tuple(range(1, values.ndim))
+        reach = np.abs(values).max(axis=within_picture, keepdims=True)
+    else:  # single values can only be compared with one another
+        reach = np.abs(values).max(keepdims=True)
+    return np.asarray(values / np.maximum(reach, 1e-20))
+
+
+def _blank_tiles(painter: QPainter, column: Neurons) -> None:
     ground = theme.colour(theme.colours.window)
-    for x, y in corners.tolist():
+    side = column.side
+    for x, y in column.corners.tolist():
         painter.fillRect(QRectF(x, y, side, side), ground)
-    if pictures is not None:
-        count = values.shape[1]
-        inset = max(side * 0.12, 1.5)
-        values = np.nan_to_num(values)
-        x = corners[:, :1] + inset + (np.arange(count) + 0.5) / count * (side - 2 * inset)
-        bottom = corners[:, 1:] + side - inset
-        if kind == "curve":
-            low = np.where(values.min(axis=1, keepdims=True) < 0, -1, 0)
-            segments = segments_of(x, bottom - (values - low) / (1 - low) * (side - 2 * inset))
-            draw_lines(painter, segments, theme.pen(theme.colours.accent, 1.6 if side > px(18) else 1))
-        else:
-            bars = np.stack(
-                np.broadcast_arrays(x, bottom, x, bottom - values**0.6 * (side - 2 * inset)), axis=-1
-            )
-            width = max((side - 2 * inset) / count, 1) / theme.zoom
-            draw_lines(painter, bars.reshape(-1, 4), theme.pen(theme.colours.accent, width, 0.8))
+
+
+def _images(painter: QPainter, column: Neurons, values: Array) -> None:
+    side = column.side
+    size = values.shape[1]
+    top_row_first = values[:, ::-1]
+    atlas = image(theme.diverging(top_row_first.reshape(-1, size), 0.85))  # one picture below another
+    for unit, (x, y) in enumerate(column.corners.tolist()):
+        # Qt's SVG writer ignores a source rectangle, so each picture is cut out.
+        painter.drawImage(QRectF(x, y, side, side), atlas.copy(0, unit * size, size, size))
+
+
+class _Charts(NamedTuple):
+    """Where the small charts go in a column's tiles. The arrays have a row for each tile."""
+
+    x: Array  # of each point
+    bottom: Array
+    side: float
+
+
+def _charts(column: Neurons, points: int) -> _Charts:
+    inset = max(column.side * 0.12, 1.5)
+    side = column.side - 2 * inset
+    left = column.corners[:, :1] + inset
+    bottom = column.corners[:, 1:] + column.side - inset
+    shares = (np.arange(points) + 0.5) / points
+    return _Charts(left + shares * side, bottom, side)
+
+
+def _curves(painter: QPainter, column: Neurons, values: Array) -> None:
+    charts = _charts(column, values.shape[1])
+    goes_negative = values.min(axis=1, keepdims=True) < 0
+    low = np.where(goes_negative, -1, 0)
+    heights = (values - low) / (1 - low) * charts.side
+    width = 1.6 if column.side > px(18) else 1
+    draw_lines(
+        painter, segments_of(charts.x, charts.bottom - heights), theme.pen(theme.colours.accent, width)
+    )
+
+
+def _histograms(painter: QPainter, column: Neurons, values: Array) -> None:
+    bins = values.shape[1]
+    charts = _charts(column, bins)
+    heights = values**0.6 * charts.side  # the power keeps short bars in sight
+    ends = np.broadcast_arrays(charts.x, charts.bottom, charts.x, charts.bottom - heights)
+    bars = np.stack(ends, axis=-1).reshape(-1, 4)
+    width = max(charts.side / bins, 1) / theme.zoom
+    draw_lines(painter, bars, theme.pen(theme.colours.accent, width, 0.8))
 
 
 def biases_and_dead(
     painter: QPainter, column: Neurons, layer: LayerPicture, scale: float, has_bias: bool
 ) -> None:
     if has_bias and not column.folded:
-        biases = layer.matrix[-1]
-        side = column.bias_side
-        colours = theme.diverging(np.sign(biases) * np.sqrt(np.abs(biases) / scale))
-        for (x, y), colour in zip(column.bias_corners.tolist(), colours.tolist(), strict=True):
-            painter.fillRect(QRectF(x, y, side, side), QColor.fromRgb(colour))
+        _biases(painter, column, layer.matrix[-1], scale)
     if layer.dead.any():
-        dead = column.corners[layer.dead[: len(column.corners)]]
-        near = dead + 0.28 * column.side
-        far = dead + 0.72 * column.side
-        crosses = np.concatenate(
-            [np.hstack([near, far]), np.column_stack([near[:, 0], far[:, 1], far[:, 0], near[:, 1]])]
-        )
-        draw_lines(painter, crosses, theme.pen(theme.colours.muted, 1.5))
+        _cross_out(painter, column, layer.dead[: len(column.corners)])
 
 
-def _caption(painter: QPainter, under: QRectF, text: str) -> None:
-    write(
-        painter,
-        QRectF(under.center().x() - px(40), under.bottom() + 2, px(80), px(14)),
-        text,
-        theme.colours.muted,
-        10,
-    )
+def _biases(painter: QPainter, column: Neurons, biases: Array, scale: float) -> None:
+    side = column.bias_side
+    strengths = np.sqrt(np.abs(biases) / scale)  # the root keeps small biases in sight
+    colours = theme.diverging(np.sign(biases) * strengths)
+    for (x, y), colour in zip(column.bias_corners.tolist(), colours.tolist(), strict=True):
+        painter.fillRect(QRectF(x, y, side, side), QColor.fromRgb(colour))
+
+
+def _cross_out(painter: QPainter, column: Neurons, is_dead: Array) -> None:
+    corners = column.corners[is_dead]
+    left, top = (corners + 0.28 * column.side).T
+    right, bottom = (corners + 0.72 * column.side).T
+    falling = np.column_stack([left, top, right, bottom])
+    rising = np.column_stack([left, bottom, right, top])
+    draw_lines(painter, np.concatenate([falling, rising]), theme.pen(theme.colours.muted, 1.5))
 
 
 def frames(
@@ -123,13 +190,7 @@ def frames(
     """All that stays still: outlines and names."""
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for column, biased in zip(placement.columns, [False, *has_bias], strict=True):
-        painter.setPen(QPen(theme.colour(theme.colours.border if column.folded else theme.colours.faint), 1))
-        for unit in range(len(column.corners)):
-            painter.drawRoundedRect(column.tile(unit).adjusted(-0.5, -0.5, 0.5, 0.5), 2, 2)
-        for x, y in column.bias_corners.tolist() if biased and not column.folded else ():
-            painter.drawRect(QRectF(x + 0.5, y + 0.5, column.bias_side - 1, column.bias_side - 1))
-        if more := column.units - len(column.corners):
-            _caption(painter, column.bounds, f"+ {more:,} more")
+        _outlines(painter, column, biased)
     for index, place in enumerate(placement.places):
         if placement.edges[index] is None:
             painter.setPen(QPen(theme.colour(theme.colours.border), 1))
@@ -139,28 +200,48 @@ def frames(
     _names(painter, placement.columns[-1], outputs, on_left=False)
 
 
+def _outlines(painter: QPainter, column: Neurons, has_bias: bool) -> None:
+    """Each lies half a pixel off its tile's edge, so that it covers one row of pixels and stays crisp."""
+    colour = theme.colours.border if column.folded else theme.colours.faint
+    painter.setPen(QPen(theme.colour(colour), 1))
+    for unit in range(len(column.corners)):
+        painter.drawRoundedRect(column.tile(unit).adjusted(-0.5, -0.5, 0.5, 0.5), 2, 2)
+    if has_bias and not column.folded:
+        for x, y in column.bias_corners.tolist():
+            painter.drawRect(QRectF(x + 0.5, y + 0.5, column.bias_side - 1, column.bias_side - 1))
+    not_shown = column.units - len(column.corners)
+    if not_shown:
+        _caption(painter, column.bounds, f"+ {not_shown:,} more")
+
+
+def _caption(painter: QPainter, under: QRectF, text: str) -> None:
+    place = QRectF(under.center().x() - px(40), under.bottom() + 2, px(80), px(14))
+    write(painter, place, text, theme.colours.muted, 10)
+
+
 def _names(painter: QPainter, column: Neurons, names: list[str], on_left: bool) -> None:
+    """Short names go beside their neurons, and long ones below if there is room."""
+    if column.folded:
+        return
     side = column.side
+    colour = theme.colours.text
     is_long = max(map(len, names)) > 6
-    has_room_below = len(column.corners) == 1 or column.corners[1, 1] - column.corners[0, 1] - side > px(13)
-    for name, (x, y) in zip(names, () if column.folded else column.corners.tolist(), strict=False):
-        size = 12 if side > px(16) and not is_long else 10
-        if is_long and has_room_below:
-            write(
-                painter,
-                QRectF(x + side / 2 - px(64), y + side + 1, px(128), px(13)),
-                name,
-                theme.colours.text,
-                10,
-            )
+    goes_below = is_long and _has_room_below(column)
+    size = 12 if side > px(16) and not is_long else 10
+    for name, (x, y) in zip(names, column.corners.tolist(), strict=False):
+        if goes_below:
+            place = QRectF(x + side / 2 - px(64), y + side + 1, px(128), px(13))
+            write(painter, place, name, colour, size)
         elif on_left:
-            write(painter, QRectF(0, y, x - px(5), side), name, theme.colours.text, size, RIGHT)
+            place = QRectF(0, y, x - px(5), side)
+            write(painter, place, name, colour, size, RIGHT)
         else:
-            write(
-                painter,
-                QRectF(x + side + px(5), y, px(61) - side / 2, side),
-                name,
-                theme.colours.text,
-                size,
-                LEFT,
-            )
+            place = QRectF(x + side + px(5), y, px(61) - side / 2, side)
+            write(painter, place, name, colour, size, LEFT)
+
+
+def _has_room_below(column: Neurons) -> bool:
+    if len(column.corners) == 1:
+        return True
+    gap = column.corners[1, 1] - column.corners[0, 1] - column.side
+    return bool(gap > px(13))

@@ -9,7 +9,9 @@ from nnviz.data.dataset import Dataset
 from nnviz.gui.kit import theme
 from nnviz.gui.plotting import points
 from nnviz.gui.plotting.canvas import Key, draw_lines
-from nnviz.gui.plotting.plot import Plot, round_up
+from nnviz.gui.plotting.plot import Plot, Range, round_up
+
+MOST_TARGETS = 4
 
 
 class Agreement(Plot):
@@ -22,53 +24,62 @@ class Agreement(Plot):
         self.overlay = self._paint
         self._histogram: probes.Distribution | None = None
         self._dataset: Dataset | None = None
+        self._span: Range = (0, 1)  # of the data set's targets
 
     def present(
         self, dataset: Dataset, answers: probes.Answers | None, histogram: probes.Distribution | None = None
     ) -> None:
         self._histogram = histogram
         if histogram:
-            margin = 0.02 * (histogram.high - histogram.low) or 1
-            self.set_range(
-                (histogram.low - margin, histogram.high + margin),
-                (0, round_up(float(histogram.counts.max()))),
-            )
-            self.set_labels("Activation", "Rows")
-            self.keys = [Key("What this neuron gives, over the training rows", shape="text")]
+            self._present_histogram(histogram)
         else:
-            if dataset is not self._dataset:
-                self._dataset = dataset
-                self._span = tuple(probes.bounds(dataset.examples.y.reshape(-1, 1))[0])
-            name = dataset.examples.targets[0] if len(dataset.examples.targets) == 1 else "targets"
-            self.set_range(self._span, self._span)
-            self.set_labels(f"Actual {name}", "Predicted")
-            self.keys = [
-                Key("Training", theme.colours.points, "o"),
-                *points.keys(dataset, True),
-                Key("Perfect", theme.colours.faint, "thin"),
-            ]
-            rows, outputs = answers or (np.empty(0, np.intp), np.empty((0, dataset.y.shape[1])))
-            self.points.show(
-                dataset,
-                np.repeat(rows, min(outputs.shape[1], 4)),
-                dataset.y[rows, :4].ravel(),
-                outputs[:, :4].ravel(),
-            )
+            self._present_answers(dataset, answers)
         self.refresh()
+
+    def _present_histogram(self, histogram: probes.Distribution) -> None:
+        margin = 0.02 * (histogram.high - histogram.low)
+        if margin == 0:
+            margin = 1
+        tallest = round_up(float(histogram.counts.max()))
+        self.set_range((histogram.low - margin, histogram.high + margin), (0, tallest))
+        self.set_labels("Activation", "Rows")
+        self.keys = [Key("What this neuron gives, over the training rows", shape="text")]
+
+    def _present_answers(self, dataset: Dataset, answers: probes.Answers | None) -> None:
+        if dataset is not self._dataset:
+            self._dataset = dataset
+            all_targets = dataset.examples.y.reshape(-1, 1)
+            self._span = tuple(probes.bounds(all_targets)[0])
+        self.set_range(self._span, self._span)
+        names = dataset.examples.targets
+        x_label = f"Actual {names[0]}" if len(names) == 1 else "Actual targets"
+        self.set_labels(x_label, "Predicted")
+        self.keys = [
+            Key("Training", theme.colours.points, "o"),
+            *points.keys(dataset, with_test=True),
+            Key("Perfect", theme.colours.faint, "thin"),
+        ]
+        if answers is None:
+            answers = probes.Answers(np.empty(0, np.intp), np.empty((0, dataset.y.shape[1])))
+        actual = dataset.y[answers.rows, :MOST_TARGETS]
+        predicted = answers.outputs[:, :MOST_TARGETS]
+        row_of_point = np.repeat(answers.rows, predicted.shape[1])  # a point for each target
+        self.points.show(dataset, row_of_point, actual.ravel(), predicted.ravel())
 
     def _paint(self, painter: QPainter) -> None:
         if self._histogram:
-            low, high, counts = self._histogram
-            edges, tops = self.to_pixels(
-                np.linspace(low, high if high > low else low + 1, len(counts) + 1), counts
-            )
-            for left, right, top in zip(edges, edges[1:], tops, strict=False):
-                painter.fillRect(
-                    QRectF(left + 1, top, right - left - 1, self.area.bottom() - top),
-                    theme.colour(theme.colours.accent, 0.8),
-                )
+            self._paint_bars(painter, self._histogram)
         else:
-            draw_lines(
-                painter, self.shares_to_pixels(np.array([[0, 0, 1, 1]])), theme.pen(theme.colours.faint, 1.5)
-            )
+            diagonal = self.shares_to_pixels(np.array([[0, 0, 1, 1]]))
+            draw_lines(painter, diagonal, theme.pen(theme.colours.faint, 1.5))
             self.points.paint(painter)
+
+    def _paint_bars(self, painter: QPainter, histogram: probes.Distribution) -> None:
+        low = histogram.low
+        high = histogram.high if histogram.high > low else low + 1
+        bin_edges = np.linspace(low, high, len(histogram.counts) + 1)
+        edges, tops = self.to_pixels(bin_edges, histogram.counts)
+        bottom = self.area.bottom()
+        colour = theme.colour(theme.colours.accent, 0.8)
+        for left, right, top in zip(edges, edges[1:], tops, strict=False):
+            painter.fillRect(QRectF(left + 1, top, right - left - 1, bottom - top), colour)

@@ -1,5 +1,7 @@
 """The confusion matrix, for a classification with too many inputs to plot."""
 
+from typing import NamedTuple
+
 import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
@@ -9,6 +11,13 @@ from nnviz.data.dataset import Dataset
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.theme import px
 from nnviz.gui.plotting.canvas import RIGHT, Canvas, Key, draw_cells, write
+
+
+class _Grid(NamedTuple):
+    box: QRectF
+    cell_width: float
+    cell_height: float
+    margin: int  # on the left, for the names
 
 
 class Confusion(Canvas):
@@ -21,55 +30,70 @@ class Confusion(Canvas):
         self.keys = list[Key]()
 
     def present(self, dataset: Dataset, answers: probes.Answers | None) -> None:
-        self.names = names = dataset.examples.classes
-        pairs = np.empty(0, np.intp)
+        self.names = dataset.examples.classes
+        classes = len(self.names)
+        cells = np.empty(0, np.intp)  # which cell each row falls in, counted along the matrix's rows
         if answers:
-            pairs = dataset.y[answers.rows, 0].astype(np.intp) * len(names) + dataset.encoder.classify(
-                answers.outputs
-            )
-            rows = f"{len(pairs):,} {'test' if dataset.is_test[answers.rows[0]] else 'training'} rows"
-            self.keys = [Key(f"{rows}: actual class down, predicted across", shape="text")]
-        self.counts = np.bincount(pairs, minlength=len(names) ** 2).reshape(len(names), -1)
+            actual = dataset.y[answers.rows, 0].astype(np.intp)
+            chosen = dataset.encoder.classify(answers.outputs)
+            cells = actual * classes + chosen
+            if dataset.is_test[answers.rows[0]]:
+                caption = f"{len(cells):,} test rows: actual class down, predicted across"
+            else:
+                caption = f"{len(cells):,} training rows: actual class down, predicted across"
+            self.keys = [Key(caption, shape="text")]
+        self.counts = np.bincount(cells, minlength=classes**2).reshape(classes, -1)
         self.update()
 
     def draw(self, painter: QPainter) -> None:
-        if not (count := len(self.names)):
+        if not self.names:
             return
-        margin = min(px(12 + 6.5 * max(map(len, self.names))), self.width() // 4)
-        high = min((self.height() - px(22)) / count, px(90))
-        wide = min((self.width() - margin - px(6)) / count, max(1.5 * high, margin))
-        box = QRectF(
-            (self.width() - wide * count + margin) / 2,
-            (self.height() - px(18) - high * count) / 2,
-            wide * count,
-            high * count,
-        )
-        shares = np.sqrt(self.counts / np.maximum(self.counts.sum(axis=1, keepdims=True), 1))
+        grid = self._grid()
+        self._draw_cells(painter, grid.box)
+        # Text is left out where it would be too cramped to read.
+        if grid.cell_height > 10:
+            self._write_names(painter, grid)
+        if min(grid.cell_height, grid.cell_width) > 12:
+            self._write_counts(painter, grid)
+
+    def _grid(self) -> _Grid:
+        classes = len(self.names)
+        longest_name = max(map(len, self.names))
+        margin = min(px(12 + 6.5 * longest_name), self.width() // 4)  # a letter is about 6.5 wide
+        cell_height = min((self.height() - px(22)) / classes, px(90))
+        widest_cell = max(1.5 * cell_height, margin)
+        cell_width = min((self.width() - margin - px(6)) / classes, widest_cell)
+        width = cell_width * classes
+        height = cell_height * classes
+        left = (self.width() - width + margin) / 2
+        top = (self.height() - px(18) - height) / 2
+        return _Grid(QRectF(left, top, width, height), cell_width, cell_height, margin)
+
+    def _draw_cells(self, painter: QPainter, box: QRectF) -> None:
+        row_totals = np.maximum(self.counts.sum(axis=1, keepdims=True), 1)
+        strengths = np.sqrt(self.counts / row_totals)  # the root keeps rare mistakes in sight
+        is_right = np.eye(len(self.names), dtype=bool)
+        signed = np.where(is_right, strengths, -strengths)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        draw_cells(painter, box, theme.diverging(shares * (2 * np.eye(count) - 1), 0.6))
+        draw_cells(painter, box, theme.diverging(signed, 0.6))
         painter.setPen(theme.pen(theme.colours.border))
         painter.drawRect(box)
-        for index, name in enumerate(self.names if high > 10 else ()):
-            write(
-                painter,
-                QRectF(box.left() - margin, box.top() + index * high, margin - px(5), high),
-                name,
-                theme.colours.muted,
-                align=RIGHT,
-            )
-            write(
-                painter,
-                QRectF(box.left() + index * wide, box.bottom() + 1, wide, px(16)),
-                name,
-                theme.colours.muted,
-            )
-        for actual, chosen in np.argwhere(self.counts * (min(high, wide) > 12)).tolist():
-            cell = QRectF(box.left() + chosen * wide - px(4), box.top() + actual * high, wide + px(8), high)
-            write(
-                painter,
-                cell,
-                str(self.counts[actual, chosen]),
-                theme.colours.text,
-                14 if high > px(36) else 10,
-                bold=actual == chosen,
-            )
+
+    def _write_names(self, painter: QPainter, grid: _Grid) -> None:
+        box = grid.box
+        for index, name in enumerate(self.names):
+            top = box.top() + index * grid.cell_height
+            beside_row = QRectF(box.left() - grid.margin, top, grid.margin - px(5), grid.cell_height)
+            write(painter, beside_row, name, theme.colours.muted, align=RIGHT)
+            left = box.left() + index * grid.cell_width
+            below_column = QRectF(left, box.bottom() + 1, grid.cell_width, px(16))
+            write(painter, below_column, name, theme.colours.muted)
+
+    def _write_counts(self, painter: QPainter, grid: _Grid) -> None:
+        size = 14 if grid.cell_height > px(36) else 10
+        for actual, chosen in np.argwhere(self.counts).tolist():
+            left = grid.box.left() + chosen * grid.cell_width
+            top = grid.box.top() + actual * grid.cell_height
+            place = QRectF(left - px(4), top, grid.cell_width + px(8), grid.cell_height)
+            count = str(self.counts[actual, chosen])
+            write(painter, place, count, theme.colours.text, size, bold=actual == chosen)

@@ -7,11 +7,14 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter
 
 from nnviz.analysis import probes
+from nnviz.arrays import Array
 from nnviz.data.dataset import Dataset
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import figure, tip
 from nnviz.gui.kit.theme import px
 from nnviz.gui.plotting.canvas import Canvas, draw_lines, write
+
+_RED_SERIES = 7
 
 
 class TruthTable(Canvas):
@@ -42,60 +45,48 @@ class TruthTable(Canvas):
         """Line 0 is the heading."""
         count = len(self._dataset.x) + 1 if self._dataset else 1
         height = min(self.height() / count, px(36))
-        return QRectF(
-            0,
-            max((self.height() - px(30) - count * height) / 2, 0) + index * height,
-            self.width() - px(4),
-            height,
-        )
+        top = max((self.height() - px(30) - count * height) / 2, 0)
+        return QRectF(0, top + index * height, self.width() - px(4), height)
 
     def draw(self, painter: QPainter) -> None:
-        if not (dataset := self._dataset):
+        dataset = self._dataset
+        if not dataset:
             return
         inputs = len(dataset.examples.inputs)
-        muted = theme.colours.muted
-        edges = np.cumsum([0, *[px(56) / inputs] * inputs, px(52), px(56), px(26)])
+        input_widths = [px(56) / inputs] * inputs
+        widths = [*input_widths, px(52), px(56), px(26)]  # then the target, the output and the verdict
+        edges = np.cumsum([0, *widths])
 
-        def cells(line: QRectF) -> list[QRectF]:
-            return [QRectF(left, line.top(), right - left, line.height()) for left, right in pairwise(edges)]
+        input_names = [column.name for column in dataset.examples.inputs]
+        headings = [*input_names, "Target", "Output"]
+        for cell, heading in zip(_cells(self._line(0), edges), headings, strict=False):
+            write(painter, cell, heading, theme.colours.muted)
+        for row in range(len(dataset.x)):
+            self._draw_row(painter, dataset, row, edges)
 
-        for cell, name in zip(
-            cells(self._line(0)),
-            [*(c.name for c in dataset.examples.inputs), "Target", "Output"],
-            strict=False,
-        ):
-            write(painter, cell, name, muted)
-        for row, (x, y) in enumerate(zip(dataset.x, dataset.y[:, 0].astype(int), strict=True)):
-            line = self._line(row + 1)
-            if self.hasFocus() and row == self._chosen % len(dataset.x):
-                painter.fillRect(line, theme.colour(theme.colours.tint))
-            draw_lines(
-                painter,
-                [[0, round(line.top()) + 0.5, line.right(), round(line.top()) + 0.5]],
-                theme.pen(theme.colours.border),
-            )
-            *lefts, target, output, verdict = cells(line)
-            for cell, value in zip(lefts, x, strict=True):
-                write(painter, cell, figure(round(value, 1), 2), theme.colours.text, 13)
-            write(painter, target, dataset.examples.classes[y], theme.series(y), 13, bold=True)
-            if self._answers:
-                value = self._answers.outputs[row, -1]
-                is_right = dataset.encoder.classify(self._answers.outputs)[row] == y
-                write(
-                    painter,
-                    output,
-                    f"{value:.3f}" if abs(value) < 10 else figure(value, 2),
-                    theme.colours.text,
-                    13,
-                )
-                write(
-                    painter,
-                    verdict,
-                    "✓" if is_right else "✗",
-                    theme.colours.second if is_right else theme.series(7),
-                    15,
-                    bold=True,
-                )
+    def _draw_row(self, painter: QPainter, dataset: Dataset, row: int, edges: Array) -> None:
+        line = self._line(row + 1)
+        if self.hasFocus() and row == self._chosen % len(dataset.x):
+            painter.fillRect(line, theme.colour(theme.colours.tint))
+        rule_y = round(line.top()) + 0.5  # the middle of a pixel, where a line is crisp
+        draw_lines(painter, [[0, rule_y, line.right(), rule_y]], theme.pen(theme.colours.border))
+
+        *input_cells, target_cell, output_cell, verdict_cell = _cells(line, edges)
+        for cell, value in zip(input_cells, dataset.x[row], strict=True):
+            write(painter, cell, figure(round(value, 1), 2), theme.colours.text, 13)
+        target = int(dataset.y[row, 0])
+        write(painter, target_cell, dataset.examples.classes[target], theme.series(target), 13, bold=True)
+        if not self._answers:
+            return
+
+        output = self._answers.outputs[row, -1]
+        text = f"{output:.3f}" if abs(output) < 10 else figure(output, 2)
+        write(painter, output_cell, text, theme.colours.text, 13)
+        chosen_class = dataset.encoder.classify(self._answers.outputs)[row]
+        if chosen_class == target:
+            write(painter, verdict_cell, "✓", theme.colours.second, 15, bold=True)
+        else:
+            write(painter, verdict_cell, "✗", theme.series(_RED_SERIES), 15, bold=True)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.editable and self._dataset and event.button() == Qt.MouseButton.LeftButton:
@@ -104,7 +95,15 @@ class TruthTable(Canvas):
                     self.flipped.emit(row_id)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        self._chosen += {Qt.Key.Key_Up.value: -1, Qt.Key.Key_Down.value: 1}.get(event.key(), 0)
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._dataset:
-            self.flipped.emit(int(self._dataset.ids[self._chosen % len(self._dataset.x)]))
+        if event.key() == Qt.Key.Key_Up:
+            self._chosen -= 1
+        elif event.key() == Qt.Key.Key_Down:
+            self._chosen += 1
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._dataset:
+            row = self._chosen % len(self._dataset.x)
+            self.flipped.emit(int(self._dataset.ids[row]))
         self.update()
+
+
+def _cells(line: QRectF, edges: Array) -> list[QRectF]:
+    return [QRectF(left, line.top(), right - left, line.height()) for left, right in pairwise(edges)]
