@@ -12,9 +12,11 @@ from nnviz.export.model import Model
 def render(model: Model) -> bytes:
     description = model.description()
     arrays: dict[str, Any] = {"description": json.dumps(description)}
-    arrays |= {key: description[key] for key in ("input_mean", "input_scale", "output_mean", "output_scale")}
-    for index, (_, weights, biases) in enumerate(model.layers):
-        arrays |= {f"W{index}": weights, f"b{index}": biases}
+    for name in ("input_mean", "input_scale", "output_mean", "output_scale"):
+        arrays[name] = description[name]
+    for index, layer in enumerate(model.layers):
+        arrays[f"W{index}"] = layer.weights
+        arrays[f"b{index}"] = layer.biases
     buffer = io.BytesIO()
     np.savez(buffer, **arrays)
     return buffer.getvalue()

@@ -8,8 +8,11 @@ from nnviz.export.model import Model
 def render(model: Model) -> bytes:
     description = model.description()
     for entry, layer in zip(description["layers"], model.layers, strict=True):
-        entry |= {"W": layer.weights.tolist(), "b": layer.biases.tolist()}
-    lines = (
+        entry["W"] = layer.weights.tolist()
+        entry["b"] = layer.biases.tolist()
+    # A line for each key, since json's own indenting would give every weight a line.
+    lines = [
         f" {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in description.items()
-    )
-    return ("{\n" + ",\n".join(lines) + "\n}\n").encode()
+    ]
+    text = "{\n" + ",\n".join(lines) + "\n}\n"
+    return text.encode()
