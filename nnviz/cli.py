@@ -61,10 +61,10 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         )
         sub.add_argument("--json", action="store_true", help="print one JSON object")
     for sub in (train, inspect, sweep, predict):
-        for name in ("sheet", "encoding", "separator", "decimal"):
-            sub.add_argument(
-                f"--{name}", help=f"a table's {name}{' mark' * (name == 'decimal')}, if it is not clear"
-            )
+        sub.add_argument("--sheet", help="a table's sheet, if it is not clear")
+        sub.add_argument("--encoding", help="a table's encoding, if it is not clear")
+        sub.add_argument("--separator", help="a table's separator, if it is not clear")
+        sub.add_argument("--decimal", help="a table's decimal mark, if it is not clear")
         sub.add_argument(
             "--header", action=argparse.BooleanOptionalAction, help="whether a table's first row is names"
         )

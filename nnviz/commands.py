@@ -1,6 +1,7 @@
 """What each command does. Results go to standard output, and everything else to standard error."""
 
 import io
+import itertools
 import json
 import math
 import os
@@ -14,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from nnviz import files
 from nnviz.analysis import sweep as sweeps
 from nnviz.api import Run
 from nnviz.data import tables
@@ -24,11 +26,11 @@ from nnviz.experiment.sets import DATA_SETS
 from nnviz.experiment.text import PRESETS
 from nnviz.export import format_for, spreadsheets
 from nnviz.kernel import library
-from nnviz.storage import archive, opening
-from nnviz.storage.runs import spare_the_table
-from nnviz.training import lesson
-from nnviz.training.run import CALL_COST
-from nnviz.training.timeline import RunState
+from nnviz.storage import archive, lessons, opening
+from nnviz.storage.saved import File
+from nnviz.training.lesson import Lesson
+from nnviz.training.run import REPORT_COST
+from nnviz.training.state import RunState
 
 _TABLE_OPTIONS = ("task", "sheet", "encoding", "separator", "decimal", "header")
 
@@ -78,7 +80,8 @@ def _what_was_dropped(examples: Examples) -> Iterator[str]:
         yield f"Left out {name!r}: {why}."
 
 
-def _open(options: Namespace) -> Run:
+def _open(options: Namespace) -> tuple[Run, File | None]:
+    """The run, and the .nnviz file that it came from, if it did."""
     settings = _table_settings(options)
     seed = getattr(options, "seed", None)
     is_named = options.what in {*PRESETS, *DATA_SETS} or playground.is_link(options.what)
@@ -87,25 +90,26 @@ def _open(options: Namespace) -> Run:
             f"--{next(iter(settings)).removesuffix('s')} is for a table, and {options.what} is not one."
         )
     with _progress(100, "%") as show:
-        found = opening.load(options.what, lambda share: show(100 * share), **settings)
-    if isinstance(found, lesson.Lesson):
+        document = opening.load(options.what, lambda share: show(100 * share), **settings)
+    found = document.content
+    if isinstance(found, Lesson):
         raise Error(f"{options.what} is a lesson. Open it in the window: nnviz {options.what}")
     for line in _what_was_dropped(found.examples):
         _say(line)
     if isinstance(found, RunState) and seed is None:
-        return Run.from_state(found)
+        return Run.from_state(found), document.home.file
     if isinstance(found, RunState):
         _say("A new seed means new first weights, so the run starts again from step 0.")
     changes = {} if seed is None else {"seed": seed}
     if options.steps is not None:
         changes["training.steps"] = options.steps
-    return Run(found.experiment.changed(changes), data=found.examples)
+    return Run(found.experiment.changed(changes), data=found.examples), document.home.file
 
 
 def list_all(options: Namespace) -> None:
     sections = {
         "Presets": {name: Experiment.load(name).title for name in PRESETS},
-        "Lessons": {name: lesson.from_toml(path).title for name, path in lesson.SHIPPED.items()},
+        "Lessons": {name: lessons.from_toml(path).title for name, path in lessons.SHIPPED.items()},
         "Data sets": {name: entry.summary for name, entry in DATA_SETS.items()},
     }
     blocks = (
@@ -120,6 +124,7 @@ def _check_outputs(paths: list[str], inputs: list[str | None]) -> None:
     for path in map(Path, paths):
         if not os.path.isdir(path.absolute().parent):
             raise Error(f"Cannot write {path}: there is no folder {path.parent}.")
+        files.check_writable(path)
         if any(source and os.path.realpath(source) == os.path.realpath(path) for source in inputs):
             raise Error(f"Will not write over {path}, which is being read. Choose another name.")
 
@@ -129,11 +134,11 @@ def train(options: Namespace) -> None:
         format_for(path)
     if options.save and Path(options.save).suffix.lower() != archive.SUFFIX:
         raise Error(f"--save {options.save}: a saved run's name ends in {archive.SUFFIX}.")
-    run = _open(options)
+    run, source = _open(options)
     training = run.experiment.training
     _check_outputs(options.export, [options.what, options.save])
     for path in options.export:
-        spare_the_table(run.experiment, path)
+        run.experiment.data.spare_its_table(path)
     if options.save:  # a run may be saved over itself, unless it has started again
         _check_outputs([options.save], [] if options.seed is None else [options.what])
     if options.steps is not None and options.steps < 0:
@@ -145,7 +150,7 @@ def train(options: Namespace) -> None:
     goal = run.unmet_goal()
     try:
         with _progress(until - start, " steps") as show:
-            stride = max(int(5 * CALL_COST / run.trainer.network.plan.cost), 1)
+            stride = run.steps_costing(REPORT_COST)
             while run.step < until and not run.advance(min(run.step + stride, until), goal):
                 show(run.step - start)
         if run.step < until:
@@ -153,12 +158,23 @@ def train(options: Namespace) -> None:
     except Diverged as error:
         failure = error
     if options.save:
-        run.save(options.save)
+        _save(run, Path(options.save), source)
     for path in options.export:
         run.export(path)
     _report(run, options.json)
     if failure:
         raise failure
+
+
+def _save(run: Run, path: Path, source: File | None) -> None:
+    """If the file that the run came from has changed meanwhile, both versions are kept."""
+    is_own_file = source is not None and os.path.realpath(source.path) == os.path.realpath(path)
+    if source and is_own_file and source.has_been_changed():
+        names = (path.with_stem(f"{path.stem} ({number})") for number in itertools.count(2))
+        other = next(name for name in names if not os.path.exists(name))
+        run.save(other)
+        raise Error(f"{path.name} has changed since it was opened, so the run is saved as {other.name}.")
+    run.save(path)
 
 
 def _report(run: Run, as_json: bool) -> None:
@@ -245,7 +261,7 @@ def export(options: Namespace) -> None:
 def sweep(options: Namespace) -> None:
     if options.seeds < 1:
         raise Error("--seeds should be 1 or more.")
-    run = _open(options)
+    run, _ = _open(options)
     design = (
         run.experiment if options.steps is None else run.experiment.changed({"training.steps": options.steps})
     )

@@ -1,9 +1,12 @@
 """Reading and writing files so that a failure is explained and loses nothing."""
 
+import contextlib
 import os
 import shutil
 import stat
+import sys
 from pathlib import Path
+from typing import BinaryIO
 
 from nnviz import limits
 from nnviz.errors import Error
@@ -13,6 +16,8 @@ StrPath = str | os.PathLike[str]
 _PACKAGE = Path(__file__).parent
 # A wheel or a bundle carries the folder inside the package; a checkout keeps it alongside.
 RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent / "resources"
+_DRAFT = ".nnviz-{}.part"
+_ATTEMPTS = 10
 
 
 def folder(kind: str) -> Path:
@@ -39,23 +44,62 @@ def read(path: StrPath, limit: int = limits.FILE_BYTES) -> bytes:
         raise Error(f"Cannot open {path}: {_reason(error)}.") from None
 
 
+def check_writable(path: StrPath) -> None:
+    """A swap asks only the folder's permission, so the file's own has to be looked at."""
+    if os.path.isfile(path):
+        is_read_only = not Path(path).stat().st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH)
+        if is_read_only or not os.access(path, os.W_OK):
+            raise Error(f"Cannot write {path}: it is write-protected. Choose another name.")
+
+
 def write(path: StrPath, content: bytes) -> None:
-    """Write beside the file, then swap: a full disk or a kill leaves the earlier file whole."""
+    """Write a draft beside the file, then swap: a full disk or a kill leaves the earlier file whole."""
     try:
+        check_writable(path)
         target = Path(path).resolve()
-        draft = target.with_name(f".nnviz-{os.urandom(6).hex()}.part")
-        try:
-            with draft.open("xb") as file:
-                if target.is_file():
-                    shutil.copymode(target, draft)  # a private file stays private
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        _remove_abandoned_drafts(target.parent)
+        if not any(_write_draft_and_swap(target, content) for _ in range(_ATTEMPTS)):
+            raise Error(f"Cannot write {path}: another program keeps removing what is written there.")
     except (OSError, ValueError) as error:
         raise Error(f"Cannot write {path}: {_reason(error)}.") from None
+
+
+def _write_draft_and_swap(target: Path, content: bytes) -> bool:
+    """False if another writer took the draft for abandoned, in an instant when it was not locked."""
+    draft = target.with_name(_DRAFT.format(os.urandom(6).hex()))
+    file = draft.open("xb")
+    try:
+        with file:
+            with contextlib.suppress(OSError):  # some network disks have no locks
+                _lock(file)
+            if target.is_file():
+                shutil.copymode(target, draft)  # a private file stays private
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except FileNotFoundError:
+        return False
+    finally:
+        draft.unlink(missing_ok=True)
+    return True
+
+
+def _lock(file: BinaryIO) -> None:
+    """Until it is closed, or its process dies. Windows needs none, as it will not remove an open file."""
+    if sys.platform != "win32":
+        import fcntl
+
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _remove_abandoned_drafts(place: Path) -> None:
+    """Those that a killed process left behind."""
+    for draft in place.glob(_DRAFT.format("?" * 12)):
+        with contextlib.suppress(OSError):  # it is being written
+            with draft.open("r+b") as file:
+                _lock(file)
+            draft.unlink()
 
 
 def _reason(error: Exception) -> str:

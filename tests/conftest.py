@@ -21,3 +21,37 @@ def _own_folders_and_no_leaked_threads(tmp_path, monkeypatch):
     monkeypatch.setenv("NNVIZ_LOG_DIR", str(tmp_path / "user-log"))
     yield
     assert not [thread.name for thread in threading.enumerate() if thread.name.startswith("nnviz")]
+
+
+@pytest.fixture
+def desk():
+    """Opens sessions that have no window."""
+    from tests.session.desk import Desk
+
+    desks = []
+
+    def launch(what=None):
+        desks.append(Desk(what))
+        return desks[-1]
+
+    yield launch
+    for each in desks:
+        each.close()
+
+
+@pytest.fixture
+def table(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("a,b,y\n" + "".join(f"{n % 7},{n * n % 11},{n / 3}\n" for n in range(30)))
+    return path
+
+
+@pytest.fixture
+def full_disk(monkeypatch):
+    """Call it to make every write fail from then on, and with False to let them work again."""
+    usual = os.fsync
+
+    def refuse(_):
+        raise OSError(28, "No space left on device")
+
+    return lambda is_full=True: monkeypatch.setattr(os, "fsync", refuse if is_full else usual)

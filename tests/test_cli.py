@@ -145,3 +145,23 @@ def test_predictions_line_up_with_the_tables_rows(command, tmp_path):
     assert "totals: 1, 7." in said
     (tmp_path / "new.csv").write_text("colour,size,mass\nred,big,big\nred,1.5,2\nred,2.5,2\nred,3.5,2\n")
     assert "row 2: 'big'" in command("predict run.nnviz new.csv", status=2)[1]
+
+
+def test_a_swept_seed_is_checked_like_any_other_value(command):
+    result, _ = command("sweep xor --seeds 1 --vary seed=1.0,2 --json")
+    assert [(run["seed"], run["settings"]) for run in result["runs"]] == [(1, {"seed": 1}), (2, {"seed": 2})]
+    assert "seed:" in command("sweep xor --seeds 1 --vary seed=1.5", status=2)[1]
+
+
+def test_a_run_whose_file_changes_while_it_trains_is_saved_beside_it(command, tmp_path, monkeypatch):
+    command("train xor --save run.nnviz")
+    other = trained("parabola")
+    monkeypatch.setattr("nnviz.commands._load_kernel", lambda: other.save(tmp_path / "run.nnviz"))
+    assert "saved as run (2).nnviz" in command("train run.nnviz --steps 5 --save run.nnviz", status=2)[1]
+    assert [nnviz.Run.load(name).step for name in ("run.nnviz", "run (2).nnviz")] == [1000, 1505]
+
+
+def test_a_write_protected_file_is_refused_before_the_training(command, tmp_path):
+    command("train xor --save run.nnviz")
+    (tmp_path / "run.nnviz").chmod(0o444)
+    assert "write-protected" in command("train xor --steps 1000000000000 --save run.nnviz", status=2)[1]

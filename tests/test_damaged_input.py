@@ -14,9 +14,11 @@ import nnviz
 from nnviz.data import sources
 from nnviz.experiment import Data
 from nnviz.experiment.text import PRESETS
-from nnviz.session.session import Start
+from nnviz.session.commands import comparing
+from nnviz.session.session import Session
 from nnviz.storage import opening
 from nnviz.training.lesson import Lesson
+from nnviz.training.state import Start
 from tests.helpers import FIXTURES, eventful_run
 
 EXTREMES = [
@@ -83,7 +85,11 @@ def use(found):
     if isinstance(found, Lesson):
         found = found.scenes[found.current].work or found.scenes[found.current].original
     if isinstance(found, nnviz.Experiment | Start):
-        run = nnviz.Run(found) if isinstance(found, nnviz.Experiment) else nnviz.Run(found[0], data=found[1])
+        run = (
+            nnviz.Run(found)
+            if isinstance(found, nnviz.Experiment)
+            else nnviz.Run(found.experiment, data=found.examples)
+        )
     else:
         run = nnviz.Run.from_state(found)
         run.seek(min(run.step // 3, 5000))
@@ -107,7 +113,7 @@ def accepted(attempt, count, seed):
 
 def through_a_file(path, content):
     path.write_bytes(content)
-    return use(opening.load(str(path)))
+    return use(opening.load(str(path)).content)
 
 
 def test_recipe_values(tmp_path):
@@ -160,7 +166,9 @@ def test_links():
     )
     link += b"&regularizationRate=0.1&noise=5&networkShape=4,2&seed=0.5&percTrainData=50&x=true&y_hide=true"
     assert (
-        50 < accepted(lambda chance: use(opening.load(mangled(link, chance).decode("latin-1"))), 400, 0) < 400
+        50
+        < accepted(lambda chance: use(opening.load(mangled(link, chance).decode("latin-1")).content), 400, 0)
+        < 400
     )
 
 
@@ -199,9 +207,16 @@ def test_workbooks(tmp_path):
     assert 0 < accepted(attempt, 200, 0) < 200
 
 
-@pytest.mark.parametrize("name", ["run", "lesson"])
-def test_saved_files(name, tmp_path):
-    content = (FIXTURES / "version-1" / f"{name}.nnviz").read_bytes()
+@pytest.mark.parametrize("name", ["run", "lesson", "version 2"])
+def test_saved_files(name, tmp_path, desk):
+    path = FIXTURES / "version-1" / f"{name}.nnviz"
+    if name == "version 2":
+        work = desk("x-sin-x")
+        work.train(30)
+        work.do(comparing.pin)
+        work.do(Session.set_view, {"landscape": [(0, "weight", 1), (1, "bias", 0)], "strokes": [[(0, 1)]]})
+        work.save(path := tmp_path / "saved.nnviz")
+    content = path.read_bytes()
 
     def attempt(chance):
         def change(member, part):

@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 import nnviz
-from nnviz.experiment import choices, sections
+from nnviz.experiment import View, choices, sections
 from nnviz.experiment.sets import DATA_SETS
 from nnviz.export import FORMATS
-from nnviz.training import lesson
+from nnviz.storage import lessons
 
 ROOT = Path(__file__).parents[1]
 
@@ -35,7 +35,7 @@ def test_the_toml_examples_open(tmp_path):
     run.train(run.experiment.training.steps)
     assert run.score(test=True) > 0.9
     path.write_text(example("docs/teaching.md", "toml"))
-    assert len(lesson.from_toml(path).scenes) == 1
+    assert len(lessons.from_toml(path).scenes) == 1
 
 
 def test_links_lead_to_files():
@@ -48,10 +48,10 @@ def test_every_choice_is_in_the_manual():
     kinds = (sections.Data, sections.Layer, sections.Training, sections.Optimizer, sections.Schedule)
     tables = [table for name, table in vars(choices).items() if name.isupper()]
     pages = {
-        "recipes": [*(kind.model_fields for kind in (*kinds, sections.View)), *tables],
+        "recipes": [*(kind.model_fields for kind in (*kinds, View)), *tables],
         "data": [DATA_SETS],
         "exports": [FORMATS],
-        "teaching": [lesson.SHIPPED],
+        "teaching": [lessons.SHIPPED],
     }
     for page, groups in pages.items():
         assert not [name for names in groups for name in names if f"`{name}`" not in text(f"docs/{page}.md")]

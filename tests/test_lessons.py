@@ -6,12 +6,12 @@ import pytest
 from nnviz.analysis import sweep
 from nnviz.experiment.sets import DATA_SETS
 from nnviz.experiment.text import PRESETS
-from nnviz.training import lesson
+from nnviz.storage import lessons
 from tests.helpers import trained
 
 LESSONS = {
-    name: [scene.experiment for scene in lesson.from_toml(path).scenes]
-    for name, path in lesson.SHIPPED.items()
+    name: [scene.experiment for scene in lessons.from_toml(path).scenes]
+    for name, path in lessons.SHIPPED.items()
 }
 
 
@@ -36,7 +36,7 @@ def solved(run):
 
 
 def race(run):
-    trials = sweep.race(run.experiment, after(run, 0).weights, run.experiment.view.race)
+    trials = sweep.race(run.experiment, after(run, 0).parameters, run.experiment.view.race)
     return {o.trial.name: o.data_loss for o in sweep.train_all(trials, run.experiment, run.dataset)}
 
 

@@ -35,8 +35,9 @@ def diagnose(run: Run) -> list[Finding]:
             return findings.divergence(evidence)
         groups = [*zip(_ROOT_CAUSES), _CAUSES, *_LAST_RESORTS] if evidence.is_poor else []
         for checks in (*groups, [findings.overfitting]):
-            if found := [finding for check in checks if (finding := check(evidence))]:
-                return found
+            results = [check(evidence) for check in checks]
+            if any(results):
+                return [finding for finding in results if finding]
     return []
 
 
@@ -55,15 +56,14 @@ class SteadyDiagnosis:
 
     def __call__(self, run: Run, playing: bool) -> list[Finding]:
         subject = (run.timeline, len(run.timeline.events), run.experiment, run.diverged)
-        is_new = (
-            not isinstance(self._subject, tuple)
-            or self._subject[0] is not run.timeline
-            or self._subject[1:] != subject[1:]
-        )
-        is_due = time.perf_counter() - self._time > self.INTERVAL
-        if is_new or (not playing and (run.step != self._step or self._doubts)) or (playing and is_due):
+        is_new = subject != self._subject
+        if playing:
+            is_due = time.perf_counter() - self._time > self.INTERVAL
+        else:
+            is_due = run.step != self._step or self._doubts > 0
+        if is_new or is_due:
             found = diagnose(run)
-            agrees = [f.code for f in found[:1]] == [f.code for f in self._shown[:1]]
+            agrees = [each.code for each in found[:1]] == [each.code for each in self._shown[:1]]
             self._doubts = 0 if agrees else self._doubts + 1
             if is_new or not playing or self._doubts >= self.PATIENCE:
                 self._shown = found

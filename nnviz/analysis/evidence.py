@@ -9,6 +9,7 @@ import numpy as np
 from nnviz.arrays import Array, Floats, spread
 from nnviz.data.dataset import Dataset
 from nnviz.training.run import Run
+from nnviz.training.state import between
 
 TINY = 16  # so few rows have no noise to speak of, and can be learnt by heart
 
@@ -64,8 +65,7 @@ class Evidence:
 
         # Only the curve since the last live change says anything about the present settings.
         since = max((event.step for event in run.timeline.events if event.step <= run.step), default=0)
-        marks = run.trainer.marks.rows
-        self.marks = marks[(marks[:, 0] >= since) & (marks[:, 0] <= run.step)]
+        self.curve = between(run.history.curve, since, run.step)
         self.elapsed = run.step - since
         self._halfway = (run.step + since) / 2
 
@@ -98,10 +98,10 @@ class Evidence:
     @cached_property
     def gain(self) -> float:
         """The share by which the best loss fell in the later half of the steps."""
-        early = self.marks[:, 0] <= self._halfway
+        early = self.curve.step <= self._halfway
         if early.all() or not early.any():
             return 1.0
-        return float(1 - self.marks[:, 1].min() / max(self.marks[early, 1].min(), 1e-30))
+        return float(1 - self.curve.loss.min() / max(self.curve.loss[early].min(), 1e-30))
 
     @property
     def is_stalled(self) -> bool:
@@ -110,7 +110,7 @@ class Evidence:
     @cached_property
     def is_bouncing(self) -> bool:
         """Whether the loss has lately risen about as much as it has fallen, and by a lot."""
-        late = self.marks[self.marks[:, 0] >= self._halfway, 1]
+        late = self.curve.loss[self.curve.step >= self._halfway]
         return len(late) > 3 and bool(
             np.maximum(np.diff(late), 0).sum() > 0.5 * late.min() and self.gain < 0.1
         )
@@ -118,10 +118,10 @@ class Evidence:
     @cached_property
     def amplifying_layers(self) -> list[int]:
         """The layers whose N(0, 1) weights amplify the signal, if there are enough of them to matter."""
-        shapes = self.run.trainer.parameters.shapes
+        shapes = self.run.layout.layers
         layers = self.experiment.layers
         large = [index for index, layer in enumerate(layers) if layer.init == "normal"]
-        return large if sum(shapes[index][0] >= 5 for index in large) >= 2 else []
+        return large if sum(shapes[index].inputs >= 5 for index in large) >= 2 else []
 
     def dead(self, index: int) -> Array:
         return dead_units(self.experiment.layers[index].activation, self.layers[index].a)
@@ -129,12 +129,13 @@ class Evidence:
     @cached_property
     def shrinkage(self) -> float:
         """The weights' size now, as a share of their size at the start."""
-        now = self.run.trainer.parameters.pack(1)[0]
-        start = self.run.timeline.checkpoints[0].state.buffers[0]
-        is_weight = np.concatenate(
-            [np.arange((i + 1) * u) < i * u for i, u in self.run.trainer.parameters.shapes]
-        )
-        return float(np.abs(now[is_weight]).sum() / max(np.abs(start[is_weight]).sum(), 1e-30))
+        spans = [layer.weight.span for layer in self.run.layout.layers]
+
+        def size(parameters: Floats) -> float:
+            return sum(float(np.abs(parameters[span]).sum()) for span in spans)
+
+        start = self.run.timeline.checkpoints[0].state.parameters
+        return size(self.run.parameters) / max(size(start), 1e-30)
 
 
 def dead_units(activation: str, outputs: Floats) -> Array:

@@ -172,10 +172,11 @@ def no_nonlinearity(e: Evidence) -> Finding | None:
 
 
 def symmetric_units(e: Evidence) -> Finding | None:
+    weights = e.run.weights
     for index, layer in enumerate(e.hidden):
-        matrices = e.run.trainer.parameters.matrices
-        incoming = matrices[index][0].T
-        outgoing = matrices[index + 1][0, :-1]
+        w, b = weights[index]
+        incoming = np.vstack([w, b]).T
+        outgoing = weights[index + 1][0]
         if layer.units > 1 and all(
             np.allclose(w[1], w[0], 1e-3, 1e-6) and np.allclose(w, w[0], 1e-3, 1e-6)
             for w in (incoming, outgoing)
@@ -222,7 +223,7 @@ def over_regularized(e: Evidence) -> Finding | None:
     if not (training.l1 or training.l2) or not e.has_had(100) or e.gain > 0.02:
         return None
     is_strong = max(training.l2, 3 * training.l1) >= 0.01
-    penalty = e.run.trainer.evaluator.penalty()
+    penalty = e.run.penalty()
     if is_strong and e.shrinkage < 0.5:
         return _with_weaker_penalty(
             f"The penalty has squeezed the weights to {e.shrinkage:.0%} of their first size.", e
@@ -253,20 +254,23 @@ def unscaled_inputs(e: Evidence, too_large: float = 30) -> Finding | None:
 
 
 def overfitting(e: Evidence) -> Finding | None:
-    if len(e.run.dataset.test[0]) < 5 or not e.has_had(100) or len(e.marks) < 2:
+    if len(e.run.dataset.test[0]) < 5 or not e.has_had(100) or len(e.curve.step) < 2:
         return None
     x, y = e.run.lens.sample(budget=4, test=True)
-    gap = e.error(e.run.trainer.evaluator.forward(x), y) - e.training_error
-    _, loss, test_loss, *_ = e.marks[-1]
-    best = e.marks[:, 2].argmin()
+    gap = e.error(e.run.forward(x), y) - e.training_error
+    loss = e.curve.loss[-1]
+    test_loss = e.curve.test_loss[-1]
+    best = e.curve.test_loss.argmin()
     if not (
-        gap > 0.2 and test_loss > 2 * loss and (test_loss > 1.25 * e.marks[best, 2] or test_loss > 20 * loss)
+        gap > 0.2
+        and test_loss > 2 * loss
+        and (test_loss > 1.25 * e.curve.test_loss[best] or test_loss > 20 * loss)
     ):
         return None
     message = (
         f"The network is learning its rows by heart: the training loss is {loss:.2g} but the test loss is "
         f"{test_loss:.2g}, and{' since the last change' * (e.elapsed < e.run.step)} was lowest "
-        f"at step {e.marks[best, 0]:,.0f}."
+        f"at step {e.curve.step[best]:,.0f}."
     )
     l2 = _rounded(max(3 * e.experiment.training.l2, 0.01 * min(4 * e.y.var(axis=0).mean(), 1)))
     return Finding("overfitting", message, e.experiment.changed({"training.l2": l2}), f"Set L2 to {l2:g}")
@@ -285,7 +289,7 @@ def too_few_units(e: Evidence) -> Finding | None:
 
 def spent_schedule(e: Evidence) -> Finding | None:
     rate = e.experiment.optimizer.learning_rate
-    now = e.marks[-1, 4] if len(e.marks) else np.inf
+    now = e.curve.rate[-1] if len(e.curve.rate) else np.inf
     if (e.run.step <= e.experiment.training.steps and not e.is_stalled) or now >= rate / 1000:
         return None
     message = f"The schedule has brought the rate down to {now:.2g}, so the weights no longer move."

@@ -2,26 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.analysis.path import revisit
 from nnviz.arrays import Array, Floats
 from nnviz.errors import Error
-from nnviz.kernel.buffers import Parameters, Stop
+from nnviz.experiment.layout import Layout, Place
+from nnviz.kernel.buffers import Stop
 from nnviz.training.run import Run
-from nnviz.training.timeline import RunState
+from nnviz.training.state import RunState
 
 PATH_VALUES = 20_000_000  # parameters × steps kept in memory
-
-
-class Place(NamedTuple):
-    """One parameter. The row after the last input holds the biases."""
-
-    layer: int
-    row: int
-    unit: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +30,9 @@ class Landscape:
 
     def locate(self, run: Run) -> Array | None:
         """Where the run is on the plane, if it is still a network of this size."""
-        parameters = run.trainer.parameters.pack(1)[0]
-        return (
-            _coordinates(parameters, self.origin, self.axes) if len(parameters) == len(self.origin) else None
-        )
+        if run.layout.size != len(self.origin):
+            return None
+        return _coordinates(run.parameters, self.origin, self.axes)
 
 
 def _coordinates(parameters: Array, origin: Array, axes: Array) -> Array:
@@ -66,13 +57,17 @@ def _main_directions(moves: Array) -> tuple[Array, float]:
     return axes / np.linalg.norm(axes, axis=1, keepdims=True), float(strengths[-2:].sum() / strengths.sum())
 
 
-def _along(run: Run, place: Place) -> Array:
-    matrices = [np.zeros((inputs + 1, units)) for inputs, units in run.trainer.parameters.shapes]
-    matrix = matrices[place.layer]
-    bias = run.experiment.layers[place.layer].bias
-    is_bias = place.row == len(matrix) - 1
-    matrix[place.row, slice(None) if is_bias and bias == "shared" else place.unit] = 1
-    return np.concatenate([matrix.ravel() for matrix in matrices])
+def _along(layout: Layout, places: tuple[Place, Place]) -> Array:
+    """The direction of each of two parameters."""
+    positions = [layout.positions(place) for place in places]
+    if not all(positions):
+        raise Error("This network has no such weight. Choose two others.")
+    if positions[0] == positions[1]:
+        raise Error("Choose two different weights.")
+    axes = np.zeros((2, layout.size))
+    for axis, chosen in zip(axes, positions, strict=True):
+        axis[chosen] = 1
+    return axes
 
 
 def survey(
@@ -80,51 +75,41 @@ def survey(
 ) -> Iterator[Landscape]:
     """The landscape, coarse at first and then finer. With places, the other parameters stay as they are."""
     run = Run.from_state(state, stop)
-    parameters = run.trainer.parameters
-    most = int(np.clip(PATH_VALUES // parameters.size, 6, 120))
-    steps, points = zip(
-        *((at.step, at.trainer.parameters.pack(1)[0]) for at in revisit(state, most, stop)), strict=True
-    )
+    most = int(np.clip(PATH_VALUES // run.layout.size, 6, 120))
+    visits = {at.step: at.parameters for at in revisit(state, most, stop)}
+    points = np.array(list(visits.values()))
     if places:
-        if places[0] == places[1]:
-            raise Error("Choose two different weights.")
-        axes = np.array([_along(run, place) for place in places])
+        axes = _along(run.layout, places)
         explained = None
-        origin = parameters.pack(1)[0] * ~axes.any(axis=0)
+        origin = np.where(axes.any(axis=0), 0, run.parameters)
     else:
-        origin = points[-1]
-        axes, explained = _main_directions(np.array(points) - origin)
-    path = _coordinates(np.array(points), origin, axes)
+        origin = points[-1].copy()
+        axes, explained = _main_directions(points - origin)
+    path = _coordinates(points, origin, axes)
     extent = np.ptp(path, axis=0)
     margin = np.maximum(0.35 * extent, 1.0 if places else 0.25 * extent.max())
     across, up = np.linspace(path.min(axis=0) - margin, path.max(axis=0) + margin, size).T
-    axes = axes.astype(np.float32)
-    landscape = Landscape(
-        origin, axes, np.array(steps), path, explained, across, up, np.full((size, size), np.nan)
+    unknown = np.full((size, size), np.nan)
+    steps = np.array(list(visits))
+    yield from _measure(
+        run, Landscape(origin, axes.astype(np.float32), steps, path, explained, across, up, unknown)
     )
-    yield from _measure(run, landscape)
 
 
 def _measure(run: Run, landscape: Landscape) -> Iterator[Landscape]:
-    parameters = run.trainer.parameters
     size = len(landscape.up)
-    values = parameters.buffers[Parameters.VALUES]
-    basis = []
-    for packed in (landscape.origin, *landscape.axes):  # laid out as the kernel wants them
-        parameters.unpack(packed[None])
-        basis.append(values.copy())
-    matrix = np.array(basis)
     losses = landscape.losses
     known = np.zeros((size, size), bool)
-    mixes = np.stack(np.broadcast_arrays(1, landscape.across, landscape.up[:, None]), axis=-1).astype(
-        np.float32
-    )
-    for stride in (16, 8, 4, 2, 1):
-        for row in range(0, size, stride):
-            with np.errstate(all="ignore"):
-                for column in range(0, size, stride):
-                    if not known[row, column]:
-                        np.dot(mixes[row, column], matrix, out=values)
-                        losses[row : row + stride, column : column + stride] = run.loss()
-                        known[row, column] = True
-            yield replace(landscape, losses=losses.copy(), done=float(known.mean()))
+    # At each point: the whole origin, and so much of each axis.
+    shares = np.stack(np.broadcast_arrays(1, landscape.across, landscape.up[:, None]), axis=-1)
+    shares = shares.astype(np.float32)
+    with run.lens.mixing([landscape.origin, *landscape.axes]) as move_to:
+        for stride in (16, 8, 4, 2, 1):
+            for row in range(0, size, stride):
+                with np.errstate(all="ignore"):
+                    for column in range(0, size, stride):
+                        if not known[row, column]:
+                            move_to(shares[row, column])
+                            losses[row : row + stride, column : column + stride] = run.loss()
+                            known[row, column] = True
+                yield replace(landscape, losses=losses.copy(), done=float(known.mean()))

@@ -7,7 +7,7 @@ import numpy as np
 from nnviz.arrays import Array, spread
 from nnviz.kernel.buffers import Stop
 from nnviz.training.run import Run
-from nnviz.training.timeline import RunState
+from nnviz.training.state import RunState
 
 
 def revisit(state: RunState, most: int, stop: Stop) -> Iterator[Run]:

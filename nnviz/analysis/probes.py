@@ -7,11 +7,14 @@ import numpy as np
 from nnviz.analysis.evidence import dead_units
 from nnviz.arrays import Array, Doubles, Floats, spread
 from nnviz.data.dataset import Dataset
+from nnviz.experiment.layout import Place
 from nnviz.training.run import Run
+from nnviz.training.state import Fit
 
 Neuron = tuple[int, int]  # layer, unit
 PICTURE = 20  # points along each side of a neuron's picture
 MOST_PICTURES = 64  # in one layer
+MOST_CELLS = 128  # along each side of a matrix's picture
 BINS = 24
 
 
@@ -20,9 +23,8 @@ def bounds(values: Doubles) -> Array:
     rows = values[spread(len(values), 5000)]
     low = rows.min(axis=0)
     high = rows.max(axis=0)
-    margin = np.where(high > low, high - low, np.maximum(np.abs(high), 1) * 4) * (
-        0.25 if len(values) <= 8 else 0.07
-    )
+    extent = np.where(high > low, high - low, np.maximum(np.abs(high), 1) * 4)
+    margin = extent * (0.25 if len(values) <= 8 else 0.07)  # a truth table's large points need more room
     return np.column_stack([low - margin, high + margin])
 
 
@@ -45,72 +47,108 @@ class Field(NamedTuple):
 def field(run: Run, neuron: Neuron | None = None, pieces: bool = False, side: int | None = None) -> Field:
     encoder = run.dataset.encoder
     inputs = len(run.dataset.examples.inputs)
-    side = side or max(min(int(run.lens.affordable_rows() ** (1 / inputs)), 240 if inputs == 1 else 80), 8)
+    if side is None:
+        affordable = int(run.lens.affordable_rows() ** (1 / inputs))
+        side = max(min(affordable, 240 if inputs == 1 else 80), 8)
     x = encoder.encode_inputs(lattice(run.dataset, side))
-    layers = run.experiment.layers
-    if neuron and neuron[0] < len(layers) - (encoder.units == 1) and neuron[1] < layers[neuron[0]].units:
-        return Field(side, run.lens.activations(x)[neuron[0]][:, neuron[1] : neuron[1] + 1], neuron)
-    values = encoder.decode(run.trainer.evaluator.forward(x))
+    if neuron and _is_inner(run, neuron):
+        layer, unit = neuron
+        return Field(side, run.lens.activations(x)[layer][:, unit : unit + 1], neuron)
+    values = encoder.decode(run.forward(x))
     if not pieces or inputs > 1:
         return Field(side, values)
-    weights = run.trainer.parameters.matrices[-1][0, :, 0]
-    parts = (
-        np.column_stack([[x, *run.lens.activations(x)][-2], np.ones(side)])
-        * weights
-        * encoder.target_scaling.scale[0]
-    )
+    output = run.layout.layers[-1]
+    below = [x, *run.lens.activations(x)][-2]
+    weighted = below * run.lens.values(output.weight)[:, 0]
+    bias = np.full(side, run.lens.values(output.bias)[0])
+    parts = np.column_stack([weighted, bias]) * encoder.target_scaling.scale[0]
     parts[:, -1] += encoder.target_scaling.mean[0]
     return Field(side, values, None, parts)
 
 
+def _is_inner(run: Run, neuron: Neuron) -> bool:
+    """Whether the network has that neuron, and it is not simply the network's one output."""
+    layer, unit = neuron
+    layers = run.layout.layers
+    is_the_output = layer == len(layers) - 1 and run.layout.outputs == 1
+    return layer < len(layers) and unit < layers[layer].units and not is_the_output
+
+
+def small_fit(run: Run) -> Fit | None:
+    """Enough for a thumbnail, if the data can be drawn."""
+    examples = run.dataset.examples
+    if not examples.is_drawable:
+        return None
+    return as_fit(run.dataset, field(run, side=48 if len(examples.inputs) == 1 else 24))
+
+
+def as_fit(dataset: Dataset, found: Field) -> Fit:
+    sides = [found.side for _ in dataset.examples.inputs]
+    return Fit(dataset, found.values.reshape(*sides, -1))
+
+
 class LayerPicture(NamedTuple):
     matrix: Floats  # the weights or their gradients, with the biases as the last row; thinned if large
-    rows: Array  # which rows of the whole matrix those are
-    units: Array  # and which columns
+    inputs: Array  # which inputs the other rows are for
+    units: Array  # and which units the columns are for
     pictures: Array  # for the first units: a curve or a histogram (unit, point), or an image (unit, y, x)
     dead: Array
 
+    def value(self, place: Place) -> float | None:
+        """None if it was thinned out."""
+        rows = self.matrix[-1:] if place.role == "bias" else self.matrix[:-1][self.inputs == place.input]
+        found = rows[:, self.units == place.unit]
+        return float(found.item()) if found.size else None
 
-def network(run: Run, gradients: bool) -> tuple[str, Array | None, list[LayerPicture]]:
-    """The kind of picture, the input features' pictures if they have any, and each layer."""
-    dataset = run.dataset
-    lens = run.lens
-    x, y = lens.sample(budget=0.5)
-    traces = lens.trace(x, y)[1] if gradients else None
-    on_data = [trace.a for trace in traces] if traces else lens.activations(x)
-    inputs = len(dataset.examples.inputs)
-    features = None
-    if dataset.examples.is_drawable:
-        kind, side = (
-            ("curve", PICTURE) if inputs == 1 else ("image", min(PICTURE, int(lens.affordable_rows() ** 0.5)))
-        )
-        grid = dataset.encoder.encode_inputs(lattice(dataset, side))
-        features, *pictures = (
-            a[:, :MOST_PICTURES].T.reshape(-1, *[side] * inputs) for a in (grid, *lens.activations(grid))
-        )
+
+class NetworkPicture(NamedTuple):
+    kind: str  # of the neurons' pictures: "curve", "image" or "histogram"
+    features: Array | None  # the inputs' pictures
+    layers: list[LayerPicture]
+
+
+def network(run: Run, gradients: bool) -> NetworkPicture:
+    x, y = run.lens.sample(budget=0.5)
+    if gradients:
+        traces = run.lens.trace(x, y)[1]
+        on_data = [trace.a for trace in traces]
+        tensors = [(trace.weight_gradient, trace.bias_gradient) for trace in traces]
     else:
-        kind = "histogram"
-        pictures = [_histograms(a[spread(len(a), 200), :MOST_PICTURES]) for a in on_data]
-        features = _histograms(x[spread(len(x), 200), :MOST_PICTURES])
-        if run.experiment.data.source == "digits":
-            features = x[min(2, len(x) - 1)].reshape(64, 1, 1)  # one digit, a pixel for each input
-            pictures[0] = (
-                run.trainer.parameters.matrices[0][0, :-1, :MOST_PICTURES].T.reshape(-1, 8, 8)[:, ::-1].copy()
-            )
-
+        on_data = run.lens.activations(x)
+        tensors = [(run.lens.values(each.weight), run.lens.values(each.bias)) for each in run.layout.layers]
+    kind, (features, *pictures) = _neuron_pictures(run, x, on_data)
+    # A unit that is quiet on a few rows may not be dead.
+    has_seen_enough = len(x) >= min(len(run.dataset.train[0]), 100)
     layers = []
-    for index, (design, whole) in enumerate(
-        zip(run.experiment.layers, run.trainer.parameters.matrices, strict=True)
-    ):
-        matrix = whole[run.trainer.parameters.GRADIENT if gradients else 0]
-        rows = spread(matrix.shape[0], 129)
-        units = spread(matrix.shape[1], 128)
-        thinned = matrix.copy() if matrix.size == len(rows) * len(units) else matrix[rows].take(units, 1)
-        dead = dead_units(design.activation, on_data[index])
-        # A unit that is quiet on a few rows may not be dead.
-        dead &= len(x) >= min(len(dataset.train[0]), 100)
-        layers.append(LayerPicture(thinned, rows, units, pictures[index], dead))
-    return kind, features, layers
+    for index, (weights, biases) in enumerate(tensors):
+        inputs = spread(len(weights), MOST_CELLS)
+        units = spread(len(biases), MOST_CELLS)
+        matrix = np.vstack([weights[inputs], biases])
+        if len(units) < len(biases):
+            matrix = matrix.take(units, axis=1)
+        dead = dead_units(run.experiment.layers[index].activation, on_data[index]) & has_seen_enough
+        layers.append(LayerPicture(matrix, inputs, units, pictures[index], dead))
+    return NetworkPicture(kind, features, layers)
+
+
+def _neuron_pictures(run: Run, x: Floats, on_data: list[Floats]) -> tuple[str, list[Array]]:
+    """Their kind, and the pictures of the inputs and then of each layer."""
+    dataset = run.dataset
+    examples = dataset.examples
+    if examples.is_drawable:
+        is_curve = len(examples.inputs) == 1
+        side = PICTURE if is_curve else min(PICTURE, int(run.lens.affordable_rows() ** 0.5))
+        shape = (side,) if is_curve else (side, side)
+        grid = dataset.encoder.encode_inputs(lattice(dataset, side))
+        pictures = [a[:, :MOST_PICTURES].T.reshape(-1, *shape) for a in (grid, *run.lens.activations(grid))]
+        return "curve" if is_curve else "image", pictures
+    histograms = [_histograms(a[spread(len(a), 200), :MOST_PICTURES]) for a in (x, *on_data)]
+    if examples.image_shape:
+        _, height, width = examples.image_shape
+        histograms[0] = x[min(2, len(x) - 1)].reshape(-1, 1, 1)  # one image, a pixel for each input
+        templates = run.lens.values(run.layout.layers[0].weight)[: height * width, :MOST_PICTURES]
+        histograms[1] = templates.T.reshape(-1, height, width)[:, ::-1].copy()
+    return "histogram", histograms
 
 
 def _histograms(values: Array, bins: int = 10) -> Array:
@@ -119,7 +157,8 @@ def _histograms(values: Array, bins: int = 10) -> Array:
     values[~np.isfinite(values)] = 0
     values -= values.min(axis=0)
     slots = (values * ((bins - 1e-3) / (values.max(axis=0) + 1e-300))).astype(np.intp)
-    slots += bins * np.arange(columns := values.shape[1])
+    columns = values.shape[1]
+    slots += bins * np.arange(columns)
     return np.bincount(slots.ravel(), minlength=bins * columns).reshape(-1, bins)
 
 
@@ -137,7 +176,7 @@ def distributions(run: Run) -> list[tuple[Distribution, ...]]:
         return Distribution(float(some.min()), float(some.max()), _histograms(some[:, None], BINS)[0])
 
     traces = run.lens.trace(*run.lens.sample(256, budget=0.5))[1]
-    weights = (matrix[0, :-1][spread(matrix.shape[1] - 1, 64)] for matrix in run.trainer.parameters.matrices)
+    weights = [run.lens.values(layer.weight)[spread(layer.inputs, 64)] for layer in run.layout.layers]
     return [(of(w), of(trace.a), of(trace.weight_gradient)) for w, trace in zip(weights, traces, strict=True)]
 
 
@@ -165,7 +204,8 @@ def warp(run: Run, layer: int) -> Warp:
     raw = np.vstack([lattice(dataset, side), dataset.x[rows]])
     a = run.lens.activations(dataset.encoder.encode_inputs(raw))[min(layer, len(run.experiment.layers) - 1)]
     a = np.nan_to_num(a[:, :MOST_PICTURES].astype(np.float64), posinf=0, neginf=0)
-    if projected := a.shape[1] > 2:
+    projected = a.shape[1] > 2
+    if projected:
         a -= a.mean(axis=0)
         a = a @ np.linalg.eigh(a.T @ a)[1][:, -2:]
         # Main directions can flip from frame to frame, so turn the picture to match the inputs.
@@ -186,7 +226,14 @@ def answers(run: Run, test_only: bool = False) -> Answers:
     rows = spread(len(dataset.x), min(800, run.lens.affordable_rows()))
     if test_only and len(dataset.test[0]):
         rows = dataset.test_rows[spread(len(dataset.test_rows), min(2000, run.lens.affordable_rows()))]
-    return Answers(
-        rows,
-        dataset.encoder.decode(run.trainer.evaluator.forward(dataset.encoder.encode_inputs(dataset.x[rows]))),
-    )
+    outputs = run.forward(dataset.encoder.encode_inputs(dataset.x[rows]))
+    return Answers(rows, dataset.encoder.decode(outputs))
+
+
+def confusion(dataset: Dataset, found: Answers) -> Array:
+    """Counts of each actual class (rows) by the class that the network chose (columns)."""
+    classes = len(dataset.examples.classes)
+    counts = np.zeros((classes, classes), np.intp)
+    actual = dataset.y[found.rows, 0].astype(np.intp)
+    np.add.at(counts, (actual, dataset.encoder.classify(found.outputs)), 1)
+    return counts

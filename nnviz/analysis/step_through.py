@@ -1,7 +1,8 @@
 """One row's way through the network and back, written out with the kernel's own numbers."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -62,92 +63,107 @@ def _sum_of_products(a: Array, b: Array) -> str:
 
 
 def _listed(lines: Iterable[str], count: int) -> list[str]:
-    return [*lines, *([f"… and {count - MOST_LINES} more"] if count > MOST_LINES else [])]
+    listed = list(lines)
+    if count > MOST_LINES:
+        listed.append(f"… and {count - MOST_LINES} more")
+    return listed
 
 
 def working(run: Run, row: int, stage: int) -> Working:
     """The working for one of `stages`, on one of the training rows."""
     x, y = (table[row % len(table)][None].copy() for table in run.dataset.train)
     loss, layers = run.lens.trace(x, y, penalized=False)
+    inputs = [x[0], *(layer.a[0] for layer in layers)]  # of each layer
     depth = len(layers)
     if stage == 0:
         return _row(run, x[0], y[0])
     if stage <= depth:
-        return _forward(run, stage - 1, [x, *(layer.a for layer in layers)][stage - 1][0], layers[stage - 1])
+        index = stage - 1
+        return _forward(run, index, inputs[index], layers[index])
     if stage == depth + 1:
-        pairs = zip(layers[-1].a[0, :MOST_LINES], y[0], strict=False)
-        lines = _listed(
-            (f"{_sub('ŷ', j)} = {_n(a)},   {_sub('y', j)} = {_n(t)}" for j, (a, t) in enumerate(pairs)),
-            y.size,
-        )
-        return Working(
-            [f"L = {choices.LOSSES[run.experiment.training.loss].formula}"], [f"L = {_n(loss)}", *lines]
-        )
+        return _loss(run, loss, layers[-1].a[0], y[0])
     if stage <= 2 * depth + 1:
         index = 2 * depth + 1 - stage
-        return _backward(run, index, [x, *(layer.a for layer in layers)][index][0], layers)
+        return _backward(run, index, inputs[index], layers)
     return _update(run)
 
 
 def _row(run: Run, x: Floats, y: Floats) -> Working:
     encoder = run.dataset.encoder
-    is_scaled = not (encoder.input_scaling.is_identity and encoder.target_scaling.is_identity)
-    inputs = (
-        f"{_sub('x', i)} = {_n(value)}   ({term.name})"
-        for i, (term, value) in enumerate(zip(encoder.terms, x[:MOST_LINES], strict=False))
-    )
+    formulas = ["x: the inputs", "y: the target"]
+    if not (encoder.input_scaling.is_identity and encoder.target_scaling.is_identity):
+        formulas.append("both after standardizing")
+    inputs = [
+        f"{_sub('x', i)} = {_n(x[i])}   ({term.name})" for i, term in enumerate(encoder.terms[:MOST_LINES])
+    ]
     targets = "y = " + ", ".join(map(_n, y[:MOST_LINES]))
-    return Working(
-        ["x: the inputs", "y: the target", *["both after standardizing"] * is_scaled],
-        [targets, *_listed(inputs, len(x))],
-    )
+    return Working(formulas, [targets, *_listed(inputs, len(x))])
 
 
 def _forward(run: Run, index: int, inputs: Floats, layer: LayerTrace) -> Working:
     design = run.experiment.layers[index]
-    matrix = run.trainer.parameters.matrices[index][0]
-    lines = (
-        f"{_sub('z', j)} = {_sum_of_products(inputs, matrix[:-1, j])} + {_n(matrix[-1, j])}"
-        f" = {_n(layer.z[0, j])}"
-        f"   →   {_sub('a', j)} = {_n(layer.a[0, j])}"
-        for j in range(min(design.units, MOST_LINES))
-    )
+    weights = run.lens.values(run.layout.layers[index].weight)
+    biases = run.lens.values(run.layout.layers[index].bias)
+    lines = []
+    for j in range(min(design.units, MOST_LINES)):
+        z = f"{_sum_of_products(inputs, weights[:, j])} + {_n(biases[j])} = {_n(layer.z[0, j])}"
+        lines.append(f"{_sub('z', j)} = {z}   →   {_sub('a', j)} = {_n(layer.a[0, j])}")
     formulas = ["z = Σ input × weight + bias", f"a = {choices.ACTIVATIONS[design.activation].formula}"]
-    return Working(formulas + ["(dropout is off here)"] * bool(design.dropout), _listed(lines, design.units))
+    if design.dropout:
+        formulas.append("(dropout is off here)")
+    return Working(formulas, _listed(lines, design.units))
+
+
+def _loss(run: Run, loss: float, outputs: Floats, y: Floats) -> Working:
+    lines = [
+        f"{_sub('ŷ', j)} = {_n(outputs[j])},   {_sub('y', j)} = {_n(y[j])}"
+        for j in range(min(len(y), MOST_LINES))
+    ]
+    formula = f"L = {choices.LOSSES[run.experiment.training.loss].formula}"
+    return Working([formula], [f"L = {_n(loss)}", *_listed(lines, len(y))])
 
 
 def _backward(run: Run, index: int, inputs: Floats, layers: list[LayerTrace]) -> Working:
     design = run.experiment.layers[index]
     layer = layers[index]
     is_output = index == len(layers) - 1
-    rule = "δ = (Σ weight × δ above) × slope"
-    if is_output:
-        is_joint = run.experiment.training.loss in choices.REQUIRED_OUTPUT or design.activation == "softmax"
-        rule = "δ = ∂L/∂z, through the loss and its activation at once" if is_joint else "δ = ∂L/∂a × slope"
+    is_joint = run.experiment.training.loss in choices.REQUIRED_OUTPUT or design.activation == "softmax"
     lines = []
     for j in range(min(design.units, MOST_LINES)):
         delta = layer.delta[0, j]
         slope = layer.slope[0, j]
-        how = ""
         if not is_output:
-            above = run.trainer.parameters.matrices[index + 1][0, j]
+            above = run.lens.values(run.layout.layers[index + 1].weight)[j]
             how = f"({_sum_of_products(above, layers[index + 1].delta[0])}) × {_n(slope)} = "
         elif not is_joint:
             how = f"{_n(delta / slope) if slope else '∂L/∂a'} × {_n(slope)} = "
-        gradients = ",  ".join(
+        else:
+            how = ""
+        gradients = [
             f"∂L/∂{_sub('w', i, j)} = {_n(inputs[i])} × δ = {_n(layer.weight_gradient[i, j])}"
             for i in range(min(len(inputs), 2))
-        )
-        lines += [f"{_sub('δ', j)} = {how}{_n(delta)}", f"        {gradients}{',  …' * (len(inputs) > 2)}"]
-    bias = {"per_unit": ["∂L/∂b = δ"], "shared": [f"∂L/∂b = Σ δ = {_n(layer.bias_gradient[0])}"], "none": []}[
-        design.bias
-    ]
-    return Working([rule, "∂L/∂w = input × δ", *bias], _listed(lines, design.units))
+        ]
+        if len(inputs) > 2:
+            gradients.append("…")
+        lines += [f"{_sub('δ', j)} = {how}{_n(delta)}", "        " + ",  ".join(gradients)]
+
+    if not is_output:
+        formulas = ["δ = (Σ weight × δ above) × slope"]
+    elif is_joint:
+        formulas = ["δ = ∂L/∂z, through the loss and its activation at once"]
+    else:
+        formulas = ["δ = ∂L/∂a × slope"]
+    formulas.append("∂L/∂w = input × δ")
+    if design.bias == "per_unit":
+        formulas.append("∂L/∂b = δ")
+    elif design.bias == "shared":
+        formulas.append(f"∂L/∂b = Σ δ = {_n(layer.bias_gradient[0])}")
+    return Working(formulas, _listed(lines, design.units))
 
 
 def _update(run: Run) -> Working:
     formulas = [choices.OPTIMIZERS[run.experiment.optimizer.kind].formula]
-    if run.trainer.network.plan.cost > LONGEST_UPDATE:
+    if run.step_cost > LONGEST_UPDATE:
         return Working(formulas, ["A step of this size takes too long to preview. Press Step to take it."])
     update = run.lens.next_update()
     if update is None:
@@ -156,17 +172,16 @@ def _update(run: Run) -> Working:
         f"g: the gradient over the batch's {update.rows:,} rows, with any penalty, dropout and clipping"
     )
     lines = []
-    for index, (before, gradient, after) in enumerate(
-        zip(run.weights, update.gradient, update.after, strict=True)
-    ):
-        places = list(np.ndindex(*(min(length, 4) for length in before[0].shape)))[:4]
-        entries = [(_sub("w", *place), 0, place) for place in places]
-        entries += [(_sub("b", 0), 1, (0,))] * (run.experiment.layers[index].bias != "none")
-        for name, part, place in entries:
-            old = before[part].item(place)
-            new = after[part].item(place)
-            lines.append(
-                f"Layer {index + 1}, {name}:   g = {_n(gradient[part].item(place))},"
-                f"   {_n(old)} → {_n(new)}   ({_n(new - old)})"
-            )
+    for index, (weights, biases) in enumerate(run.weights):
+        weight_gradient, bias_gradient = update.gradient[index]
+        new_weights, new_biases = update.after[index]
+        for at in islice(np.ndindex(weights.shape), 4):
+            lines.append(_change(index, _sub("w", *at), weight_gradient[at], weights[at], new_weights[at]))
+        if run.layout.layers[index].bias.free:
+            lines.append(_change(index, _sub("b", 0), bias_gradient[0], biases[0], new_biases[0]))
     return Working(formulas, lines)
+
+
+def _change(layer: int, name: str, gradient: Any, old: Any, new: Any) -> str:
+    difference = float(new) - float(old)
+    return f"Layer {layer + 1}, {name}:   g = {_n(gradient)},   {_n(old)} → {_n(new)}   ({_n(difference)})"

@@ -11,29 +11,29 @@ from typing import Any, NamedTuple
 
 from nnviz import limits
 from nnviz.analysis.findings import BRISK_RATES
-from nnviz.arrays import Array, Weights
+from nnviz.arrays import Floats
 from nnviz.data import sources
 from nnviz.data.dataset import Dataset
 from nnviz.errors import Diverged, Error
 from nnviz.experiment import Experiment, choices
 from nnviz.kernel.buffers import Stop
+from nnviz.kernel.records import Curve
 from nnviz.training.run import Run
 
-MOST_RUNS = 100_000
 RACING_ACTIVATIONS = ("relu", "leaky_relu", "gelu", "tanh", "sigmoid", "sine")
 
 
 class Trial(NamedTuple):
     settings: dict[str, Any]  # what differs from the design, besides the seed
     experiment: Experiment
-    weights: Weights | None = None  # to start from, in place of the seed's
+    parameters: Floats | None = None  # to start from, in place of the seed's
     name: str = ""
 
 
 class Outcome(NamedTuple):
     trial: Trial
     data_loss: float  # NaN if it diverged
-    marks: Array
+    curve: Curve
     kept: Any  # whatever the caller wanted from the finished run
 
     @property
@@ -53,17 +53,17 @@ def summary(outcome: Outcome) -> dict[str, Any]:
 
 def grid(design: Experiment, varied: Mapping[str, Sequence[Any]], seeds: int) -> list[Trial]:
     """Every combination of the values, each from weight seeds 0 to seeds - 1."""
-    limits.check("The sweep", seeds * math.prod(map(len, varied.values())), MOST_RUNS, "runs")
+    limits.check("The sweep", seeds * math.prod(map(len, varied.values())), limits.SWEEP_RUNS, "runs")
     if "seed" in varied and seeds > 1:
         raise Error("A sweep that varies the seed runs each once, so the number of seeds should be 1.")
     trials = []
     for values in product(*varied.values()):
         settings = dict(zip(varied, values, strict=True))
         experiment = design.changed(settings)
-        trials += [
-            Trial(settings, experiment.model_copy(update={"seed": settings.get("seed", seed)}))
-            for seed in range(seeds)
-        ]
+        if "seed" in settings:
+            trials.append(Trial(settings | {"seed": experiment.seed}, experiment))
+        else:
+            trials += [Trial(settings, experiment.model_copy(update={"seed": seed})) for seed in range(seeds)]
     return trials
 
 
@@ -85,29 +85,26 @@ def parse(arguments: Sequence[str]) -> dict[str, list[Any]]:
     return varied
 
 
-def race(design: Experiment, start: Weights, what: str) -> list[Trial]:
+def race(design: Experiment, start: Floats, what: str) -> list[Trial]:
     """The optimizers, or the hidden activations, all from the same first weights."""
     entrants: dict[str, dict[str, Any]] = {}
     hidden = range(len(design.layers) - 1)
-    for name in RACING_ACTIVATIONS if what == "activations" and hidden else ():
-        entrants[choices.ACTIVATIONS[name].label] = {f"layers.{index}.activation": name for index in hidden}
-    # One rate cannot suit every optimizer, so each gets the same multiple of its own usual rate.
-    boldness = design.optimizer.learning_rate / BRISK_RATES[design.optimizer.kind]
-    for kind, choice in choices.OPTIMIZERS.items() if what == "optimizers" else ():
-        entrants[choice.label] = {
-            "optimizer.kind": kind,
-            "optimizer.learning_rate": float(f"{boldness * BRISK_RATES[kind]:.2g}"),
-        }
+    if what == "activations" and hidden:
+        for name in RACING_ACTIVATIONS:
+            entrants[choices.ACTIVATIONS[name].label] = {f"layers.{i}.activation": name for i in hidden}
+    elif what == "optimizers":
+        # One rate cannot suit every optimizer, so each gets the same multiple of its own usual rate.
+        boldness = design.optimizer.learning_rate / BRISK_RATES[design.optimizer.kind]
+        for kind, choice in choices.OPTIMIZERS.items():
+            rate = float(f"{boldness * BRISK_RATES[kind]:.2g}")
+            entrants[choice.label] = {"optimizer.kind": kind, "optimizer.learning_rate": rate}
     return [Trial(settings, design.changed(settings), start, name) for name, settings in entrants.items()]
 
 
 def examples_for(trial: Trial, design: Experiment, dataset: Dataset) -> Dataset | None:
     """The design's dataset, if the trial's rows are the same."""
-    return (
-        dataset
-        if trial.experiment.data is design.data or sources.same_rows(trial.experiment.data, design.data)
-        else None
-    )
+    data = trial.experiment.data
+    return dataset if data is design.data or sources.same_rows(data, design.data) else None
 
 
 def train_all(
@@ -123,15 +120,18 @@ def train_all(
 
     def train(trial: Trial) -> Outcome:
         stop.check()
-        run = Run(trial.experiment, data=examples_for(trial, design, dataset), stop=stop)
-        if trial.weights:
-            run.weights = trial.weights
+        run = Run(
+            trial.experiment,
+            data=examples_for(trial, design, dataset),
+            parameters=trial.parameters,
+            stop=stop,
+        )
         training = trial.experiment.training
         try:
             run.advance(training.steps, training.stop_below)
         except Diverged:
-            return Outcome(trial, math.nan, run.history.marks, None)
-        return Outcome(trial, run.data_loss(), run.trainer.marks.rows.copy(), keep(run))
+            return Outcome(trial, math.nan, run.history.curve, None)
+        return Outcome(trial, run.data_loss(), run.history.curve, keep(run))
 
     threads = threads or os.cpu_count() or 1
     waiting = iter(trials)

@@ -128,13 +128,13 @@ def three_spirals(random: RandomState, samples: int, noise: float) -> Examples:
     return _classification(x, arm, ("A", "B", "C"))
 
 
-def _shipped(name: str, full_scale: float = 1) -> Maker:
+def _shipped(name: str, full_scale: float = 1, image_shape: tuple[int, int, int] | None = None) -> Maker:
     def make(*_: object) -> Examples:
         cells = np.loadtxt(files.RESOURCES / "data" / name, dtype=str, delimiter=",", encoding="utf-8")
         *inputs, target = cells[0].tolist()
         classes, y = as_classes(cells[1:, -1])
         x = cells[1:, :-1].astype(np.float64) / full_scale
-        return Examples(tuple(map(Column, inputs)), (target,), x, y, classes)
+        return Examples(tuple(map(Column, inputs)), (target,), x, y, classes, image_shape=image_shape)
 
     return make
 
@@ -160,5 +160,5 @@ MAKERS: dict[str, Maker] = {
     "three-blobs": three_blobs,
     "three-spirals": three_spirals,
     "iris": _shipped("iris.csv"),
-    "digits": _shipped("digits.csv", full_scale=16),
+    "digits": _shipped("digits.csv", full_scale=16, image_shape=(1, 8, 8)),
 }

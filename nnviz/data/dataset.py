@@ -1,26 +1,27 @@
 """Examples made ready for training: split, edited by hand, and encoded."""
 
 import numpy as np
-from numpy.random import RandomState
 
-from nnviz.arrays import Array, Doubles, Floats
+from nnviz.arrays import Array, Floats
+from nnviz.data.edits import edited
 from nnviz.data.encoding import Encoder
 from nnviz.data.examples import Examples, check_finite
+from nnviz.data.preparation import Preparation, prepare, same_preparation
 from nnviz.errors import Error
-from nnviz.experiment import Edit, Experiment
+from nnviz.experiment import Experiment
+from nnviz.experiment.layout import Shape
 
 
 class Dataset:
-    """The split and the scaling come from the unedited rows, so drawing a point disturbs neither."""
-
-    def __init__(self, examples: Examples, experiment: Experiment) -> None:
-        data = experiment.data
+    def __init__(
+        self, examples: Examples, experiment: Experiment, preparation: Preparation | None = None
+    ) -> None:
         self.examples = examples
-        self._made_for = _needs(experiment)
-        is_test = split(examples, data.setting("test_fraction"), data.seed)
-        self.encoder = Encoder.fit(examples, ~is_test, experiment)
-        # `ids` names each row for an edit: its place in the source, or beyond that for a drawn point.
-        self.x, self.y, self.is_test, self.ids = _edited(examples, is_test, data.edits or ())
+        self.preparation = preparation or prepare(examples, experiment)
+        self.encoder = Encoder.of(examples, self.preparation, experiment)
+        self._made_for = experiment
+        rows = edited(examples, self.preparation.is_test, experiment.data.edits)
+        self.x, self.y, self.is_test, self.ids = rows
         if self.is_test.all():
             raise Error("data.edits: at least one training point must be left.")
         self.train = self._encoded(~self.is_test)
@@ -35,8 +36,17 @@ class Dataset:
         check_finite(y, list(self.encoder.output_names))
         return x, y
 
-    def suits(self, experiment: Experiment) -> bool:
-        return self._made_for == _needs(experiment)
+    def suited_to(self, experiment: Experiment) -> "Dataset":
+        """The same examples as that experiment needs them, with all reused that can be."""
+        if _needs(experiment) == _needs(self._made_for):
+            return self
+        reusable = same_preparation(experiment, self._made_for)
+        return Dataset(self.examples, experiment, self.preparation if reusable else None)
+
+    @property
+    def input_shape(self) -> Shape:
+        """Of one row, as the first layer gets it."""
+        return self.examples.image_shape or (len(self.encoder.terms),)
 
     @property
     def score_name(self) -> str:
@@ -58,61 +68,3 @@ class Dataset:
 def _needs(experiment: Experiment) -> tuple[object, ...]:
     output = experiment.output
     return experiment.data, output.units, output.activation, experiment.training.loss == "hinge"
-
-
-def split(examples: Examples, fraction: float, seed: int) -> Array:
-    """Which rows are for testing. Each class keeps its share, and at least one training row."""
-    rows = len(examples.x)
-    is_test = np.zeros(rows, bool)
-    if fraction > 0:
-        order = RandomState([seed, 1]).permutation(rows)  # a stream apart from the one that made the rows
-        groups = examples.y[order, 0].astype(np.intp) if examples.classes else np.zeros(rows, np.intp)
-        sizes = np.bincount(groups)
-        # Rounding the running total makes the counts add up to the right whole.
-        counts = np.diff(np.rint(np.cumsum(sizes) * fraction), prepend=0).astype(np.intp)
-        for group, count in enumerate(np.minimum(counts, sizes - 1)):
-            is_test[order[groups == group][:count]] = True
-    return is_test
-
-
-def _edited(
-    examples: Examples, is_test: Array, edits: tuple[Edit, ...]
-) -> tuple[Doubles, Doubles, Array, Array]:
-    count, inputs = examples.x.shape
-    if not edits:
-        return examples.x, examples.y, is_test, np.arange(count)
-    added = sum(edit.row is None for edit in edits)
-    table = np.pad(np.hstack([examples.x, examples.y]), ((0, added), (0, 0)))
-    kept = np.ones(len(table), bool)
-    next_row = iter(range(count, count + added))
-    for index, edit in enumerate(edits):
-        if edit.row is not None and edit.row >= count:
-            raise Error(f"data.edits.{index}.row: the data has only {count:,} rows, counted from 0.")
-        row = next(next_row) if edit.row is None else edit.row
-        kept[row] = edit.point is not None
-        if edit.point is not None:
-            if len(edit.point) != table.shape[1]:
-                raise Error(
-                    f"data.edits.{index}.point: should be {table.shape[1]} numbers, inputs then targets."
-                )
-            table[row] = edit.point
-    for column, names in enumerate([*(column.categories for column in examples.inputs), examples.classes]):
-        if names and not np.isin(table[:, column], range(len(names))).all():
-            raise Error(f"data.edits: a class or a category is given by its position, 0 to {len(names) - 1}.")
-    return table[kept, :inputs], table[kept, inputs:], np.pad(is_test, (0, added))[kept], np.flatnonzero(kept)
-
-
-def with_points(
-    edits: tuple[Edit, ...] | None, source_rows: int, changes: dict[int, tuple[float, ...] | None]
-) -> tuple[Edit, ...] | None:
-    """The edits after moving the rows with these ids, or erasing those given None. A new id adds a point."""
-    moved = {edit.row: edit for edit in edits or () if edit.row is not None}
-    drawn = dict(enumerate((edit for edit in edits or () if edit.row is None), start=source_rows))
-    for row, point in changes.items():
-        if row < source_rows:
-            moved[row] = Edit(row=row, point=point)
-        elif point is None:
-            drawn.pop(row, None)
-        else:
-            drawn[row] = Edit(point=point)
-    return (*moved.values(), *drawn.values()) or None

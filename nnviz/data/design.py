@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.data.encoding import available_features, fitting_units
+from nnviz.data.encoding import fitting_units
 from nnviz.data.examples import Examples
+from nnviz.data.features import available_features
 from nnviz.experiment import Data, Experiment, choices
 
 

@@ -1,5 +1,6 @@
 """Rows of inputs and targets, in the user's own units."""
 
+import math
 import unicodedata
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -26,6 +27,7 @@ class Examples:
     classes: tuple[str, ...] = ()
     dropped_rows: int = 0
     left_out: tuple[tuple[str, str], ...] = ()  # (column, why)
+    image_shape: tuple[int, int, int] | None = None  # (channels, height, width), if each row is a picture
 
     def __post_init__(self) -> None:
         limits.check_table("The data", len(self.x), len(self.inputs) + len(self.targets))
@@ -35,6 +37,8 @@ class Examples:
             raise Error("The data has no rows, no inputs or no targets.")
         check_finite(self.x, [column.name for column in self.inputs])
         check_finite(self.y, list(self.targets))
+        if self.image_shape and not 2 < math.prod(self.image_shape) == len(self.inputs):
+            raise Error(f"Pictures of the shape {self.image_shape} do not have {len(self.inputs):,} pixels.")
         if self.classes:
             limits.check(f"The target {self.targets[0]!r}", len(self.classes), limits.CLASSES, "classes")
         if len(self.classes) == 1:

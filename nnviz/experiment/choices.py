@@ -17,10 +17,6 @@ class Choice:
 Table = dict[str, Choice]
 
 
-def code(table: Table, name: str) -> int:
-    return list(table).index(name)
-
-
 ACTIVATIONS: Table = {
     "linear": Choice("Linear", "z", "Passes its input on unchanged."),
     "relu": Choice("ReLU", "max(z, 0)", "Builds curves from straight pieces; a unit stuck below 0 is dead."),
@@ -130,7 +126,12 @@ TASKS = ("regression", "classification")
 RACES = ("optimizers", "activations", "seeds")
 
 # What a recipe's [view] section can name.
-VIEWS = ("network", "output", "loss", "layers", "step_through", "seeds", "compare", "sweep", "landscape")
+PAGES = ("loss", "layers", "step_through", "seeds", "compare", "sweep", "landscape")
+VIEWS = ("network", "output", *PAGES)
+USUAL_VIEWS = ("network", "output", "loss")
+USUAL_CONTROLS = ("play", "step", "reset", "seed", "learning_rate")
+TOOLS = ("point", "spray", "erase")
+FOLDS = ("data", "training")
 CONTROLS = (
     *("play", "step", "reset", "speed", "instant", "seed"),
     *("data", "samples", "noise", "test_fraction", "features", "draw", "test_points", "hard_boundaries"),

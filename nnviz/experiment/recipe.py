@@ -10,8 +10,10 @@ from pydantic import field_validator, model_validator
 from nnviz import files, limits
 from nnviz.errors import Error
 from nnviz.experiment import choices, text
-from nnviz.experiment.sections import Data, Layer, Optimizer, Schedule, Seed, Training, View
+from nnviz.experiment.layout import Layout, Shape, layout_of
+from nnviz.experiment.sections import Data, Layer, Optimizer, Schedule, Seed, Training
 from nnviz.experiment.validation import BadKey, Section, explained
+from nnviz.experiment.view import View
 from nnviz.files import StrPath
 
 
@@ -34,7 +36,9 @@ class Experiment(Section):
             return cls.model_validate(recipe)
 
     def to_dict(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_none=True)
+        recipe = self.model_dump(mode="json", exclude_none=True, exclude={"view"})
+        # Most of the view's many switches are as they usually are, and would only be in the way.
+        return recipe | {"view": self.view.model_dump(mode="json", exclude_defaults=True)}
 
     @classmethod
     def load(cls, what: StrPath) -> Self:
@@ -48,11 +52,11 @@ class Experiment(Section):
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with new values at paths such as "layers.0.units". None restores a default."""
         recipe: Any = self
-        if (kind := changes.get("optimizer.kind", self.optimizer.kind)) != self.optimizer.kind:
+        kind = changes.get("optimizer.kind", self.optimizer.kind)
+        if kind != self.optimizer.kind:
             kept = ("learning_rate", *choices.CONSTANTS.get(str(kind), ()))
-            changes = {f"optimizer.{key}": None for key, _ in self.optimizer if key not in kept} | dict(
-                changes
-            )
+            dropped = {f"optimizer.{key}": None for key, _ in self.optimizer if key not in kept}
+            changes = {**dropped, **changes}
         if changes.get("schedule.kind", "") is None:
             changes = {**changes, "schedule.kind": Schedule().kind}
         for path, value in changes.items():
@@ -76,13 +80,18 @@ class Experiment(Section):
     @model_validator(mode="before")
     @classmethod
     def _keys_in_their_sections(cls, recipe: Any) -> Any:
+        if not isinstance(recipe, Mapping):
+            return recipe
         sections: dict[str, type[Section]] = {
             "training": Training,
             "optimizer": Optimizer,
             "schedule": Schedule,
         }
-        for name, home in permutations(sections, 2) if isinstance(recipe, Mapping) else ():
-            for key in recipe[name] if isinstance(recipe.get(name), Mapping) else ():
+        for name, home in permutations(sections, 2):
+            given = recipe.get(name)
+            if not isinstance(given, Mapping):
+                continue
+            for key in given:
                 if key in sections[home].model_fields and key not in sections[name].model_fields:
                     raise BadKey(f"{name}.{key}", f"unknown key. It belongs in [{home}].")
         return recipe
@@ -109,15 +118,14 @@ class Experiment(Section):
         if self.output.activation != needed:
             reason = f"{self.training.loss} needs a {needed} output layer, not {self.output.activation}."
             raise BadKey("training.loss", reason)
-        limits.check("The network", self.parameter_count(inputs=1), limits.PARAMETERS, "parameters")
+        self.layout((1,))  # with fewer inputs than any data has, so this refuses only the hopeless
         return self
 
-    def parameter_count(self, inputs: int) -> int:
-        count = 0
-        for layer in self.layers:
-            count += inputs * layer.units + {"per_unit": layer.units, "shared": 1, "none": 0}[layer.bias]
-            inputs = layer.units
-        return count
+    def layout(self, input_shape: Shape) -> Layout:
+        """The parameters that these layers need for such inputs."""
+        layout = layout_of(self.layers, input_shape)
+        limits.check("The network", layout.parameter_count, limits.PARAMETERS, "parameters")
+        return layout
 
 
 def _replaced(node: Any, keys: list[str], value: Any, path: str) -> Any:

@@ -1,14 +1,18 @@
 """The sections of a recipe. docs/recipes.md says what each key means."""
 
+import os
 from numbers import Real
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from nnviz import limits
+from nnviz.errors import Error
 from nnviz.experiment import choices
 from nnviz.experiment.sets import DATA_SETS
 from nnviz.experiment.validation import NUMERIC, BadKey, Section, one_of
+from nnviz.files import StrPath
 
 FLOAT32_MAX = 3.4e38
 
@@ -79,9 +83,25 @@ class Data(Section):
                 raise BadKey(key, "should name at least one, and each only once.")
         return self
 
+    def equals_but_for_edits(self, other: "Data") -> bool:
+        return self is other or all(value == getattr(other, key) for key, value in self if key != "edits")
+
+    def spare_its_table(self, path: StrPath) -> None:
+        """Refuse to write over the table, which a reopened run knows by its name alone."""
+        if not (self.file and os.path.isfile(path)):
+            return
+        table = Path(self.file)
+        target = Path(path).resolve()
+        is_same = (
+            table.resolve() == target if table.is_absolute() else self.file in (target.name, Path(path).name)
+        )
+        if is_same:
+            raise Error(f"Will not write over {path}, which this run was made from. Choose another name.")
+
     def setting(self, key: str) -> Any:
         """The value of `samples`, `noise`, `test_fraction` or `standardize`, or this source's default."""
-        if (value := getattr(self, key)) is not None:
+        value = getattr(self, key)
+        if value is not None:
             return value
         if self.source:
             return getattr(DATA_SETS[self.source], key)
@@ -155,18 +175,3 @@ class Schedule(Section):
         if self.model_fields_set and "kind" not in self.model_fields_set:
             raise BadKey("kind", "is required, since a constant schedule would ignore the other keys.")
         return self
-
-
-class View(Section):
-    views: tuple[Annotated[str, one_of(choices.VIEWS)], ...] | None = None
-    controls: tuple[Annotated[str, one_of(choices.CONTROLS)], ...] | None = None
-    race: Annotated[str, one_of(choices.RACES)] | None = None  # Play also starts this race
-    pieces: bool = False
-    test_points: bool = True
-    hard_boundaries: bool = False
-
-    def shows(self, view: str) -> bool:
-        return self.views is None or view in self.views
-
-    def offers(self, control: str) -> bool:
-        return self.controls is None or control in self.controls

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from nnviz import files
 from nnviz.errors import Error, suggestion
 from nnviz.export.model import Model
-from nnviz.storage.runs import spare_the_table
 from nnviz.training.run import Run
 
 
@@ -93,5 +92,5 @@ def render(run: Run, name: str, folder: Path | None = None) -> bytes:
 
 
 def export(run: Run, path: files.StrPath, name: str | None = None) -> None:
-    spare_the_table(run.experiment, path)
+    run.experiment.data.spare_its_table(path)
     files.write(path, render(run, format_for(path, name), Path(path).absolute().parent))

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from nnviz import __version__
-from nnviz.data.encoding import Term
+from nnviz.data.features import Term
 from nnviz.export.model import Dense, Model
 
 OPSET = 17

@@ -11,6 +11,7 @@ import numpy as np
 
 from nnviz.arrays import Array, Doubles
 from nnviz.training.run import Run
+from nnviz.training.state import between
 
 Columns = list[tuple[str, Sequence[Any] | Array]]
 
@@ -58,11 +59,13 @@ def _named(values: Array, names: tuple[str, ...]) -> Sequence[Any] | Array:
 
 
 def history(run: Run) -> Columns:
-    marks = run.history.marks
-    steps, *losses = marks[marks[:, 0] <= run.step].T
+    curve = between(run.history.curve, 0, run.step)
     return [
-        ("step", steps.astype(np.int64)),
-        *zip(("data_loss", "test_loss", "penalty", "learning_rate"), losses, strict=True),
+        ("step", curve.step.astype(np.int64)),
+        ("data_loss", curve.loss),
+        ("test_loss", curve.test_loss),
+        ("penalty", curve.penalty),
+        ("learning_rate", curve.rate),
     ]
 
 

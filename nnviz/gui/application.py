@@ -12,10 +12,9 @@ from PySide6.QtWidgets import QApplication
 
 from nnviz import __version__, files
 from nnviz.errors import Error
-from nnviz.experiment import Experiment
-from nnviz.gui.link.documents import record_for
 from nnviz.gui.main.window import Window
 from nnviz.storage import opening, recovery
+from nnviz.storage.document import Document
 
 FIRST_PRESET = "parabola"
 QUICK_BYTES = 2_000_000  # a larger table is read behind the window, with a progress bar
@@ -37,22 +36,26 @@ class FileOpener(QObject):
 def first_window(what: str | None) -> Window:
     """The window on the named thing; or else on the last work, or the first preset."""
     if what is None:
-        for kept in recovery.everything()[:1]:
-            with contextlib.suppress(Error):
-                return Window(*recovery.restore(kept), restored=True)
-        return Window(Experiment.load(FIRST_PRESET))
+        return Window(_last_work() or opening.load(FIRST_PRESET))
     if not (opening.is_table(what) and files.size(what) > QUICK_BYTES):
         try:
-            window = Window(opening.load(what), record_for(what))
+            window = Window(opening.load(what))
             window.documents.remember(what)
             return window
         except Error:
             # A terminal gets the message. After a double click there is none, so the window must show it.
             if not (opening.is_table(what) or getattr(sys, "frozen", False)):
                 raise
-    window = Window(Experiment.load(FIRST_PRESET))
+    window = Window(opening.load(FIRST_PRESET))
     QTimer.singleShot(0, window, lambda: window.files.open(what))
     return window
+
+
+def _last_work() -> Document | None:
+    for copy in recovery.everything()[:1]:
+        with contextlib.suppress(Error):
+            return recovery.restore(copy)
+    return None
 
 
 def run(what: str | None, self_test: str | None) -> int:
@@ -79,4 +82,4 @@ def run(what: str | None, self_test: str | None) -> int:
     try:
         return application.exec()
     finally:
-        window.close()
+        window.quit_regardless()

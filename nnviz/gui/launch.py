@@ -69,6 +69,7 @@ def _start_log() -> None:
         )
         handler.setFormatter(logging.Formatter("%(asctime)s %(threadName)s %(message)s"))
         logging.getLogger("nnviz").addHandler(handler)
+        logging.getLogger("nnviz").setLevel(logging.INFO)
 
 
 def main(what: str | None = None, self_test: str | None = None) -> int:

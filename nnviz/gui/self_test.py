@@ -8,7 +8,8 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from nnviz.gui.main.window import Window
-from nnviz.session.snapshot import Snapshot
+from nnviz.session.commands import playing
+from nnviz.session.snapshot import Kernel, Snapshot
 
 STEPS = 200
 PATIENCE_MILLISECONDS = 180_000
@@ -21,10 +22,11 @@ class SelfTest(QObject):
         self._path = path
         self._goal = window.controller.snapshot.step + STEPS
         self._trained = False
+        self._has_compiled = False
         window.installEventFilter(self)
         window.controller.arrived.connect(self._follow)
         window.controller.noticed.connect(self._finish)
-        window.controller.send(lambda session: session.take_steps(STEPS))
+        window.controller.send(playing.take_steps, STEPS)
         QTimer.singleShot(PATIENCE_MILLISECONDS, self, lambda: self._finish("It took too long.", True))
 
     @staticmethod
@@ -39,11 +41,14 @@ class SelfTest(QObject):
         return False
 
     def _follow(self, snapshot: Snapshot) -> None:
+        self._has_compiled |= snapshot.kernel is Kernel.COMPILING
         if snapshot.step >= self._goal and not self._trained:
             self._trained = True
             self._window.repaint()
-            how = "after" if self._window.controller.compiling else "without"
-            self._say(f"trained and drawn, {how} compiling")
+            if self._has_compiled:
+                self._say("trained and drawn, after compiling")
+            else:
+                self._say("trained and drawn, without compiling")
             self._window.documents.export(self._path, "onnx")
 
     def _finish(self, message: str, is_error: bool) -> None:

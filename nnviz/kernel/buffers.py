@@ -1,17 +1,20 @@
 """The memory that the kernel works in."""
 
 import ctypes
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+import math
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from nnviz.arrays import Array, Floats
+from nnviz.arrays import Array, Floats, Weights
 from nnviz.errors import Cancelled
+from nnviz.experiment.layout import Layout, Tensor
 from nnviz.kernel import records, target
 
 ALIGNMENT = 16  # floats: a cache line, and the widest vector
+MOST_CELLS = 2**31 - 1  # the kernel finds a row by a 32-bit offset
 
 
 def address(of: Array | ctypes.Structure | ctypes.c_int32 | ctypes.Array[Any]) -> Any:
@@ -53,63 +56,72 @@ class Stop:
 
 
 class Parameters:
-    """Four flat buffers with one layout: the parameters, the optimizer's two memories and the gradient."""
+    """Four flat buffers with one layout: the parameters, the optimizer's two memories and the gradient.
+
+    They hold the layout's tensors in order, with each row padded to whole vectors.
+    """
 
     VALUES, FIRST, SECOND, GRADIENT = range(4)
 
-    def __init__(self, sizes: Sequence[int]) -> None:
-        self.lanes = lanes = target.current().lanes
-        self.shapes = list(pairwise(sizes))
-        # Rows a multiple of 512 bytes apart would all compete for the same few cache sets.
-        padded = [round_up(units, lanes) for _, units in self.shapes]
-        self.strides = [stride if stride % 128 else stride + ALIGNMENT for stride in padded]
-        self.offsets = [0]
-        for (inputs, _), stride in zip(self.shapes, self.strides, strict=True):
-            self.offsets.append(self.offsets[-1] + (inputs + 1) * stride)
-        self.size = self.offsets.pop()
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.lanes = target.current().lanes
+        self.strides = [self._stride(layer.units) for layer in layout.layers]
+        self.offsets: dict[Tensor, int] = {}
+        self.size = 0
+        for tensor in layout.tensors:
+            self.offsets[tensor] = self.size
+            self.size += self._padded_size(tensor)
         length = round_up(self.size, ALIGNMENT)
         self.buffers = aligned(4 * length).reshape(4, length)
         self._start = address(self.buffers)
-        # Each layer's W, with b as one more row, in all four buffers.
-        self.matrices = [
-            self.buffers[:, offset : offset + (inputs + 1) * stride].reshape(4, inputs + 1, stride)[
-                :, :, :units
-            ]
-            for (inputs, units), stride, offset in zip(self.shapes, self.strides, self.offsets, strict=True)
-        ]
+        self.views = {tensor: self._view(tensor) for tensor in layout.tensors}
+
+    def _stride(self, units: int) -> int:
+        padded = round_up(units, self.lanes)
+        # Rows a multiple of 512 bytes apart would all compete for the same few cache sets.
+        return padded if padded % 128 else padded + ALIGNMENT
+
+    def _padded_size(self, tensor: Tensor) -> int:
+        return math.prod(tensor.shape[:-1]) * self.strides[tensor.layer]
+
+    def _view(self, tensor: Tensor) -> Floats:
+        """The tensor in all four buffers, without its padding."""
+        start = self.offsets[tensor]
+        padded = self.buffers[:, start : start + self._padded_size(tensor)]
+        return padded.reshape(4, *tensor.shape[:-1], -1)[..., : tensor.shape[-1]]
 
     def address(self, buffer: int, offset: int = 0) -> Any:
         return self._start + 4 * (buffer * self.buffers.shape[1] + offset)
 
-    def layers(self, buffer: int = VALUES) -> list[tuple[Floats, Floats]]:
-        return [(matrix[buffer, :-1].copy(), matrix[buffer, -1].copy()) for matrix in self.matrices]
+    def layers(self, buffer: int = VALUES) -> Weights:
+        """Copies of each layer's (W, b)."""
+        return [
+            (self.views[layer.weight][buffer].copy(), self.views[layer.bias][buffer].copy())
+            for layer in self.layout.layers
+        ]
 
     def pack(self, buffers: int) -> Floats:
         """The first so many buffers without their padding, and so the same at every vector width."""
-        packed = np.empty((buffers, sum(matrix[0].size for matrix in self.matrices)), np.float32)
-        for matrix, part in self._side_by_side(packed):
-            part[:] = matrix
+        packed = np.empty((buffers, self.layout.size), np.float32)
+        for tensor, view in self.views.items():
+            packed[:, tensor.span].reshape(buffers, *tensor.shape)[:] = view[:buffers]
         return packed
 
     def unpack(self, packed: Floats) -> None:
-        for matrix, part in self._side_by_side(packed):
-            matrix[:] = part
-
-    def _side_by_side(self, packed: Floats) -> Iterator[tuple[Floats, Floats]]:
-        """Views of each layer's matrices: here, and in the packed array."""
-        start = 0
         buffers = len(packed)
-        for matrix in self.matrices:
-            end = start + matrix[0].size
-            yield matrix[:buffers], packed[:, start:end].reshape(buffers, *matrix.shape[1:])
-            start = end
+        for tensor, view in self.views.items():
+            view[:buffers] = packed[:, tensor.span].reshape(buffers, *tensor.shape)
 
 
 class Rows:
     """Inputs, and perhaps targets, checked and ready for the kernel."""
 
     def __init__(self, x: Floats, y: Floats | None = None, shuffled: bool = False) -> None:
-        for table in (x,) if y is None else (x, y):
+        tables = (x,) if y is None else (x, y)
+        for table in tables:
+            if table.size > MOST_CELLS:
+                raise ValueError(f"The kernel takes tables of at most {MOST_CELLS:,} cells.")
             if table.dtype != np.float32 or table.ndim != 2 or not table.flags.c_contiguous:
                 raise ValueError("The kernel takes contiguous float32 tables.")
         if y is not None and len(y) != len(x):

@@ -7,6 +7,7 @@ first compile, and every later start needs nothing but LLVM's loader.
 import contextlib
 import ctypes
 import hashlib
+import logging
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,7 @@ from typing import Any, NamedTuple
 
 from nnviz import files
 from nnviz.errors import Cancelled, Error
-from nnviz.kernel import target
+from nnviz.kernel import codes, target
 from nnviz.kernel.target import Target
 
 SHIPPED = files.RESOURCES / "kernels"  # a bundle brings its kernels along
@@ -59,16 +60,13 @@ def load(compiling: Callable[[], None] = lambda: None, stop: threading.Event | N
         return _loaded
 
 
-def is_loaded() -> bool:
-    return _loaded is not None
-
-
 def file_name(machine: Target) -> str:
     """A name that changes with the target and with anything that the code was made from."""
     folder = Path(__file__).parent
     sources = [*sorted(folder.glob("source/**/*.py")), folder / "records.py", folder / "target.py"]
-    sources.append(folder.parent / "experiment" / "choices.py")
-    stamp = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]
+    constants = {name: value for name, value in vars(codes).items() if name.isupper()}
+    ingredients = b"".join(path.read_bytes() for path in sources) + repr(constants).encode()
+    stamp = hashlib.sha256(ingredients).hexdigest()[:16]
     architecture = machine.triple.split("-")[0]  # the rest can hold the system's version
     return f"kernel-{sys.platform}-{architecture}-{machine.cpu}-{machine.lanes}-{stamp}.bin"
 
@@ -86,7 +84,10 @@ def build(machine: Target, stop: threading.Event | None = None) -> bytes:
                     raise Cancelled
         if child.returncode:
             log.seek(0)
-            raise RuntimeError(f"The kernel did not compile:\n{log.read().decode(errors='replace')}")
+            output = log.read().decode(errors="replace").strip()
+            logging.getLogger("nnviz").info("The compiler's output:\n%s", output)
+            reason = output.rpartition("\n")[2] or f"the compiler ended with status {child.returncode}"
+            raise Error(f"The training kernel did not compile: {reason[:300]}")
         return result.read_bytes()
 
 

@@ -1,13 +1,14 @@
 """A network as the kernel sees it. Every shape is checked here, since the kernel checks none."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.arrays import Floats
-from nnviz.experiment import Layer, Training, choices
-from nnviz.kernel import library, records
+from nnviz.experiment import Layer, Training
+from nnviz.kernel import codes, library, records
 from nnviz.kernel.buffers import Parameters, Rows, Stop, address, carve, round_up
 from nnviz.kernel.plan import Plan
 
@@ -23,6 +24,14 @@ class LayerTrace(NamedTuple):
     bias_gradient: Floats
 
 
+class Wanted(NamedTuple):
+    """A buffer of so many floats, whose address goes in a field of a record."""
+
+    record: records.Layer | records.Network
+    field: str
+    size: int
+
+
 class Network:
     """Buffers for one block of rows, over parameters that several networks may share."""
 
@@ -32,8 +41,8 @@ class Network:
         self.parameters = parameters
         self.plan = plan
         self.stop = stop
-        self.inputs = parameters.shapes[0][0]
-        self.outputs = parameters.shapes[-1][1]
+        self.inputs = parameters.layout.inputs
+        self.outputs = parameters.layout.outputs
         self._layers = (records.Layer * len(layers))()
         self.record = records.Network(
             layers=address(self._layers),
@@ -44,59 +53,72 @@ class Network:
             stop=address(stop.flag),
         )
         self._describe(layers)
-        self._lay_out(keep_z)
+        self._allocate(keep_z)
 
-    def _describe(self, layers: Sequence[Layer]) -> None:
-        p = self.parameters
-        for record, layer, shape, stride, offset in zip(
-            self._layers, layers, p.shapes, p.strides, p.offsets, strict=True
-        ):
-            record.inputs, record.units = shape
-            record.activation = choices.code(choices.ACTIVATIONS, layer.activation)
-            record.bias = choices.code(choices.BIAS_MODES, layer.bias)
-            record.dropout = layer.dropout
-            record.stride = stride // p.lanes
-            record.weights = p.address(p.VALUES, offset)
-            record.gradient = p.address(p.GRADIENT, offset)
+    def _describe(self, designs: Sequence[Layer]) -> None:
+        parameters = self.parameters
+        for index, layer in enumerate(parameters.layout.layers):
+            design = designs[index]
+            offset = parameters.offsets[layer.weight]
+            record = self._layers[index]
+            record.inputs = layer.inputs
+            record.units = layer.units
+            record.activation = codes.ACTIVATIONS.index(design.activation)
+            record.bias = codes.BIAS_MODES.index(design.bias)
+            record.dropout = design.dropout
+            record.stride = parameters.strides[index] // parameters.lanes
+            record.weights = parameters.address(Parameters.VALUES, offset)
+            record.gradient = parameters.address(Parameters.GRADIENT, offset)
 
-    def _lay_out(self, keep_z: bool) -> None:
+    def _wanted_buffers(self, keep_z: bool) -> list[Wanted]:
         strides = self.parameters.strides
         block = self.plan.block
-        padded = round_up(block, self.parameters.lanes)
-        self._layers[0].x_stride = line = round_up(self.inputs, self.parameters.lanes)
+        padded_rows = round_up(block, self.parameters.lanes)
+        first = self._layers[0]
+        if self.plan.units_along_lanes:
+            x_size = block * first.x_stride
+            transposed_size = block * strides[-1]
+        else:
+            x_size = (self.inputs + 1) * padded_rows  # with a row of ones for the biases
+            transposed_size = 1
         wanted = [
-            (
-                self._layers[0],
-                "x",
-                block * line if self.plan.units_along_lanes else (self.inputs + 1) * padded,
-            ),
-            (self.record, "y", self.outputs * padded),
-            (self.record, "transposed", block * strides[-1] if self.plan.units_along_lanes else 1),
+            Wanted(first, "x", x_size),
+            Wanted(self.record, "y", self.outputs * padded_rows),
+            Wanted(self.record, "transposed", transposed_size),
         ]
-        for index, (layer, stride) in enumerate(zip(self._layers, strides, strict=True)):
+        for index, layer in enumerate(self._layers):
             is_output = index == len(strides) - 1
-            size = (
-                block * stride
-                if self.plan.units_along_lanes and not is_output
-                else (layer.units + 1) * padded
-            )
-            wanted += [
-                (layer, name, size) for name in ("a", "slope", "delta", "z")[: 3 + (keep_z or is_output)]
-            ]
-        self._buffers: dict[int, Floats] = {}  # by address
-        for (record, name, _), buffer in zip(wanted, carve([size for *_, size in wanted]), strict=True):
-            setattr(record, name, place := address(buffer))
-            self._buffers[place] = buffer
+            size = (layer.units + 1) * padded_rows
+            if self.plan.units_along_lanes and not is_output:
+                size = block * strides[index]
+            wanted += [Wanted(layer, field, size) for field in ("a", "slope", "delta")]
+            if keep_z or is_output:
+                wanted.append(Wanted(layer, "z", size))
+        return wanted
 
-        for below, layer, stride in zip(self._layers, self._layers[1:], strides, strict=False):
+    def _allocate(self, keep_z: bool) -> None:
+        self._layers[0].x_stride = round_up(self.inputs, self.parameters.lanes)
+        wanted = self._wanted_buffers(keep_z)
+        self._buffers: dict[int, Floats] = {}  # by address
+        for each, buffer in zip(wanted, carve([each.size for each in wanted]), strict=True):
+            start = address(buffer)
+            setattr(each.record, each.field, start)
+            self._buffers[start] = buffer
+
+        for index, (below, layer) in enumerate(pairwise(self._layers)):
             layer.x = below.a
-            layer.x_stride = stride
-            below.z = below.z or below.a  # unless z is wanted, the activation overwrites it
+            layer.x_stride = self.parameters.strides[index]
+            if not keep_z:
+                below.z = below.a  # the activation overwrites it
 
     def set_objective(self, training: Training) -> None:
-        self.record.loss = choices.code(choices.LOSSES, training.loss)
+        self.record.loss = codes.LOSSES.index(training.loss)
         self.record.l1 = training.l1
         self.record.l2 = training.l2
+
+    def obey(self, stop: Stop) -> None:
+        self.stop = stop
+        self.record.stop = address(stop.flag)
 
     def clear(self) -> None:
         """Forget the last block, and any NaN that it left in the padding."""
@@ -139,17 +161,17 @@ class Network:
 
     def trace(self, rows: Rows) -> tuple[float, list[LayerTrace]]:
         """Forward and back without dropout: one block's data loss, and all that each layer held."""
-        self._check_block(count := len(rows.x))
+        count = len(rows.x)
+        self._check_block(count)
         if self.check(rows).y is None:
             raise ValueError("A gradient needs targets.")
         loss = library.load().differentiate(address(self.record), address(rows.record))
         self.stop.check()
-        return loss, [
-            LayerTrace._make(
-                [*(self._read(layer, name, count) for name in ("z", "a", "slope", "delta")), *gradient]
-            )
-            for layer, gradient in zip(self._layers, self.parameters.layers(Parameters.GRADIENT), strict=True)
-        ]
+        traces = []
+        for layer, gradient in zip(self._layers, self.parameters.layers(Parameters.GRADIENT), strict=True):
+            z, a, slope, delta = (self._read(layer, name, count) for name in ("z", "a", "slope", "delta"))
+            traces.append(LayerTrace(z, a, slope, delta, *gradient))
+        return loss, traces
 
     def _check_block(self, rows: int) -> None:
         if self.plan.units_along_lanes or not 0 < rows <= self.plan.block:

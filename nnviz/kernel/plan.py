@@ -1,14 +1,22 @@
 """How to send a batch through a network: which way round, and how many rows at a time."""
 
+import math
 from functools import lru_cache
 from typing import NamedTuple
 
+from nnviz.experiment.layout import Layout
 from nnviz.kernel.buffers import round_up
 
-Shapes = tuple[tuple[int, int], ...]  # each layer's inputs and units
-
 CACHE_FLOATS = 8192  # a block's buffers should fit the 32 KB first-level cache, if they can
-REDUCTION = 3  # what adding up one dot product's lanes costs, in multiply-adds
+LARGEST_BLOCK = 512
+
+# What the parts of a step cost, in vector multiply-adds, from timing them.
+FETCH = 3.0  # one input
+REDUCTION = 3  # adding up one dot product's lanes
+ACTIVATION = 10  # one vector
+TRANSPOSITION = 8  # one output, there and back
+UPDATE = 8  # one vector of parameters
+SET_UP = 200  # one layer's loops
 
 
 class Plan(NamedTuple):
@@ -18,37 +26,46 @@ class Plan(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def choose(shapes: Shapes, batch: int, lanes: int) -> Plan:
-    return min(
-        rows_along_lanes(shapes, batch, lanes), units_along_lanes(shapes, batch, lanes), key=lambda p: p.cost
-    )
+def choose(layout: Layout, batch: int, lanes: int) -> Plan:
+    plans = (rows_along_lanes(layout, batch, lanes), units_along_lanes(layout, batch, lanes))
+    return min(plans, key=lambda plan: plan.cost)
 
 
-def _block(shapes: Shapes, batch: int, lanes: int, least: int) -> int:
-    per_row = shapes[0][0] + 3 * sum(units for _, units in shapes)
-    most = min(max(CACHE_FLOATS // per_row, least), 512)
-    return round_up(-(-batch // -(-batch // most)), lanes)  # equal blocks, so that the last is not a stub
+def _block(layout: Layout, batch: int, lanes: int, least: int) -> int:
+    floats_per_row = layout.inputs + 3 * layout.units  # each unit has an activation, a slope and a delta
+    most = min(max(CACHE_FLOATS // floats_per_row, least), LARGEST_BLOCK)
+    blocks = math.ceil(batch / most)
+    return round_up(math.ceil(batch / blocks), lanes)  # equal blocks, so that the last is not a stub
 
 
-def _overhead(shapes: Shapes, lanes: int) -> float:
-    """The loops' set-up, and the optimizer."""
-    return sum(200 + 8 * (inputs + 1) * round_up(units, lanes) / lanes for inputs, units in shapes)
+def _overhead(layout: Layout, lanes: int) -> float:
+    """What a step costs whatever its batch."""
+    cost = 0.0
+    for layer in layout.layers:
+        parameters_per_unit = layer.size // layer.units
+        cost += SET_UP + UPDATE * parameters_per_unit * math.ceil(layer.units / lanes)
+    return cost
 
 
-def rows_along_lanes(shapes: Shapes, batch: int, lanes: int) -> Plan:
-    block = _block(shapes, batch, lanes, least=16 * lanes)
-    width = round_up(batch, lanes) / lanes
-    blocks = -(-batch // block)
-    cost = 3.0 * shapes[0][0] * batch
-    for index, (inputs, units) in enumerate(shapes):
-        weights = (inputs + 1) * units
-        cost += weights * ((3 if index else 2) * width + REDUCTION * blocks) + 10 * units * width
-    return Plan(False, block, cost + _overhead(shapes, lanes))
+def rows_along_lanes(layout: Layout, batch: int, lanes: int) -> Plan:
+    block = _block(layout, batch, lanes, least=16 * lanes)
+    blocks = math.ceil(batch / block)
+    width = math.ceil(batch / lanes)
+    cost = FETCH * layout.inputs * batch
+    for index, layer in enumerate(layout.layers):
+        products = 3 if index else 2  # no delta goes back to the inputs
+        cost += layer.size * (products * width + REDUCTION * blocks)
+        cost += ACTIVATION * layer.units * width
+    return Plan(False, block, cost + _overhead(layout, lanes))
 
 
-def units_along_lanes(shapes: Shapes, batch: int, lanes: int) -> Plan:
-    cost = 3.0 * sum(divmod(shapes[0][0], lanes)) + 8 * shapes[-1][1]
-    for index, (inputs, units) in enumerate(shapes):
-        width = round_up(units, lanes) / lanes
-        cost += 2 * (inputs + 1) * width + 10 * width + (inputs * (width + REDUCTION) if index else 0)
-    return Plan(True, _block(shapes, batch, 1, least=64), batch * cost + _overhead(shapes, lanes))
+def units_along_lanes(layout: Layout, batch: int, lanes: int) -> Plan:
+    whole_vectors, rest = divmod(layout.inputs, lanes)
+    row_cost = FETCH * (whole_vectors + rest) + TRANSPOSITION * layout.outputs
+    for index, layer in enumerate(layout.layers):
+        width = math.ceil(layer.units / lanes)
+        parameters_per_unit = layer.size // layer.units
+        row_cost += (2 * parameters_per_unit + ACTIVATION) * width
+        if index:
+            row_cost += layer.inputs * (width + REDUCTION)
+    return Plan(True, _block(layout, batch, 1, least=64), batch * row_cost + _overhead(layout, lanes))

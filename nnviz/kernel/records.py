@@ -7,10 +7,24 @@ from __future__ import annotations
 
 import ctypes
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
-if TYPE_CHECKING:
-    from nnviz.kernel.source.machine.vectors import Doubles, Floats, Ints, Vectors
+from nnviz.arrays import Array
+
+T = TypeVar("T")
+
+
+class Pointer(Protocol[T]):
+    def __getitem__(self, index: int) -> T: ...
+    def __setitem__(self, index: int, value: T) -> None: ...
+    def __add__(self, count: int) -> Pointer[T]: ...
+
+
+Vector = Any  # to mypy; Numba infers the real type
+Vectors = Pointer[Vector]
+Floats = Pointer[float]
+Doubles = Pointer[float]
+Ints = Pointer[int]
 
 R = TypeVar("R", bound=type[ctypes.Structure])
 
@@ -147,14 +161,33 @@ class Trainer(ctypes.Structure):
     batch_size: int
     seed: int
     logging: int  # off in a replay, whose history is already known
-    buckets: Log  # step, lowest, mean and highest batch loss
-    marks: Log  # step, training loss, test loss, penalty, rate
-    log_marks_per_doubling: int
+    buckets: Log
+    curve: Log
+    log_points_per_doubling: int
     least_spacing: int
-    doubling_from: int  # each power of two from here on gets a mark, whatever the spacing
+    doubling_from: int  # each power of two from here on is measured, whatever the spacing
     steady_spacing: int
-    goal: float  # stop at the first mark whose training loss is below this
+    goal: float  # stop at the first point of the curve whose training loss is below this
 
 
-BUCKET_COLUMNS = 4
-MARK_COLUMNS = 5
+class Curve(NamedTuple):
+    """The losses on all rows, without dropout, at some of the steps. Each field is a column of the log."""
+
+    step: Array
+    loss: Array  # on the training rows, without the penalty
+    test_loss: Array
+    penalty: Array
+    rate: Array
+
+
+class Buckets(NamedTuple):
+    """The batch losses, gathered so that no spike is lost however long the run."""
+
+    step: Array  # the bucket's last
+    lowest: Array
+    mean: Array
+    highest: Array
+
+
+CURVE_COLUMNS = len(Curve._fields)
+BUCKET_COLUMNS = len(Buckets._fields)

@@ -1,19 +1,33 @@
 """Hands a recipe's settings to the kernel's step loop."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.arrays import Floats
 from nnviz.errors import Error
-from nnviz.experiment import Experiment, choices
-from nnviz.kernel import library, plan, records
+from nnviz.experiment import Experiment
+from nnviz.experiment.layout import Layout
+from nnviz.kernel import codes, library, plan, records
 from nnviz.kernel.buffers import Log, Parameters, Rows, Stop, address
 from nnviz.kernel.network import Network
 from nnviz.kernel.records import Status
 
 COUNTERS = tuple(records.Progress.__annotations__)
+MANY_ROWS = 4096  # the evaluator's blocks are planned for this many
+
+# How often the loss on all rows is measured. See `source/history.py`.
+FORWARD_SPEED_UP = 2.5  # a forward pass gets through this many rows while training takes one
+LEAST_BATCH = 12  # a step with fewer rows takes no less time
+STEADY_RATIO = 25  # a long run trains for at least this many times as long as it measures
+SMALL_WORK = 1e6  # multiply-adds in a measurement: below this, even the first steps each get one
+LARGE_WORK = 2e9  # above this, measuring at each early power of two would keep the user waiting
+DOUBLING_STEPS = 100  # what the measurements may cost while the step doubles: in steps,
+DOUBLING_WORK = 3e7  # and in multiply-adds, where each halving of the points allows four times more
+MOST_POINTS = 32  # in one doubling
 
 
 class TrainingState(NamedTuple):
@@ -22,21 +36,32 @@ class TrainingState(NamedTuple):
     counters: tuple[float, ...]  # the fields of `records.Progress`
     buffers: Floats  # packed parameters, then the optimizer's memories if it has any
 
+    @classmethod
+    def starting_from(cls, parameters: Floats) -> "TrainingState":
+        return cls((0,) * len(COUNTERS), parameters[None])
+
+    @property
+    def parameters(self) -> Floats:
+        values: Floats = self.buffers[Parameters.VALUES]
+        return values
+
 
 class Trainer:
-    def __init__(self, experiment: Experiment, inputs: int, stop: Stop) -> None:
-        self.parameters = p = Parameters([inputs, *(layer.units for layer in experiment.layers)])
+    def __init__(self, experiment: Experiment, layout: Layout, stop: Stop) -> None:
+        self.parameters = Parameters(layout)
+        self.layout = layout
         self.layers = experiment.layers
         self.stop = stop
         self.progress = records.Progress()
         self.buckets = Log(records.BUCKET_COLUMNS)
-        self.marks = Log(records.MARK_COLUMNS)
-        self.evaluator = self.network = self._network(plan.rows_along_lanes(tuple(p.shapes), 4096, p.lanes))
+        self.curve = Log(records.CURVE_COLUMNS)
+        self.evaluator = self._network(plan.rows_along_lanes(layout, MANY_ROWS, self.parameters.lanes))
+        self.network = self.evaluator  # until `set_data` gives the batch size
         self._record = records.Trainer(
             evaluator=address(self.evaluator.record),
             progress=address(self.progress),
             buckets=address(self.buckets.record),
-            marks=address(self.marks.record),
+            curve=address(self.curve.record),
             seed=experiment.seed,
         )
 
@@ -48,53 +73,55 @@ class Trainer:
     ) -> None:
         self.train = self.evaluator.check(Rows(*train))
         self.test = self.evaluator.check(Rows(*test))
-        rows = len(train[0])
+        rows = len(self.train.x)
         if not rows:
             raise ValueError("There are no rows to train on.")
-        self.batch = batch = min(batch or rows, rows)
-        self._batches = Rows(*train, shuffled=shuffle and batch < rows)
-        self.network = self._network(plan.choose(tuple(self.parameters.shapes), batch, self.parameters.lanes))
+        self.batch = min(batch or rows, rows)
+        self._batches = Rows(*train, shuffled=shuffle and self.batch < rows)
+        self.network = self._network(plan.choose(self.layout, self.batch, self.parameters.lanes))
         record = self._record
         record.network = address(self.network.record)
-        record.batch_size = batch
-        record.batches, record.train, record.test = (
-            address(r.record) for r in (self._batches, self.train, self.test)
-        )
+        record.batch_size = self.batch
+        record.batches = address(self._batches.record)
+        record.train = address(self.train.record)
+        record.test = address(self.test.record)
+        self._pace_measurements(rows + len(self.test.x))
 
-        self._pace_marks(rows + len(test[0]))
-
-    def _pace_marks(self, rows: int) -> None:
-        """Decide how often to measure the loss on all rows. See `source/history.py`."""
-        self.mark_cost = cost = max(rows / (2.5 * max(self.batch, 12)), 0.5)  # in steps
-        work = rows * sum((inputs + 1) * units for inputs, units in self.parameters.shapes)
+    def _pace_measurements(self, rows: int) -> None:
+        steps = max(rows / (FORWARD_SPEED_UP * max(self.batch, LEAST_BATCH)), 0.5)
+        work = rows * self.layout.size
+        self.steps_per_measurement = steps  # how many steps take as long as one measurement
         record = self._record
-        record.steady_spacing = 1 << math.ceil(math.log2(25 * cost))  # under 5% of a long run
-        # A small problem can afford a mark at every early step; a large one would be kept waiting.
-        record.least_spacing = 1 if work < 1e6 else record.steady_spacing // 8
-        record.doubling_from = 16 if work < 2e9 else record.least_spacing  # the curve bends most at first
-        record.log_marks_per_doubling = max(int(min(math.log2(100 / cost), 5, math.log(3e7 / work, 4))), 1)
+        record.steady_spacing = 1 << math.ceil(math.log2(STEADY_RATIO * steps))
+        record.least_spacing = 1 if work < SMALL_WORK else record.steady_spacing // 8
+        record.doubling_from = 16 if work < LARGE_WORK else record.least_spacing
+        log_points = min(
+            math.log2(DOUBLING_STEPS / steps), math.log(DOUBLING_WORK / work, 4), math.log2(MOST_POINTS)
+        )
+        record.log_points_per_doubling = max(int(log_points), 1)
 
     def set_rules(self, experiment: Experiment) -> None:
         """Take on the objective, the optimizer and the schedule."""
         optimizer = experiment.optimizer
         schedule = experiment.schedule
-        p = self.parameters
+        parameters = self.parameters
         for network in (self.network, self.evaluator):
             network.set_objective(experiment.training)
         constants = optimizer.constants
         for number, beta in enumerate(constants.pop("betas", ()), start=1):
-            constants |= {f"beta{number}": beta, f"log_beta{number}": math.log(beta or 1e-30)}
+            constants[f"beta{number}"] = beta
+            constants[f"log_beta{number}"] = math.log(beta or 1e-30)
         self._remembers = optimizer.kind != "sgd"
         self._optimizer = records.Optimizer(
-            kind=choices.code(choices.OPTIMIZERS, optimizer.kind),
-            parameters=p.address(p.VALUES),
-            first=p.address(p.FIRST),
-            second=p.address(p.SECOND),
-            gradient=p.address(p.GRADIENT),
-            size=p.size // p.lanes,
+            kind=codes.OPTIMIZERS.index(optimizer.kind),
+            parameters=parameters.address(Parameters.VALUES),
+            first=parameters.address(Parameters.FIRST),
+            second=parameters.address(Parameters.SECOND),
+            gradient=parameters.address(Parameters.GRADIENT),
+            size=parameters.size // parameters.lanes,
             clip_norm=experiment.training.clip_norm or 0,
             learning_rate=optimizer.learning_rate,
-            schedule=choices.code(choices.SCHEDULES, schedule.kind),
+            schedule=codes.SCHEDULES.index(schedule.kind),
             log_factor=math.log(schedule.factor),
             every=schedule.every,
             staircase=schedule.staircase,
@@ -117,16 +144,32 @@ class Trainer:
             raise Error("The run is damaged: its next batch starts outside the data.")
         self._record.logging = logging
         self._record.goal = goal
-        while (status := library.load().train(address(self._record), until)) == Status.LOG_FULL:
-            for log in (self.buckets, self.marks):
+        while True:
+            status = Status(library.load().train(address(self._record), until))
+            if status is not Status.LOG_FULL:
+                return status
+            for log in (self.buckets, self.curve):
                 log.replace(log.rows)
-        return Status(status)
+
+    @contextmanager
+    def unstoppable(self) -> Iterator[None]:
+        """Ignore the stop flag, for work that must not be left half done."""
+        usual = self.stop
+        self._obey(Stop())
+        try:
+            yield
+        finally:
+            self._obey(usual)
+
+    def _obey(self, stop: Stop) -> None:
+        self.stop = stop
+        self.network.obey(stop)
+        self.evaluator.obey(stop)
 
     def state(self) -> TrainingState:
         counters = tuple(getattr(self.progress, name) for name in COUNTERS)
-        return TrainingState(
-            counters, self.parameters.pack(3 if self.progress.age and self._remembers else 1)
-        )
+        has_memories = self._remembers and self.progress.age > 0
+        return TrainingState(counters, self.parameters.pack(3 if has_memories else 1))
 
     def restore(self, state: TrainingState) -> None:
         self.parameters.buffers.fill(0)
@@ -135,13 +178,19 @@ class Trainer:
             setattr(self.progress, name, int(value) if kind == "int" else value)
         self.network.clear()
 
-    def cannot_overflow(self, largest_value: float) -> bool:
-        """A quick proof that the loss is finite, given the data's largest value. False means unsure."""
+    def largest_parameter(self) -> float:
+        """In size. It is NaN if any is."""
         values = self.parameters.buffers[Parameters.VALUES]
-        weight = float(np.maximum(values.max(), -values.min())) + 1
+        return float(np.maximum(values.max(), -values.min()))
+
+    def cannot_overflow(self, largest_value: float) -> bool:
+        """A quick proof that a dense stack's loss is finite, given the data's largest value.
+
+        False means unsure.
+        """
+        weight = self.largest_parameter() + 1
         bound = largest_value + 1
-        for inputs, _ in self.parameters.shapes:
-            bound *= (inputs + 1) * weight  # no activation exceeds |z| + 1
-        return (
-            bound < 1e15 and max(self.evaluator.record.l1, self.evaluator.record.l2) * weight * weight < 1e30
-        )
+        for layer in self.layout.layers:
+            bound *= (layer.inputs + 1) * weight  # no activation exceeds |z| + 1
+        strongest_penalty = max(self.evaluator.record.l1, self.evaluator.record.l2)
+        return bound < 1e15 and strongest_penalty * weight * weight < 1e30

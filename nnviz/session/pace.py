@@ -4,7 +4,8 @@ import math
 from functools import lru_cache
 
 AUTOMATIC = 0.0
-UNLIMITED = math.inf  # any other speed is in steps a second
+UNLIMITED = math.inf
+SPEEDS = (AUTOMATIC, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000, UNLIMITED)  # in steps a second
 
 FIRST_RATE = 3.0
 SECONDS = 10.0

@@ -1,276 +1,195 @@
-"""The window's work: a run, whether it is playing, and the ways back. Only the worker touches it."""
+"""One window's document, with the run that is on screen. Only the worker touches it."""
 
 import itertools
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from nnviz.arrays import Array
+from nnviz.arrays import Floats
 from nnviz.data import sources
 from nnviz.data.dataset import Dataset
 from nnviz.data.examples import Examples
-from nnviz.errors import Diverged
 from nnviz.experiment import Experiment
 from nnviz.kernel.buffers import Stop
-from nnviz.session import pace
-from nnviz.training.lesson import Lesson, Scene
+from nnviz.kernel.records import Curve
+from nnviz.session.playback import Playback
+from nnviz.session.undo import Memento, UndoHistory
+from nnviz.storage.document import Document, Home, Version, version_of
+from nnviz.training.lesson import Lesson
 from nnviz.training.run import Run
-from nnviz.training.timeline import RunState, is_live, with_labels
+from nnviz.training.state import RunState, Start
+from nnviz.training.timeline import is_live, with_labels
 
-UNDO_DEPTH = 200
-UNDO_BYTES = 200_000_000
 TRACES = 3
 
 
-class Start(NamedTuple):
-    """An experiment whose rows have been loaded."""
+class Whereabouts(NamedTuple):
+    """Which document this is, and which of its scenes."""
 
-    experiment: Experiment
-    examples: Examples
-
-
-Document = Experiment | Start | RunState | Lesson
-
-
-class Memento(NamedTuple):
-    state: RunState
-    lesson: Lesson | None
-    traces: tuple[Array, ...]
-    identity: int
-    revision: int
+    home: Home
+    scene: int | None
 
 
 class Session:
-    def __init__(self, document: Document, stop: Stop) -> None:
-        self.stop = stop
-        self.speed = pace.AUTOMATIC
-        self.instant = False
-        self.until: int | None = None  # where to pause; None while paused
-        self.flat_out = False  # get there at full speed, whatever the speed setting
-        self.traces: tuple[Array, ...] = ()  # the marks of earlier attempts
-        self.past: list[Memento] = []
-        self.future: list[Memento] = []
-        self.lesson: Lesson | None = None
-        self.draft: Lesson | None = None  # the lesson last added to, which outlasts opening something else
+    def __init__(
+        self, document: Document, stop: Stop, left: Callable[[Document], object] = lambda document: None
+    ) -> None:
+        """`left` gets each document, as it last was, when another takes its place."""
+        self._stop = stop
+        self._left = left
+        self._revisions = itertools.count(1)
         self._gesture: Hashable = None
-        self._numbers = itertools.count(1)
-        self.identity = self.revision = 0  # which document this is, and which edit of it
+        self.playback = Playback()
+        self.history = UndoHistory()
+        self.traces: tuple[Curve, ...] = ()  # the loss curves of earlier attempts
+        self.draft: Document | None = None  # the lesson being written, which outlasts opening something else
         self._show(document)
 
-    # Playing
+    # The document
 
-    def play(self) -> None:
-        """Play to the recipe's last step; from there, play on without end."""
-        steps = self.run.experiment.training.steps
-        self.until = steps if self.run.step < steps else 10**12
-        self.flat_out = False
-
-    def pause(self) -> None:
-        self.until = None
-
-    def toggle(self) -> None:
-        if self.until is None or (self.flat_out and not self.instant):
-            self.play()
+    def _show(self, document: Document, dataset: Dataset | None = None) -> None:
+        """The one place where content, home and revision are set, so that they cannot come apart."""
+        shown = document.content
+        content = (shown.scene.work or shown.scene.original) if isinstance(shown, Lesson) else shown
+        if isinstance(content, RunState):
+            self.run = Run.from_state(content, self._stop, dataset)
+        elif isinstance(content, Start):
+            self.run = self._new_run(content.experiment, content.examples, content.parameters)
         else:
-            self.pause()
+            self.run = self._new_run(content, None, None)
+        self.lesson = document.lesson
+        self.home = document.home
+        self.revision = document.revision
+        self.playback.pause()
 
-    def take_steps(self, count: int) -> None:
-        pending = self.until if self.until is not None and self.flat_out else self.run.step
-        self.until = pending + count
-        self.flat_out = True
+    def _new_run(
+        self, experiment: Experiment, data: Examples | Dataset | None, parameters: Floats | None
+    ) -> Run:
+        return Run(experiment, data=data, parameters=parameters, stop=self._stop)
 
-    def finish(self) -> None:
-        self.until = max(self.run.experiment.training.steps, self.run.step)
-        self.flat_out = True
+    def document(self) -> Document:
+        state = self.run.state()
+        return Document(self.lesson.with_work(state) if self.lesson else state, self.home, self.revision)
 
-    def skip_to_end(self) -> None:
-        self.seek(self.run.timeline.end)
-        self.finish()
+    @property
+    def version(self) -> Version:
+        return version_of(self.revision, self.run, self.lesson)
 
-    def seek(self, step: int) -> None:
-        self.pause()
-        self.run.seek(min(max(step, 0), self.run.timeline.end))
+    @property
+    def place(self) -> Whereabouts:
+        return Whereabouts(self.home, self.lesson.current if self.lesson else None)
 
-    def advance(self, steps: int) -> None:
-        run = self.run
-        until = self.until or 0
-        goal = self.run.unmet_goal()
-        try:
-            if run.advance(min(run.step + steps, until), goal, call_cost=1e30) or run.step >= until:
-                self.pause()
-        except Diverged:
-            self.pause()
+    @property
+    def is_authoring(self) -> bool:
+        """Whether the lesson on screen is the one being written, so that its originals may change."""
+        return self.draft is not None and self.draft.home is self.home
 
-    def set_instant(self, on: bool) -> None:
-        self.instant = on
-        if on:
-            self.finish()
+    def open(self, document: Document) -> None:
+        """Put another document on screen, or another scene of this one. Undo comes back."""
+        before = self._memento(is_edit=False)
+        self._show(document)  # a refusal leaves everything as it was
+        self.history.record(before)
+        self._gesture = None
+        self.traces = ()
+        self._note_leaving(before.document)
+
+    def revise(self, lesson: Lesson) -> None:
+        """Put this in place of the lesson on screen."""
+        self.open(Document(lesson, self.home, next(self._revisions)))
+
+    def _note_leaving(self, document: Document) -> None:
+        if document.home is not self.home:
+            if self.draft and self.draft.home is document.home:
+                self.draft = document
+            self._left(document)
 
     # Editing
 
-    def edit(self, change: Callable[[Experiment], Experiment], gesture: Hashable = None) -> None:
+    def edit(self, experiment: Experiment, gesture: Hashable = None) -> None:
         """Apply a change live if it can be, and otherwise start again. One gesture is one undo."""
         old = self.run.experiment
-        new = change(old)
-        if new == old:
+        if experiment == old:
             return
-        if with_labels(new, old) != old and (self.instant or self.run.diverged or not is_live(old, new)):
-            self.restart(new, gesture=gesture)
+        changes_training = with_labels(experiment, old) != old
+        can_go_on = is_live(old, experiment) and not (self.playback.instant or self.run.diverged)
+        if changes_training and not can_go_on:
+            self.restart(experiment, gesture=gesture)
             return
-        self._undoably(lambda: self.run.change(new), gesture)
-        if self.instant and new.training.steps != old.training.steps:
-            self.seek(new.training.steps)
-            self.finish()
-        elif self.until == old.training.steps and not self.flat_out:
-            self.play()
+        with self.undoable(gesture):
+            self.run.change(experiment)
+        if experiment.training.steps != old.training.steps:
+            self.playback.follow_new_last_step(self.run)
 
     def restart(
-        self, experiment: Experiment, examples: Examples | Dataset | None = None, gesture: Hashable = None
+        self,
+        experiment: Experiment,
+        data: Examples | Dataset | None = None,
+        gesture: Hashable = None,
+        from_seed: bool = False,
     ) -> None:
+        """Start again from step 0, keeping the view and the pins."""
         old = self.run
-        known = old.dataset if sources.same_rows(old.experiment.data, experiment.data) else None
-        was_playing = self.until is not None and not self.flat_out
-        self._undoably(lambda: self._start(experiment, examples or known), gesture)
-        self.pause()
-        if self.instant:
-            self.finish()
-        elif was_playing:
-            self.play()
+        experiment = experiment.model_copy(update={"view": old.experiment.view})
+        if data is None and sources.same_rows(old.experiment.data, experiment.data):
+            data = old.dataset
+        parameters = None if from_seed else self._scenes_first_weights(experiment)
+        with self.undoable(gesture):
+            self.run = self._new_run(experiment, data, parameters)
+            self.run.pins = old.pins
+        self.playback.follow_new_run(self.run)
 
-    def reset(self) -> None:
-        if self.run.timeline.end or self.run.timeline.events:
-            self.restart(self.run.experiment)
-        self.pause()
+    def _scenes_first_weights(self, experiment: Experiment) -> Floats | None:
+        """A scene may start from trained weights. They serve for as long as it is the same network."""
+        original = self.lesson.scene.original if self.lesson else None
+        if isinstance(original, RunState) and is_live(original.experiment, experiment):
+            return original.parameters
+        return None
 
-    def set_parameter(self, layer: int, row: int, unit: int, value: float, gesture: Hashable = None) -> None:
-        """Set one weight, or a bias if the row is the one after the last input."""
-        weights = self.run.weights
-        design = self.run.experiment.layers
-        if layer < len(weights) and row <= len(weights[layer][0]) and unit < design[layer].units:
-            w, b = (part.astype(float) for part in weights[layer])  # so that too large a value is refused
-            weights[layer] = w, b
-            if row < len(w):
-                w[row, unit] = value
-            else:
-                b[slice(None) if design[layer].bias == "shared" else unit] = value
-            self._undoably(lambda: setattr(self.run, "weights", weights), gesture)
+    def set_view(self, switches: Mapping[str, Any]) -> None:
+        """How the run is shown is saved with it, but is no edit: undo passes over it."""
+        changes = {f"view.{key}": value for key, value in switches.items()}
+        self.run.change(self.run.experiment.changed(changes))
 
-    def _start(self, experiment: Experiment, data: Examples | Dataset | None) -> None:
-        self.run = Run(experiment, data=data, stop=self.stop)
+    # Undo
 
-    def _undoably(
-        self, act: Callable[[], None], gesture: Hashable = None, new_document: bool = False
-    ) -> None:
-        continues = gesture is not None and gesture == self._gesture
-        before = None if continues else self._memento()
+    @contextmanager
+    def undoable(self, gesture: Hashable = None) -> Iterator[None]:
+        """Around an edit of the run on screen. The edit must leave everything as it was if it is refused."""
+        is_continued = gesture is not None and gesture == self._gesture
+        before = None if is_continued else self._memento(is_edit=True)
         run = self.run
-        act()  # a refusal leaves everything as it was
-        if before:
-            self.past.append(before)
-            self._bound_past()
-            marks = before.state.history.marks
-            if new_document:
-                self.traces = ()
-            elif len(marks) > 1 and (self.run is not run or run.timeline.end < before.state.timeline.end):
-                self.traces = (*self.traces, marks)[-TRACES:]
-        self.future.clear()
+        end = run.timeline.end
+        curve = run.history.curve if before else None
+        yield
+        self.history.record(before)
         self._gesture = gesture
-        self.revision = next(self._numbers)
+        self.revision = next(self._revisions)
+        has_lost_steps = self.run is not run or run.timeline.end < end
+        if curve and len(curve.step) > 1 and has_lost_steps:
+            self.traces = (*self.traces, curve)[-TRACES:]
 
-    def _bound_past(self) -> None:
-        sizes: dict[int, int] = {}  # neighbours share most of their arrays
-        for depth, memento in enumerate(reversed(self.past)):
-            state = memento.state
-            arrays = [
-                state.examples.x,
-                *state.history,
-                *(c.state.buffers for c in state.timeline.checkpoints[:64]),
-            ]
-            sizes |= {id(array): array.nbytes for array in arrays}
-            if depth >= UNDO_DEPTH or (depth >= 2 and sum(sizes.values()) > UNDO_BYTES):
-                del self.past[: len(self.past) - depth]
-                return
-
-    def _memento(self) -> Memento:
-        return Memento(self.run.state(), self.lesson, self.traces, self.identity, self.revision)
+    def _memento(self, is_edit: bool) -> Memento:
+        return Memento(self.document(), self.traces, self.draft, is_edit)
 
     def undo(self) -> None:
-        self._travel(self.past, self.future)
+        if self.history.past:
+            self.history.back(self._return_to(self.history.past[-1]))
 
     def redo(self) -> None:
-        self._travel(self.future, self.past)
+        if self.history.future:
+            self.history.forward(self._return_to(self.history.future[-1]))
 
-    def _travel(self, source: list[Memento], other: list[Memento]) -> None:
-        if source:
-            other.append(self._memento())
-            state, self.lesson, self.traces, self.identity, self.revision = source.pop()
-            self.run = Run.from_state(state, self.stop, self.run.dataset)
-            self._gesture = None
-            self.pause()
-
-    # Documents and scenes
-
-    def open(self, document: Document) -> None:
-        if self.lesson and self.draft and self.lesson.title == self.draft.title:
-            self.draft = self.lesson.with_work(self.run.state())
-        self._undoably(lambda: self._show(document), new_document=True)
-        self.identity = self.revision
-        self.revision = 0
-
-    def _show(self, document: Document) -> None:
-        lesson = document if isinstance(document, Lesson) else None
-        if isinstance(document, Lesson):
-            scene = document.scenes[document.current]
-            document = scene.work or scene.original
-        if isinstance(document, RunState):
-            self.run = Run.from_state(document, self.stop)
-        else:
-            self._start(*(document if isinstance(document, Start) else (document, None)))
-        self.lesson = lesson
-        self.pause()
-
-    @property
-    def version(self) -> tuple[int, int]:
-        """Changes whenever there is something new to save."""
-        return self.revision, self.run.timeline.end
-
-    def document(self) -> RunState | Lesson:
-        state = self.run.state()
-        return self.lesson.with_work(state) if self.lesson else state
-
-    def _rearrange(self, lesson: Lesson) -> None:
-        self._undoably(lambda: self._show(lesson), new_document=True)
-
-    def go_to_scene(self, index: int) -> None:
-        if isinstance(lesson := self.document(), Lesson) and 0 <= index < len(lesson.scenes):
-            self._rearrange(replace(lesson, current=index))
-
-    def reset_scene(self) -> None:
-        if self.lesson:
-            self._rearrange(self.lesson.with_work(None))
-
-    def add_scene(self, experiment: Experiment, trained: bool, lesson_title: str) -> None:
-        """Add the work on screen as the last scene, under the title, notes and view of `experiment`."""
-        labelled = with_labels(self.run.experiment, experiment)
-        run = self.run.fork() if trained else Run(labelled, data=self.run.dataset)
-        run.change(labelled)
-        continues = self.draft if self.draft and self.draft.title == lesson_title else None
-        lesson = self.lesson or continues or Lesson("", "", ())
-        scenes = (*lesson.scenes, Scene(run.state()))
-        self._rearrange(replace(lesson, title=lesson_title, scenes=scenes, current=len(scenes) - 1))
-        self.draft = self.lesson
-
-    def describe(self, labels: Mapping[str, Any]) -> None:
-        """Change the title, notes or view. In a lesson they are the scene's own, and so outlast a reset."""
-        self.edit(lambda experiment: experiment.changed(labels))
-        if self.lesson:
-            self.lesson = self.lesson.with_labels(labels)
-
-    def move_scene(self, by: int | None) -> None:
-        """Move the current scene earlier or later, or remove it if `by` is None."""
-        if isinstance(lesson := self.document(), Lesson) and len(lesson.scenes) > 1:
-            scenes = list(lesson.scenes)
-            scene = scenes.pop(lesson.current)
-            place = min(max(lesson.current + (by or 0), 0), len(scenes) - (by is None))
-            scenes[place:place] = [] if by is None else [scene]
-            self._rearrange(replace(lesson, scenes=tuple(scenes), current=place))
+    def _return_to(self, memento: Memento) -> Memento:
+        """Returns the way back from there."""
+        now = self._memento(memento.is_edit)
+        old = self.run
+        self._show(memento.document, old.dataset)
+        self._gesture = None
+        self.traces = memento.traces
+        if memento.is_edit:
+            self.set_view(old.experiment.view.switches)
+            self.run.pins = old.pins
+        elif now.document.home is not self.home:
+            self.draft = memento.draft
+            self._note_leaving(now.document)
+        return now

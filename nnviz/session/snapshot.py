@@ -3,20 +3,33 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from nnviz.arrays import Array, spread
+from nnviz.analysis.findings import Finding
+from nnviz.arrays import Floats, spread
 from nnviz.data.dataset import Dataset
 from nnviz.experiment import Experiment
-from nnviz.kernel.buffers import Rows
-from nnviz.session.session import Session
+from nnviz.experiment.layout import Layout
+from nnviz.kernel.records import Curve
+from nnviz.session.session import Session, Whereabouts
+from nnviz.storage.document import Home, Version
 from nnviz.training.lesson import Lesson
 from nnviz.training.run import Run
-from nnviz.training.timeline import Event, History
+from nnviz.training.state import History, Pin
+from nnviz.training.timeline import Event
 
-Probe = Callable[[Session], Any]  # a view's question, which the worker answers
+Probe = Callable[[Run], Any]  # a view's question, which the worker answers
+
+MEASURED_ROWS = 2500  # for a budget of 1
+RESTING_BUDGET = 50
+
+
+class Kernel(Enum):
+    LOADING = auto()
+    COMPILING = auto()
+    READY = auto()
+    FAILED = auto()
 
 
 class Metrics(NamedTuple):
@@ -31,78 +44,107 @@ class Metrics(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Snapshot:
     serial: int  # of the last command that it reflects
-    ready: bool  # the kernel is loaded
+    kernel: Kernel
+    # The run
     experiment: Experiment
     dataset: Dataset
+    layout: Layout
     step: int
     end: int
     steps_per_epoch: int
-    playing: bool
     diverged: bool
-    speed: float
-    instant: bool
-    metrics: Metrics
     history: History
     start: Experiment
     events: tuple[Event, ...]
-    traces: tuple[Array, ...]
+    pins: tuple[Pin, ...]
+    # Playback
+    playing: bool
+    speed: float
+    instant: bool
+    # The document
+    title: str
+    place: Whereabouts
+    version: Version
     lesson: Lesson | None
-    draft: Lesson | None
+    is_authoring: bool
+    draft_title: str | None
+    traces: tuple[Curve, ...]
     can_undo: bool
     can_redo: bool
-    identity: int
-    revision: int
+    # What was asked of the kernel
     answers: Mapping[str, Any]
 
     @property
-    def place(self) -> tuple[int, int]:
-        """Which document this is, and which of its scenes."""
-        return self.identity, self.lesson.current if self.lesson else -1
+    def ready(self) -> bool:
+        return self.kernel is Kernel.READY
+
+    @property
+    def home(self) -> Home:
+        return self.place.home
+
+    @property
+    def edition(self) -> tuple[Whereabouts, int]:
+        """Changes with each edit, and not with training or looking."""
+        return self.place, self.version.revision
+
+    @property
+    def metrics(self) -> Metrics:
+        metrics: Metrics = self.answers.get("metrics", Metrics())
+        return metrics
+
+    @property
+    def findings(self) -> list[Finding]:
+        findings: list[Finding] = self.answers.get("findings", [])
+        return findings
 
 
-def take(session: Session, serial: int, ready: bool, probes: Mapping[str, Probe]) -> Snapshot:
+def take(session: Session, serial: int, kernel: Kernel, answers: Mapping[str, Any]) -> Snapshot:
     run = session.run
-    playing = session.until is not None
-    with np.errstate(all="ignore"):  # a run on the brink of diverging is worth drawing too
-        metrics = _measure(run, budget=1 if playing else 50) if ready else Metrics()
-        answers = {name: probe(session) for name, probe in probes.items()} if ready else {}
     return Snapshot(
         serial=serial,
-        ready=ready,
+        kernel=kernel,
         experiment=run.experiment,
         dataset=run.dataset,
+        layout=run.layout,
         step=run.step,
         end=run.timeline.end,
         steps_per_epoch=run.steps_per_epoch,
-        playing=playing,
         diverged=run.diverged,
-        speed=session.speed,
-        instant=session.instant,
-        metrics=metrics,
         history=run.history,
         start=run.timeline.start,
         events=tuple(run.timeline.events),
-        traces=session.traces,
+        pins=run.pins,
+        playing=session.playback.is_playing,
+        speed=session.playback.speed,
+        instant=session.playback.instant,
+        title=session.lesson.title if session.lesson else run.experiment.title,
+        place=session.place,
+        version=session.version,
         lesson=session.lesson,
-        draft=session.draft,
-        can_undo=bool(session.past),
-        can_redo=bool(session.future),
-        identity=session.identity,
-        revision=session.revision,
+        is_authoring=session.is_authoring,
+        draft_title=session.draft.title if session.draft else None,
+        traces=session.traces,
+        can_undo=bool(session.history.past),
+        can_redo=bool(session.history.future),
         answers=answers,
     )
 
 
-def _measure(run: Run, budget: float) -> Metrics:
-    evaluator = run.trainer.evaluator
-    most = min(run.lens.affordable_rows(budget), int(2500 * budget))
-    figures = []
-    for x, y in (run.dataset.train, run.dataset.test):
-        if len(x) > most:
-            rows = spread(len(x), most)
-            x = x.take(rows, axis=0)
-            y = y.take(rows, axis=0)
-        loss, outputs = evaluator.loss_and_outputs(Rows(x, y)) if len(x) else (math.nan, y)
-        figures += [loss, run.dataset.score(outputs, y)]
+def measure(run: Run, playing: bool) -> Metrics:
+    budget = 1 if playing else RESTING_BUDGET
+    most = min(run.lens.affordable_rows(budget), MEASURED_ROWS * budget)
+    loss, score = _loss_and_score(run, *run.dataset.train, most)
+    test_loss, test_score = _loss_and_score(run, *run.dataset.test, most)
     exact = max(len(run.dataset.train[0]), len(run.dataset.test[0])) <= most
-    return Metrics._make([*figures, evaluator.penalty(), exact])
+    return Metrics(loss, score, test_loss, test_score, run.penalty(), exact)
+
+
+def _loss_and_score(run: Run, x: Floats, y: Floats, most: int) -> tuple[float, float]:
+    if not len(x):
+        return math.nan, math.nan
+    if len(x) > most:
+        rows = spread(len(x), most)
+        x = x.take(rows, axis=0)
+        y = y.take(rows, axis=0)
+    loss, outputs = run.loss_and_outputs(x, y)
+    return loss, run.dataset.score(outputs, y)

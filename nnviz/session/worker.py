@@ -4,56 +4,71 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Hashable, Mapping
-from typing import NamedTuple
+from concurrent.futures import Future
+from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
+from nnviz.analysis.diagnosis import SteadyDiagnosis
 from nnviz.errors import Cancelled
 from nnviz.kernel import library
 from nnviz.kernel.buffers import Stop
 from nnviz.session import pace, snapshot
-from nnviz.session.session import Document, Session
-from nnviz.session.snapshot import Probe, Snapshot
+from nnviz.session.clock import Stopwatch, smoothed
+from nnviz.session.session import Session
+from nnviz.session.snapshot import Kernel, Probe, Snapshot
+from nnviz.storage.document import Document
 
 FRAME = 1 / 66  # a little ahead of a 60 Hz screen, so that each refresh has something new
+LONGEST_CALL = 0.1  # seconds, however slow the snapshots are
 SNAPSHOT_SHARE = 0.16  # of the time, at most, while training flat out
 
+T = TypeVar("T")
 Command = Callable[[Session], object]
 
 
 class Listener(NamedTuple):
     """Called on the worker's threads."""
 
-    published: Callable[[], None]
-    compiling: Callable[[], None]
-    failed: Callable[[Exception], None]
+    published: Callable[[], object]
+    failed: Callable[[Exception], object]
+    left: Callable[[Document], object]  # another document has taken this one's place
 
 
 class Worker:
     def __init__(self, document: Document, listener: Listener) -> None:
         self._listener = listener
         self._stop = Stop()
+        self._session = Session(document, self._stop, listener.left)
+        self._diagnosis = SteadyDiagnosis()
+        self._failing: set[str] = set()  # the probes whose failure has been reported
+        self._threads: list[threading.Thread] = []
         self._closing = threading.Event()
-        self.session = Session(document, self._stop)  # others may look at it only once the worker is closed
+        self.first_snapshot = snapshot.take(self._session, 0, Kernel.LOADING, {})
+
+        # Shared between threads, under `_wake`.
         self._wake = threading.Condition()
         self._commands: deque[tuple[Command, Hashable]] = deque()
         self._probes: Mapping[str, Probe] = {}
         self._newest: Snapshot | None = None  # the window takes it before another is made
-        self.serial = self._done = 0  # commands sent, and carried out
-        self._ready = False
-        self._stale = True
+        self._kernel = Kernel.LOADING
+        self._stale = True  # something has happened since the last snapshot
         self._interruptible = False
-        self._seconds_per_cost = 3e-10  # measured as it goes
+        self.serial = 0  # commands sent
+        self._done = 0  # and carried out
+
+        # The pace.
+        self._seconds_per_cost = 3e-10  # these two are measured as it goes
+        self._snapshot_seconds = 0.001
         self._owed = 0.0  # steps that the pace has called for
         self._last_frame = time.perf_counter()
-        self._snapshot_seconds = 0.0
-        self._threads = [
-            threading.Thread(target=job, name=f"nnviz{job.__name__}") for job in (self._work, self._load)
-        ]
 
     # For any thread
 
     def start(self) -> None:
-        for thread in self._threads:
-            thread.start()
+        if not self._threads:
+            self._spawn(self._load)
+            self._spawn(self._work)
 
     def send(self, command: Command, replaces: Hashable = None) -> None:
         """Queue a command. It replaces a waiting one with the same key, so stale work is dropped."""
@@ -65,6 +80,20 @@ class Worker:
             if self._interruptible:
                 self._stop.set()
             self._wake.notify()
+
+    def wait_for(self, command: Callable[[Session], T]) -> T:
+        """Queue a command, and wait for its result."""
+        result: Future[T] = Future()
+
+        def carry_out(session: Session) -> None:
+            try:
+                result.set_result(command(session))
+            except Exception as error:
+                result.set_exception(error)
+
+        self.start()
+        self.send(carry_out)
+        return result.result()
 
     def ask(self, probes: Mapping[str, Probe]) -> None:
         """Have these answered in every snapshot from now on."""
@@ -87,111 +116,117 @@ class Worker:
             self._closing.set()
             self._stop.set()
             self._wake.notify()
-        for thread in self._threads:
-            if thread.ident:
-                thread.join()
+        for thread in self._threads:  # the list can grow meanwhile
+            thread.join()
 
-    # On its own threads
+    # Loading the kernel
+
+    def _spawn(self, job: Callable[[], None]) -> None:
+        thread = threading.Thread(target=job, name=f"nnviz{job.__name__}")
+        thread.start()
+        self._threads.append(thread)
 
     def _load(self) -> None:
-        self._guarded(lambda: library.load(self._listener.compiling, self._closing))
+        try:
+            library.load(lambda: self._set_kernel(Kernel.COMPILING), self._closing)
+            self._set_kernel(Kernel.READY)
+        except Cancelled:
+            pass
+        except Exception as error:
+            self._listener.failed(error)
+            self.send(self._give_up)
+
+    def _give_up(self, session: Session) -> None:
+        session.playback.pause()
+        self._set_kernel(Kernel.FAILED)
+
+    def _set_kernel(self, kernel: Kernel) -> None:
         with self._wake:
-            self._ready = library.is_loaded()
+            self._kernel = kernel
             self._stale = True
             self._wake.notify()
+
+    # On its own thread
 
     def _work(self) -> None:
         while True:
             with self._wake:
-                while not (self._commands or self._closing.is_set()) and (delay := self._delay()) != 0:
-                    self._wake.wait(delay)
-                commands = list(self._commands)
-                serial = self.serial
+                self._sleep_until_needed()
+                commands = [command for command, _ in self._commands]
                 self._commands.clear()
-                closing = self._closing.is_set()
-            for command, _ in commands:
-                self._guarded(command, self.session)
-            if closing:
+                serial = self.serial
+                is_closing = self._closing.is_set()
+            for command in commands:
+                self._carry_out(command)
+            if is_closing:
                 return
             if commands:
                 self._done = serial
                 self._stale = True
-            if self._is_playing():
-                self._guarded(self._train, bool(commands))
-            else:
-                self._owed = 1.0
-                self._last_frame = 0.0  # so that Play answers with a step at once
-            if self._stale and self._newest is None:
-                self._guarded(self._publish)
+            try:
+                self._play(after_commands=bool(commands))
+                if self._stale and self._newest is None:
+                    self._publish()
+            except Cancelled:
+                pass
+            except Exception as error:
+                self._session.playback.pause()  # or it would fail again on every frame
+                self._listener.failed(error)
 
-    def _guarded(self, work: Callable[..., object], *arguments: object) -> None:
-        try:
-            work(*arguments)
-        except Cancelled:
-            pass
-        except Exception as error:
-            if work in (self._train, self._publish):  # or it would fail again on every frame
-                self.session.pause()
-                self._stale = bool(self._probes)
-                self._probes = {}
-            self._listener.failed(error)
-
-    def _is_playing(self) -> bool:
-        return self._ready and self.session.until is not None
-
-    def _rate(self) -> float:
-        session = self.session
-        run = self.session.run
-        return (
-            pace.UNLIMITED
-            if session.flat_out
-            else pace.rate(session.speed, run.step, run.experiment.training.steps)
-        )
+    def _sleep_until_needed(self) -> None:
+        while not (self._commands or self._closing.is_set()):
+            delay = self._delay()
+            if delay == 0:
+                return
+            self._wake.wait(delay)
 
     def _delay(self) -> float | None:
         """Seconds until there is something to do, or None to wait for a command."""
         if self._stale and self._newest is None:
             return 0
-        if not self._is_playing():
+        playback = self._session.playback
+        if not (playback.is_playing and self._kernel is Kernel.READY):
             return None
-        rate = self._rate()
+        rate = playback.rate(self._session.run)
         wait = 0 if rate == pace.UNLIMITED else max(FRAME, (1 - self._owed) / rate)
         return max(self._last_frame + wait - time.perf_counter(), 0)
 
+    def _carry_out(self, command: Command) -> None:
+        try:
+            command(self._session)
+        except Cancelled:
+            pass
+        except Exception as error:
+            self._listener.failed(error)
+
+    def _play(self, after_commands: bool) -> None:
+        is_playing = self._session.playback.is_playing
+        if is_playing and self._kernel is Kernel.READY:
+            self._train(after_commands)
+            return
+        if is_playing and self._kernel is Kernel.FAILED:  # Play tries again
+            self._set_kernel(Kernel.LOADING)
+            self._spawn(self._load)
+        self._owed = 1.0  # so that Play answers with a step at once
+        self._last_frame = 0.0
+
     def _train(self, after_commands: bool) -> None:
         """One frame's worth of steps, in one call, during which the window has the interpreter."""
-        run = self.session.run
-        now = time.perf_counter()
-        rate = self._rate()
-        step_seconds = run.trainer.network.plan.cost * self._seconds_per_cost
-        allowed = max(FRAME - self._snapshot_seconds, self._snapshot_seconds / SNAPSHOT_SHARE)
-        if after_commands:  # answer quickly, except that instant mode should answer with the finished run
-            allowed = FRAME if self.session.instant else FRAME / 4
-            if step_seconds > FRAME and self._newest is None:  # even one step would keep the answer waiting
-                return
-        steps = max(int(min(allowed, 0.1) / step_seconds), 1)
-        if rate != pace.UNLIMITED:
-            self._owed += rate * (now - (self._last_frame or now))
-            steps = min(steps, int(self._owed))
-            self._owed = self._owed % 1
-        self._last_frame = now
-        start = run.step
+        run = self._session.run
+        step_seconds = run.step_cost * self._seconds_per_cost
+        if after_commands and step_seconds > FRAME and self._newest is None:
+            return  # even one step would keep their answer waiting
+        affordable = max(int(self._seconds_allowed(after_commands) / step_seconds), 1)
+        steps = min(affordable, self._steps_due())
         if not steps:
             return
+        longest = max(steps * step_seconds, run.measurement_cost * self._seconds_per_cost)
         with self._wake:  # a long call gives way to commands; a short one is left to finish its frame
-            longest = max(steps * step_seconds, run.trainer.mark_cost * step_seconds)
             self._interruptible = longest > 1.5 * FRAME
             if self._interruptible and self._commands:
                 self._stop.set()
         try:
-            fresh = run.step == run.timeline.end
-            began = time.thread_time()
-            self.session.advance(steps)
-            if fresh and (seconds := time.thread_time() - began) > 0.002 and run.step > start:
-                measured = seconds / ((run.step - start) * run.trainer.network.plan.cost)
-                self._seconds_per_cost += 0.3 * (
-                    min(measured, 4 * self._seconds_per_cost) - self._seconds_per_cost
-                )
+            self._timed_steps(int(steps), fills_the_frame=steps == affordable)
         finally:
             with self._wake:
                 self._interruptible = False
@@ -199,14 +234,66 @@ class Worker:
                 if not self._closing.is_set():
                     self._stop.clear()
 
+    def _seconds_allowed(self, after_commands: bool) -> float:
+        if after_commands:  # answer quickly, except that instant mode should answer with the finished run
+            return FRAME if self._session.playback.instant else FRAME / 4
+        return min(max(FRAME - self._snapshot_seconds, self._snapshot_seconds / SNAPSHOT_SHARE), LONGEST_CALL)
+
+    def _steps_due(self) -> float:
+        """Those that the pace has called for since the last frame."""
+        now = time.perf_counter()
+        elapsed = now - (self._last_frame or now)
+        self._last_frame = now
+        rate = self._session.playback.rate(self._session.run)
+        if rate == pace.UNLIMITED:
+            return rate
+        due, self._owed = divmod(self._owed + rate * elapsed, 1)
+        return due
+
+    def _timed_steps(self, steps: int, fills_the_frame: bool) -> None:
+        run = self._session.run
+        start = run.step
+        is_replay = start < run.timeline.end  # it can skip ahead by checkpoints
+        stopwatch = Stopwatch()
+        self._session.playback.advance(run, steps)
+        cost = (run.step - start) * run.step_cost
+        seconds = stopwatch.seconds(expected=cost * self._seconds_per_cost)
+        # The time of a few steps is mostly overhead, and says nothing about many.
+        is_telling = (fills_the_frame and run.step - start == steps) or seconds > FRAME
+        if cost > 0 and is_telling and not is_replay:
+            self._seconds_per_cost = smoothed(self._seconds_per_cost, seconds / cost)
+
     def _publish(self) -> None:
         with self._wake:
             probes = self._probes
-            ready = self._ready
+            kernel = self._kernel
             self._stale = False
-        began = time.thread_time()
-        newest = snapshot.take(self.session, self._done, ready, probes)
-        self._snapshot_seconds += 0.2 * (time.thread_time() - began - self._snapshot_seconds)
+        stopwatch = Stopwatch()
+        answers = self._answers(probes) if kernel is Kernel.READY else {}
+        newest = snapshot.take(self._session, self._done, kernel, answers)
+        self._snapshot_seconds = smoothed(self._snapshot_seconds, stopwatch.seconds(self._snapshot_seconds))
         with self._wake:
             self._newest = newest
         self._listener.published()
+
+    def _answers(self, wanted: Mapping[str, Probe]) -> dict[str, Any]:
+        """A probe that fails loses only its own answer, and is reported once until it works again."""
+        playing = self._session.playback.is_playing
+        probes: dict[str, Probe] = {
+            "metrics": lambda run: snapshot.measure(run, playing),
+            "findings": lambda run: self._diagnosis(run, playing),
+            **wanted,
+        }
+        answers = {}
+        with np.errstate(all="ignore"):  # a run on the brink of diverging is worth drawing too
+            for name, probe in probes.items():
+                try:
+                    answers[name] = probe(self._session.run)
+                    self._failing.discard(name)
+                except Cancelled:
+                    raise
+                except Exception as error:
+                    if name not in self._failing:
+                        self._failing.add(name)
+                        self._listener.failed(error)
+        return answers

@@ -1,12 +1,14 @@
 """The .nnviz container: a zip of one JSON manifest and plain arrays. Nothing in it is ever executed."""
 
+import hashlib
 import io
 import json
+import os
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -15,8 +17,14 @@ from nnviz.arrays import Array
 from nnviz.errors import Error
 
 SUFFIX = ".nnviz"
-VERSION = 1
+VERSION = 2
 MANIFEST = "manifest.json"
+BOUNDED_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}  # the others unpack without a bound
+
+
+class Arrays(Protocol):
+    def add(self, array: Array) -> str:
+        """The name by which the manifest refers to the array."""
 
 
 class Writer:
@@ -24,10 +32,12 @@ class Writer:
         self._arrays: dict[int, tuple[str, Array]] = {}
 
     def add(self, array: Array) -> str:
-        """The name under which the array is stored. Scenes that share their data store it once."""
-        return self._arrays.setdefault(id(array), (f"arrays/{len(self._arrays)}.npy", array))[0]
+        """Scenes and pins that share their data store it once."""
+        name, _ = self._arrays.setdefault(id(array), (f"arrays/{len(self._arrays)}.npy", array))
+        return name
 
-    def save(self, path: files.StrPath, kind: str, content: dict[str, Any]) -> None:
+    def save(self, path: files.StrPath, kind: str, content: dict[str, Any]) -> str:
+        """Returns the file's fingerprint."""
         manifest = {
             "format": "nnviz",
             "version": VERSION,
@@ -45,31 +55,60 @@ class Writer:
                 with package.open(zipfile.ZipInfo(name), "w") as member:
                     np.lib.format.write_array(member, np.ascontiguousarray(array), (1, 0), allow_pickle=False)
         files.write(path, buffer.getvalue())
+        return _fingerprint(package)
 
 
 class Reader:
-    def __init__(self, package: zipfile.ZipFile, kind: str, content: Any) -> None:
+    def __init__(self, package: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
         self._package = package
-        self.kind = kind
-        self.content = content
         self._arrays: dict[str, Array] = {}
+        self.version: int = manifest["version"]
+        self.kind: str = manifest["kind"]
+        self.content = manifest[self.kind]
+        self.fingerprint = _fingerprint(package)
+
+    def add(self, array: Array) -> str:
+        """For a migration, to supply what an earlier version did not store."""
+        name = f"migrated/{len(self._arrays)}"
+        self._arrays[name] = array
+        return name
 
     def array(self, name: str, dtype: str, *shape: int | None) -> Array:
         """The stored array, which must have this type and shape. None matches any length."""
         if name not in self._arrays:
-            content = self._package.read(name)
-            stream = io.BytesIO(content)
-            np.lib.format.read_magic(stream)
-            stored_shape, _, stored_type = np.lib.format.read_array_header_1_0(stream)
-            self._arrays[name] = np.frombuffer(content, stored_type, offset=stream.tell()).reshape(
-                stored_shape
-            )
+            self._arrays[name] = _parse(self._package.read(name))
         array = self._arrays[name]
-        fits = array.ndim == len(shape) and all(
-            want in (None, got) for want, got in zip(shape, array.shape, strict=True)
-        )
-        require(fits and array.dtype == dtype, f"{name} has the wrong shape or type")
+        complaint = f"{name} has the wrong shape or type"
+        require(array.ndim == len(shape) and array.dtype == dtype, complaint)
+        require(all(want in (None, got) for want, got in zip(shape, array.shape, strict=True)), complaint)
         return array
+
+
+def _parse(content: bytes) -> Array:
+    """Without a copy, and without believing the header about how much memory to take."""
+    stream = io.BytesIO(content)
+    np.lib.format.read_magic(stream)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    return np.frombuffer(content, dtype, offset=stream.tell()).reshape(shape)
+
+
+def _fingerprint(package: zipfile.ZipFile) -> str:
+    members = [(member.filename, member.file_size, member.CRC) for member in package.infolist()]
+    return hashlib.sha256(repr(members).encode()).hexdigest()
+
+
+def fingerprint(path: Path) -> str | None:
+    """Changes with the file's content, and not with its date. None if it is no archive.
+
+    A zip lists each member's checksum at its end, so this is quick however large the file.
+    """
+    if not os.path.isfile(path):
+        return None
+    try:
+        with zipfile.ZipFile(path) as package:
+            return _fingerprint(package)
+    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+        return None
 
 
 def require(condition: object, otherwise: str) -> None:
@@ -89,25 +128,22 @@ def opened(path: files.StrPath) -> Iterator[Reader]:
         package = zipfile.ZipFile(io.BytesIO(content))
     members = package.infolist()
     limits.check_bytes(f"Unpacked, {name}", sum(member.file_size for member in members))
-    # Other methods of compression unpack without a bound.
-    if MANIFEST not in package.namelist() or {m.compress_type for m in members} - {
-        zipfile.ZIP_STORED,
-        zipfile.ZIP_DEFLATED,
-    }:
+    methods = {member.compress_type for member in members}
+    if MANIFEST not in package.namelist() or not methods <= BOUNDED_METHODS:
         raise foreign
     with _as_damage(name):
         manifest = json.loads(package.read(MANIFEST))
     if not isinstance(manifest, dict) or manifest.get("format") != "nnviz":
         raise foreign
-    if isinstance(version := manifest.get("version"), int) and version > VERSION:
+    version = manifest.get("version")
+    if isinstance(version, int) and version > VERSION:
         raise Error(
             f"{name} was saved by a newer nnviz, in format version {version}. Update nnviz to open it."
         )
     with _as_damage(name):
-        require(
-            version == VERSION and manifest["kind"] in ("run", "lesson"), "its version or kind is unknown"
-        )
-        yield Reader(package, manifest["kind"], manifest[manifest["kind"]])
+        require(version in range(1, VERSION + 1), "its version is unknown")
+        require(manifest["kind"] in ("run", "lesson"), "its kind is unknown")
+        yield Reader(package, manifest)
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Makes sense of whatever the user names: a preset, a lesson, a link, a recipe, a saved run or a table."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 from nnviz.data import design, sources
@@ -10,18 +9,18 @@ from nnviz.experiment import Data, Experiment, playground
 from nnviz.experiment.sets import DATA_SETS
 from nnviz.experiment.text import PRESETS
 from nnviz.experiment.validation import explained
-from nnviz.session.session import Start
-from nnviz.storage import archive
-from nnviz.training import lesson
+from nnviz.storage import archive, lessons, saved
+from nnviz.storage.document import Document, as_opened
 from nnviz.training.lesson import Lesson
-from nnviz.training.timeline import RunState
+from nnviz.training.state import Start
+
+NAMES = (*PRESETS, *lessons.SHIPPED, *DATA_SETS)
 
 
 def is_table(what: str) -> bool:
-    is_named = what in PRESETS or what in lesson.SHIPPED or playground.is_link(what)
-    return (
-        not is_named and os.path.isfile(what) and Path(what).suffix.lower() not in (".toml", archive.SUFFIX)
-    )
+    if what in PRESETS or what in lessons.SHIPPED or playground.is_link(what):
+        return False
+    return os.path.isfile(what) and Path(what).suffix.lower() not in (".toml", archive.SUFFIX)
 
 
 def table_data(path: str, **settings: object) -> Data:
@@ -29,24 +28,33 @@ def table_data(path: str, **settings: object) -> Data:
         return Data.model_validate({"file": str(Path(path).absolute()), **settings})
 
 
-def load(
-    what: str, progress: sources.Progress = lambda share: None, **table_settings: object
-) -> Start | RunState | Lesson:
+def table_title(path: str) -> str:
+    return Path(path).stem.encode(errors="replace").decode()  # a file's name need not be valid Unicode
+
+
+def load(what: str, progress: sources.Progress = lambda share: None, **table_settings: object) -> Document:
     if is_table(what):
-        return designed(table_data(what, **table_settings), Path(what).stem, progress)
-    if Path(what).suffix.lower() == archive.SUFFIX and not playground.is_link(what):
-        return lesson.load(what)
-    if what in DATA_SETS and what not in PRESETS:
-        return designed(Data(source=what), DATA_SETS[what].label, progress)
-    names: Sequence[str] = [*PRESETS, *lesson.SHIPPED, *DATA_SETS]
-    if what not in names and not playground.is_link(what) and not Path(what).suffix:
-        raise Error(
-            f"There is no preset, lesson, data set or file named {what[:100]!r}. {suggestion(what, names)}"
-        )
-    found = lesson.from_toml(what if what in PRESETS else lesson.SHIPPED.get(what, what))
+        return as_opened(_designed(table_data(what, **table_settings), table_title(what), progress))
+    if playground.is_link(what):
+        return as_opened(_from_toml(what, progress))
+    suffix = Path(what).suffix.lower()
+    if suffix == archive.SUFFIX:
+        return as_opened(*saved.read(what))
+    if what in PRESETS or what in lessons.SHIPPED:
+        return as_opened(_from_toml(lessons.SHIPPED.get(what, what), progress), is_preset=True)
+    if what in DATA_SETS:
+        return as_opened(_designed(Data(source=what), DATA_SETS[what].label, progress), is_preset=True)
+    if not suffix:
+        advice = suggestion(what, NAMES)
+        raise Error(f"There is no preset, lesson, data set or file named {what[:100]!r}. {advice}")
+    return as_opened(_from_toml(what, progress))
+
+
+def _from_toml(what: str | Path, progress: sources.Progress) -> Start | Lesson:
+    found = lessons.from_toml(what)
     return Start(found, sources.load(found.data, progress)) if isinstance(found, Experiment) else found
 
 
-def designed(data: Data, title: str, progress: sources.Progress) -> Start:
+def _designed(data: Data, title: str, progress: sources.Progress) -> Start:
     examples = sources.load(data, progress)
-    return Start(design.default(data, examples, title.encode(errors="replace").decode()), examples)
+    return Start(design.default(data, examples, title), examples)

@@ -1,81 +1,169 @@
-"""Work that is kept without being asked for, so that a quit, a crash or another file loses nothing."""
+"""Work that is kept without being asked for, so that a quit, a crash or another file loses nothing.
+
+A copy is never written over. Each new one gets a new name, and then its document removes the one that
+it had before. So windows that share the folder need no locks: one that finds its copy gone writes another.
+"""
 
 import contextlib
 import json
 import os
-import time
-from dataclasses import dataclass, field
+import uuid
 from pathlib import Path
 from typing import NamedTuple
 
 from nnviz import files
 from nnviz.errors import Error
-from nnviz.storage import archive
-from nnviz.training import lesson
-from nnviz.training.lesson import Lesson
-from nnviz.training.timeline import RunState
+from nnviz.experiment.validation import Section, explained
+from nnviz.storage import archive, saved
+from nnviz.storage.document import Document, Home
+from nnviz.storage.saved import File
+from nnviz.training.lesson import Content
 
-MOST_FILES = 50
+MOST_COPIES = 50
 MOST_BYTES = 2_000_000_000
-Version = tuple[int, int]
+AFTER_CLEARING = 0.8  # the share of the room left in use, so that the question does not come straight back
 
 
-def _new_copy() -> Path:
-    return files.folder("data") / "work" / f"{time.time_ns()}-{os.getpid()}{archive.SUFFIX}"
+class Note(Section):
+    """Lies beside a copy. Without one, the copy counts as unsaved work."""
+
+    title: str = ""
+    path: str | None = None
+    fingerprint: str | None = None
+    unsaved: bool = True
+    unedited_preset: bool = False
 
 
-@dataclass
-class Record:
-    """What the window knows about one document."""
-
-    path: str | None = None  # where Save writes
-    saved: Version | None = None  # the version that is there
-    kept: Version | None = None  # the version in `copy`
-    copy: Path = field(default_factory=_new_copy)
-
-
-class Kept(NamedTuple):
-    copy: Path
-    title: str
-    path: str | None
-    unsaved: bool
+class Copy(NamedTuple):
+    path: Path
+    note: Note
     time: float
+    size: int
+
+    @property
+    def file(self) -> File | None:
+        """The document's own file, as the document last knew it."""
+        note = self.note
+        return File(Path(note.path), note.fingerprint) if note.path and note.fingerprint else None
+
+    def is_spare(self) -> bool:
+        """Whether it holds nothing that is not also in a file, or in a preset."""
+        return not self.note.unsaved and (self.file is None or self.file.is_unchanged())
 
 
-def keep(document: RunState | Lesson, record: Record, version: Version) -> None:
-    title = document.title if isinstance(document, Lesson) else document.experiment.title
+def _folder() -> Path:
+    return files.folder("data") / "work"
+
+
+def _note_path(copy: Path) -> Path:
+    return copy.with_suffix(".json")
+
+
+def write(document: Document, content: Content) -> Path:
+    """A new copy."""
+    file = document.home.file
+    note = {
+        "title": document.title,
+        "path": str(file.path) if file else None,
+        "fingerprint": file.fingerprint if file else None,
+        "unsaved": document.is_unsaved,
+        "unedited_preset": document.is_unedited_preset,
+    }
     with contextlib.suppress(OSError):  # the write says what is wrong
-        record.copy.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # it may hold private tables
-    lesson.save(document, record.copy)
-    note = {"title": title, "path": record.path, "unsaved": version != record.saved}
-    files.write(record.copy.with_suffix(".json"), json.dumps(note).encode())
-    total = 0
-    with contextlib.suppress(OSError):  # another window may be tidying up too
-        # What has been saved elsewhere goes first.
-        for count, old in enumerate(
-            sorted(everything(), key=lambda kept: (kept.copy != record.copy, not kept.unsaved))
-        ):
-            total += old.copy.stat().st_size
-            if count and (count >= MOST_FILES or total > MOST_BYTES):
-                old.copy.unlink()
-                old.copy.with_suffix(".json").unlink()
+        _folder().mkdir(mode=0o700, parents=True, exist_ok=True)  # it may hold private tables
+    copy = _folder() / f"{uuid.uuid4().hex}{archive.SUFFIX}"
+    files.write(_note_path(copy), json.dumps(note).encode())
+    try:
+        saved.save(content, copy)
+    except Error:
+        remove(copy)
+        raise
+    return copy
 
 
-def everything() -> list[Kept]:
+def renew(copy: Path) -> bool:
+    """Make it the newest. False if it has gone."""
+    try:
+        os.utime(copy)
+    except OSError:
+        return False
+    return True
+
+
+def remove(copy: Path) -> None:
+    with contextlib.suppress(OSError):
+        copy.unlink(missing_ok=True)
+        _note_path(copy).unlink(missing_ok=True)
+
+
+def everything() -> list[Copy]:
     """The newest first."""
     found = []
-    for note in (files.folder("data") / "work").glob("*.json"):
-        with contextlib.suppress(Error, OSError, ValueError, TypeError):
-            copy = note.with_suffix(archive.SUFFIX)
-            found.append(Kept(copy, **json.loads(files.read(note)), time=copy.stat().st_mtime))
-    return sorted(found, key=lambda kept: -kept.time)
+    for path in _folder().glob(f"*{archive.SUFFIX}"):
+        with contextlib.suppress(OSError):  # another window has just replaced it
+            status = path.stat()
+            found.append(Copy(path, _read_note(path), status.st_mtime, status.st_size))
+    return sorted(found, key=lambda copy: -copy.time)
 
 
-def restore(kept: Kept) -> tuple[RunState | Lesson, Record]:
-    """If its file has been written since, Save must not overwrite that without asking."""
+def _read_note(copy: Path) -> Note:
     try:
-        is_current = kept.path is not None and Path(kept.path).stat().st_mtime <= kept.time
-    except OSError:
-        is_current = False
-    is_saved = not kept.unsaved and (is_current or kept.path is None)
-    return lesson.load(kept.copy), Record(kept.path if is_current else None, None if is_saved else (-1, -1))
+        with explained():
+            return Note.model_validate(json.loads(files.read(_note_path(copy))))
+    except (Error, ValueError):
+        return Note()
+
+
+def unsaved_work() -> list[Copy]:
+    return [copy for copy in everything() if not copy.is_spare()]
+
+
+def restore(copy: Copy) -> Document:
+    """The document, which goes on with this same copy."""
+    home = Home(copy.file, is_preset=copy.note.unedited_preset, copy=copy.path)
+    document = Document(saved.load(copy.path), home)
+    home.kept = document.moment
+    if copy.is_spare():
+        home.saved = document.version
+    elif home.is_preset:
+        home.saved = document.version._replace(ends=())
+    return document
+
+
+def _fit(copies: list[Copy], share: float = 1) -> bool:
+    return len(copies) <= share * MOST_COPIES and sum(copy.size for copy in copies) <= share * MOST_BYTES
+
+
+def make_room(newest: Path) -> bool:
+    """Remove what can go without asking, as far as is needed. False if that is not enough.
+
+    Work that is saved goes first, and then presets that have only been trained.
+    """
+    copies = everything()
+    own = [copy.note for copy in copies if copy.path == newest]
+    others = [copy for copy in reversed(copies) if copy.path != newest]
+    # The same file or preset, opened once more, needs no second copy.
+    twins = [copy for copy in others if copy.note in own and copy.is_spare()]
+    for copy in twins:
+        remove(copy.path)
+        copies.remove(copy)
+        others.remove(copy)
+    if _fit(copies):
+        return True
+    spare = [copy for copy in others if copy.is_spare()]
+    presets = [copy for copy in others if copy.note.unedited_preset and copy not in spare]
+    for copy in (*spare, *presets):
+        remove(copy.path)
+        copies.remove(copy)
+        if _fit(copies):
+            return True
+    return False
+
+
+def oldest_to_clear() -> list[Copy]:
+    """The unsaved work that would have to go to make room. Only the user can decide that."""
+    copies = everything()
+    oldest = []
+    while len(copies) > 1 and not _fit(copies, AFTER_CLEARING):
+        oldest.append(copies.pop())
+    return oldest

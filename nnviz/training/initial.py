@@ -9,6 +9,7 @@ from numpy.random import RandomState
 
 from nnviz.arrays import Array, Floats
 from nnviz.experiment import Experiment, choices
+from nnviz.experiment.layout import Layout
 
 INITIALIZERS: dict[str, Callable[[RandomState, int, int], Array]] = {
     "he": lambda random, inputs, units: random.normal(0, sqrt(2 / inputs), (inputs, units)),
@@ -24,20 +25,19 @@ INITIALIZERS: dict[str, Callable[[RandomState, int, int], Array]] = {
 _local = threading.local()
 
 
-def initial_parameters(experiment: Experiment, inputs: int) -> Floats:
-    """Each layer's W and then its b, in one flat array."""
+def initial_parameters(experiment: Experiment, layout: Layout) -> Floats:
     if not hasattr(_local, "random"):
         _local.random = RandomState()  # making one takes as long as a small run; seeding it does not
     random = _local.random
-    parts = []
     random.seed(experiment.seed)
-    for layer in experiment.layers:
-        automatic = "he" if layer.activation in choices.RECTIFIERS else "glorot"
-        weights = INITIALIZERS[automatic if layer.init == "auto" else layer.init](random, inputs, layer.units)
-        biases = np.zeros(layer.units)
-        if layer.bias != "none":
-            count = 1 if layer.bias == "shared" else layer.units
-            biases[:] = random.normal(0, 1, count) if layer.bias_init == "normal" else layer.bias_init
-        parts += [weights.ravel(), biases]
-        inputs = layer.units
-    return np.concatenate(parts, dtype=np.float32)
+    parameters = np.zeros(layout.size, np.float32)
+    for design, layer in zip(experiment.layers, layout.layers, strict=True):
+        name = design.init
+        if name == "auto":
+            name = "he" if design.activation in choices.RECTIFIERS else "glorot"
+        parameters[layer.weight.span] = INITIALIZERS[name](random, layer.inputs, layer.units).ravel()
+        if layer.bias.free and design.bias_init == "normal":
+            parameters[layer.bias.span] = random.normal(0, 1, layer.bias.free)
+        elif layer.bias.free:
+            parameters[layer.bias.span] = design.bias_init
+    return parameters

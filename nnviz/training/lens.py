@@ -1,18 +1,21 @@
 """Looks inside a run, through the same forward and backward pass that train it."""
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
 
 from nnviz.arrays import Floats, Weights, spread
+from nnviz.experiment.layout import Tensor
 from nnviz.kernel.buffers import Parameters, Rows
 from nnviz.kernel.network import LayerTrace, Network
 from nnviz.kernel.plan import Plan
 from nnviz.kernel.records import Status
 from nnviz.kernel.trainer import Trainer
 
-LOOK_COST = 2e7  # multiply-adds that a look may cost: about half a millisecond
-_BLOCK_VALUES = 500_000
+LOOK_COST = 2e7  # the multiply-adds that a budget of 1 allows: about half a millisecond
+BLOCK_VALUES = 500_000
 
 
 class Update(NamedTuple):
@@ -24,15 +27,19 @@ class Update(NamedTuple):
 class Lens:
     def __init__(self, trainer: Trainer) -> None:
         self._trainer = trainer
-        shapes = trainer.parameters.shapes
-        self._size = sum((inputs + 1) * units for inputs, units in shapes)
-        self._block = min(max(_BLOCK_VALUES // (shapes[0][0] + sum(units for _, units in shapes)), 16), 1024)
-        self._network = Network(
-            trainer.parameters, trainer.layers, Plan(False, self._block, 0), trainer.stop, keep_z=True
-        )
+        values_per_row = trainer.layout.inputs + trainer.layout.units
+        self._block = min(max(BLOCK_VALUES // values_per_row, 16), 1024)
+        plan = Plan(units_along_lanes=False, block=self._block, cost=0)
+        self._network = Network(trainer.parameters, trainer.layers, plan, trainer.stop, keep_z=True)
+
+    def values(self, tensor: Tensor) -> Floats:
+        """The tensor itself, not a copy, so read it at once."""
+        values: Floats = self._trainer.parameters.views[tensor][Parameters.VALUES]
+        values.flags.writeable = False
+        return values
 
     def affordable_rows(self, budget: float = 1) -> int:
-        return max(int(budget * LOOK_COST / self._size), 16)
+        return max(int(budget * LOOK_COST / self._trainer.layout.size), 16)
 
     def sample(self, most: int = 1024, budget: float = 1, test: bool = False) -> tuple[Floats, Floats]:
         """Rows from all over the data, as many as one trace can take."""
@@ -42,20 +49,18 @@ class Lens:
 
     def activations(self, x: Floats) -> list[Floats]:
         """Every layer's output, as (rows, units)."""
-        blocks = [
-            self._network.activations(x[start : start + self._block])
-            for start in range(0, len(x), self._block)
-        ]
-        return (
-            blocks[0] if len(blocks) == 1 else [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
-        )
+        if len(x) <= self._block:
+            return self._network.activations(x)
+        starts = range(0, len(x), self._block)
+        blocks = [self._network.activations(x[start : start + self._block]) for start in starts]
+        return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
     def trace(self, x: Floats, y: Floats, penalized: bool = True) -> tuple[float, list[LayerTrace]]:
-        mine = self._network.record
-        theirs = self._trainer.evaluator.record
-        mine.loss = theirs.loss
-        mine.l1 = theirs.l1 * penalized
-        mine.l2 = theirs.l2 * penalized
+        objective = self._trainer.evaluator.record
+        record = self._network.record
+        record.loss = objective.loss
+        record.l1 = objective.l1 if penalized else 0
+        record.l2 = objective.l2 if penalized else 0
         return self._network.trace(Rows(x, y))
 
     def next_update(self) -> Update | None:
@@ -69,3 +74,18 @@ class Lens:
             return Update(rows, trainer.parameters.layers(Parameters.GRADIENT), trainer.parameters.layers())
         finally:
             trainer.restore(state)
+
+    @contextmanager
+    def mixing(self, basis: Sequence[Floats]) -> Iterator[Callable[[Floats], object]]:
+        """Gives a function that sets the parameters to a weighted sum of these. They are put back after."""
+        parameters = self._trainer.parameters
+        values = parameters.buffers[Parameters.VALUES]
+        original = values.copy()
+        try:
+            padded = np.empty((len(basis), len(values)), np.float32)
+            for row, packed in enumerate(basis):
+                parameters.unpack(packed[None])
+                padded[row] = values
+            yield lambda shares: np.dot(shares, padded, out=values)
+        finally:
+            values[:] = original

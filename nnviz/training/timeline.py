@@ -1,11 +1,11 @@
 """A run's past: a start, a log of events, and checkpoints from which any step can be replayed."""
 
+import copy
 from bisect import bisect_right
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from nnviz.arrays import Array, Floats
-from nnviz.data.examples import Examples
 from nnviz.experiment import Experiment
 from nnviz.kernel.trainer import TrainingState
 
@@ -14,12 +14,17 @@ CHECKPOINT_COUNT = 4096
 FIRST_SPACING = 2e7  # work between checkpoints, in the units of `Plan.cost`: about 5 ms
 
 
+class Assignment(NamedTuple):
+    positions: Array  # in the packed parameters
+    values: Floats
+
+
 class Event(NamedTuple):
     """Something done to the run at a step: new settings, or new values for some parameters."""
 
     step: int
     experiment: Experiment  # as it stands from here on
-    weights: tuple[Array, Floats] | None = None  # positions in the packed parameters, and their values
+    weights: Assignment | None = None
 
 
 class Checkpoint(NamedTuple):
@@ -27,51 +32,77 @@ class Checkpoint(NamedTuple):
     events: int  # how many of the log's events it already includes
     state: TrainingState
 
+    @property
+    def moment(self) -> tuple[int, int]:
+        """Checkpoints are in the order of this."""
+        return self.step, self.events
 
-@dataclass
+
 class Timeline:
-    start: Experiment
-    checkpoints: list[Checkpoint]
-    events: list[Event] = field(default_factory=list)
-    end: int = 0  # the furthest step reached
-    diverged: bool = False  # the step after `end` blows up
-    spacing: float = FIRST_SPACING
+    def __init__(
+        self, start: Experiment, checkpoints: list[Checkpoint], events: Iterable[Event] = ()
+    ) -> None:
+        self.start = start
+        self.events = list(events)
+        self.end = checkpoints[-1].step  # the furthest step reached
+        self.diverged = False  # the step after `end` blows up
+        self.spacing = FIRST_SPACING
+        self._hold(checkpoints)
+
+    def _hold(self, checkpoints: list[Checkpoint]) -> None:
+        self.checkpoints = checkpoints
+        self._bytes = sum(kept.state.buffers.nbytes for kept in checkpoints)
 
     def copy(self) -> "Timeline":
-        return replace(self, checkpoints=list(self.checkpoints), events=list(self.events))
+        other = copy.copy(self)
+        other.checkpoints = list(self.checkpoints)
+        other.events = list(self.events)
+        return other
 
     def experiment_after(self, events: int) -> Experiment:
         return self.events[events - 1].experiment if events else self.start
 
+    def _count_up_to(self, step: int) -> int:
+        return bisect_right(self.checkpoints, step, key=lambda kept: kept.step)
+
     def nearest(self, step: int) -> Checkpoint:
         """The last checkpoint that is not after the step."""
-        return self.checkpoints[bisect_right(self.checkpoints, step, key=lambda kept: kept.step) - 1]
+        return self.checkpoints[self._count_up_to(step) - 1]
 
-    def insert(self, checkpoint: Checkpoint) -> None:
-        place = bisect_right(self.checkpoints, checkpoint[:2], key=lambda kept: kept[:2])
-        if self.checkpoints[place - 1][:2] != checkpoint[:2]:
+    def keep(self, checkpoint: Checkpoint) -> bool:
+        """Add a checkpoint. True if others had to go, to stay within the budget.
+
+        The first, the last and this one stay, whatever their size.
+        """
+        place = bisect_right(self.checkpoints, checkpoint.moment, key=lambda kept: kept.moment)
+        if self.checkpoints[place - 1].moment != checkpoint.moment:
             self.checkpoints.insert(place, checkpoint)
-
-    def keep(self, checkpoint: Checkpoint) -> None:
-        """Add the newest checkpoint. Past the budget, every other one goes and the spacing doubles."""
-        self.insert(checkpoint)
-        if len(self.checkpoints) > min(CHECKPOINT_BYTES // checkpoint.state.buffers.nbytes, CHECKPOINT_COUNT):
-            self.checkpoints[1:] = self.checkpoints[:0:-2][::-1]
-            self.spacing *= 2
+            self._bytes += checkpoint.state.buffers.nbytes
+        count = len(self.checkpoints)
+        while self._bytes > CHECKPOINT_BYTES or len(self.checkpoints) > CHECKPOINT_COUNT:
+            needed = {self.checkpoints[0].moment, self.checkpoints[-1].moment, checkpoint.moment}
+            spare = [kept.moment for kept in self.checkpoints if kept.moment not in needed]
+            if not spare:
+                break
+            every_other = set(spare[::-2])
+            self._hold([kept for kept in self.checkpoints if kept.moment not in every_other])
+        return len(self.checkpoints) < count
 
     def cut(self, step: int) -> None:
         """Forget everything after the step."""
-        del self.checkpoints[bisect_right(self.checkpoints, step, key=lambda kept: kept.step) :]
+        if self.checkpoints[-1].step > step:
+            self._hold(self.checkpoints[: self._count_up_to(step)])
         del self.events[bisect_right(self.events, step, key=lambda event: event.step) :]
         self.end = step
         self.diverged = False
 
     def relabel(self, source: Experiment) -> None:
         """Take over what does not affect the weights. That belongs to the whole run, not to a step."""
-        self.start = with_labels(self.start, source)
-        self.events = [
-            event._replace(experiment=with_labels(event.experiment, source)) for event in self.events
-        ]
+        if _labels(self.start) != _labels(source):
+            self.start = with_labels(self.start, source)
+            self.events = [
+                event._replace(experiment=with_labels(event.experiment, source)) for event in self.events
+            ]
 
 
 def _labels(experiment: Experiment) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -92,24 +123,4 @@ def with_labels(experiment: Experiment, source: Experiment) -> Experiment:
 
 def is_live(old: Experiment, new: Experiment) -> bool:
     """Whether a running network can take the change, rather than start again."""
-    same_data = all(value == getattr(new.data, key) for key, value in old.data if key != "edits")
-    return same_data and old.layers == new.layers and old.seed == new.seed
-
-
-class History(NamedTuple):
-    marks: Array  # step, training loss, test loss, penalty, rate; on all rows, without dropout
-    buckets: Array  # last step, and the lowest, mean and highest batch loss since the bucket before
-
-
-@dataclass(frozen=True, eq=False)
-class RunState:
-    """A whole run as a value: what undo keeps, what a background job starts from, and what a file holds."""
-
-    examples: Examples
-    timeline: Timeline  # with a checkpoint at `step`
-    history: History
-    step: int
-
-    @property
-    def experiment(self) -> Experiment:
-        return self.timeline.experiment_after(self.timeline.nearest(self.step).events)
+    return old.data.equals_but_for_edits(new.data) and old.layers == new.layers and old.seed == new.seed

@@ -5,6 +5,7 @@ import pytest
 
 import nnviz
 from nnviz.analysis import landscape, path, probes, step_through
+from nnviz.experiment.layout import Place
 from nnviz.kernel.buffers import Stop
 from tests.helpers import changed, design, eventful_run, flat, same_weights, trained
 from tests.kernel import twin
@@ -69,14 +70,14 @@ def test_the_gradients_history_ends_at_the_present_gradient():
     assert (steps[0], steps[-1]) == (0, 1000) and sizes[-1] == pytest.approx(now, rel=1e-4)
 
 
-@pytest.mark.parametrize("places", [None, (landscape.Place(0, 1, 3), landscape.Place(1, 16, 0))])
+@pytest.mark.parametrize("places", [None, (Place(0, "weight", 3, 1), Place(1, "bias", 0))])
 def test_the_landscape_is_the_real_loss(places):
     run = trained("xor")
     first, *_, found = landscape.survey(run.state(), Stop(), places, size=32)
     assert first.done < found.done == 1 and np.isfinite(found.losses).all()
     assert found.locate(run) == pytest.approx(found.path[-1], abs=1e-4)
     assert found.explained is None if places else 0.9 < found.explained <= 1
-    run.trainer.parameters.unpack((found.origin + [found.across[5], found.up[21]] @ found.axes)[None])
+    run.assign((found.origin + [found.across[5], found.up[21]] @ found.axes).astype(np.float32))
     assert found.losses[21, 5] == pytest.approx(run.loss(), rel=1e-4)
 
 

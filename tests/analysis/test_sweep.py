@@ -46,9 +46,9 @@ def test_wilsons_interval_matches_a_published_case():
 @pytest.mark.parametrize("what", ["optimizers", "activations"])
 def test_a_race_starts_everyone_from_the_same_weights(what):
     experiment = design((8,), (1,), data={"source": "xor"}, training__steps=0)
-    start = nnviz.Run(experiment).weights
+    start = nnviz.Run(experiment).parameters
     results = outcomes(experiment, sweep.race(experiment, start, what), keep=lambda run: flat(run.weights))
-    assert len(results) >= 6 and all((outcome.kept == flat(start)).all() for outcome in results)
+    assert len(results) >= 6 and all((outcome.kept == start).all() for outcome in results)
 
 
 def test_a_sweep_can_be_cancelled():

@@ -105,7 +105,7 @@ def shapes(options):
         noisy = case % 3 == 2
         e, x, y = random_problem(random, widest=300 if case % 4 == 3 else 32, noisy=noisy)
         run = nnviz.Run(e, x, y)
-        steps = int(np.clip(4e8 / run.trainer.network.plan.cost, 100, 100_000))
+        steps = int(np.clip(4e8 / run.step_cost, 100, 100_000))
         ours, theirs = race(lambda e=e, run=run: nnviz.Run(e, data=run.dataset), steps, repeats=3)
         sizes = [x.shape[1], *(layer.units for layer in e.layers)]
         batch = e.training.batch_size

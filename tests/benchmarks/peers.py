@@ -61,7 +61,7 @@ def with_jax(run, steps):
     It is spared shuffling, the short last batch, the all-rows losses and the checkpoints.
     """
     e = run.experiment
-    batch = run.trainer.batch
+    batch = run.batch_size
     x, y = (
         jnp.asarray(t[: len(t) // batch * batch].reshape(-1, batch, t.shape[1])) for t in run.dataset.train
     )

@@ -33,11 +33,11 @@ def command(*arguments):
 def table_jobs(scale, folder):
     table = write_table(folder / "table.csv", 100_000 * scale)
     saved = folder / "run.nnviz"
-    start = opening.load(str(table))
+    start = opening.load(str(table)).content
     run = nnviz.Run(start.experiment, data=start.examples)
     run.train(2000)
     return {
-        "import": lambda: opening.load(str(table)),
+        "import": lambda: opening.load(str(table)).content,
         "predict": lambda: run.predict(start.examples.x),
         "save": lambda: run.save(saved),
         "open": lambda: nnviz.Run.load(saved),

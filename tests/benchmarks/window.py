@@ -12,9 +12,11 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 import nnviz
+from nnviz import limits
 from nnviz.gui.dialogs.table import TableDialog
 from nnviz.gui.pages.tabs import PAGES
 from nnviz.session import pace
+from nnviz.session.commands import playing
 from nnviz.training.run import Run
 from tests.benchmarks.kernel import WORKLOADS, design
 from tests.benchmarks.report import main, report, seconds
@@ -61,9 +63,9 @@ class Watched(Driver, QObject):
 
     def flat_out(self):
         def command(session):
-            session.speed = pace.UNLIMITED
-            session.until = 10**12
-            session.flat_out = False
+            session.playback.speed = pace.UNLIMITED
+            session.playback.play(session.run)
+            session.playback.until = limits.STEPS
 
         self.controller.send(command)
 
@@ -128,7 +130,7 @@ def frames(_):
             app.settle()
             app.flat_out()
             for page in pages:
-                app.window.open_page(page)
+                app.window.commands.open_page(page)
                 report_frames(f"{name}, {page}", app)
 
 
@@ -176,25 +178,25 @@ def instant(_):
 
 def exploring(_):
     with Watched("xor") as app:
-        app.window.open_page("seeds")
+        app.window.commands.open_page("seeds")
         took, stall = app.longest_stall(lambda: (app.window.lab.try_seeds(1000), app.settle()))
         solved = np.mean([outcome.data_loss < 0.01 for outcome in app.window.lab.seeds.outcomes])
         report("1,000 seeds of xor", took, "s", at_most=2, note=f"{solved:.0%} solved, stall {stall:.0f} ms")
-        app.window.open_page("loss")
-        app.controller.send(lambda session: session.take_steps(1_000_000))
+        app.window.commands.open_page("loss")
+        app.controller.send(playing.take_steps, 1_000_000)
         app.wait(lambda: app.snapshot.step == 1_000_000)
         times = [
-            app.answer(lambda step=step: app.controller.send(lambda session: session.seek(step)))
+            app.answer(lambda step=step: app.controller.send(playing.seek, step))
             for step in np.random.default_rng(0).integers(1_000_000, size=30)
         ]
         report("slowest seek in a million steps of xor", max(times), "ms", at_most=50)
     for name in TUTORIALS:
         with Watched(name) as app:
-            app.window.open_page("landscape")
+            app.window.commands.open_page("landscape")
             app.finish()
-            app.window.open_page("loss")
+            app.window.commands.open_page("loss")
             app.key("Ctrl+Right")
-            took = seconds(lambda app=app: (app.window.open_page("landscape"), app.settle()))
+            took = seconds(lambda app=app: (app.window.commands.open_page("landscape"), app.settle()))
             assert app.window.lab.landscape.done == 1
             report(f"{name}: 64 × 64 landscape", 1000 * took, "ms", at_most=200)
 

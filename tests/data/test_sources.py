@@ -4,7 +4,7 @@ import pytest
 import nnviz
 from nnviz.data import design as designs
 from nnviz.data import sources
-from nnviz.data.dataset import with_points
+from nnviz.data.edits import with_points
 from nnviz.data.formula import Formula, FormulaError
 from nnviz.experiment import Data, choices
 from nnviz.experiment.sets import DATA_SETS

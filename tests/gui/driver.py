@@ -36,6 +36,7 @@ class Driver:
     def __init__(self, what, size=(1280, 720)):
         self.window = application.first_window(what)
         self.controller = self.window.controller
+        self.is_deleted = False
         self.errors = []
         self.notices = []
         self.controller.noticed.connect(
@@ -56,7 +57,7 @@ class Driver:
 
     @property
     def page(self):
-        tabs = self.window.tabs
+        tabs = self.window.workspace.views.tabs
         return tabs.pages[tabs.current]
 
     def wait(self, condition, seconds=120):
@@ -68,7 +69,7 @@ class Driver:
     def ask(self, question):
         """The answer to a question about the session, from the worker."""
         answers = []
-        self.controller.fetch(question, answers.append)
+        self.controller.fetch(answers.append, question)
         self.wait(lambda: answers)
         return answers[0]
 
@@ -142,18 +143,19 @@ class Driver:
     def choose_file(self, path, jobs=True):
         """Answer the file dialog that is open, and wait for any writing."""
         dialog = self.dialog(QFileDialog)
-        written = []
         dialog.fileSelected.emit(str(path))
         dialog.close()
+        self.wait_for_files(jobs)
+
+    def wait_for_files(self, jobs=True):
         self.settle(jobs)
-        self.window.documents.write(lambda: written.append(True))
-        self.wait(lambda: written)
+        self.controller.keeper.unkept()
         self.settle(jobs)
 
     def close(self):
-        if self.controller.closed:
-            return
-        self.window.close()
-        self.window.deleteLater()
-        pause(0)
-        gc.collect()
+        if not self.is_deleted:
+            self.is_deleted = True
+            self.window.quit_regardless()
+            self.window.deleteLater()
+            pause(0)
+            gc.collect()

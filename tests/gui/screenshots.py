@@ -25,7 +25,7 @@ PICTURES = {
 
 def take(name, what, theme, keys):
     app = Driver(what, (1440, 810))
-    app.window.set_theme(theme)
+    app.window.appearance.set_theme(theme)
     if name == "presentation":
         app.key("F11")
     app.finish()

@@ -24,7 +24,8 @@ from nnviz.gui.kit.widgets import Picker, Slider
 from nnviz.gui.plotting import pictures
 from nnviz.gui.plotting.canvas import Canvas
 from nnviz.gui.plotting.plot import Plot
-from nnviz.training import lesson
+from nnviz.session.commands import playing
+from nnviz.storage import lessons
 from tests.gui.driver import LEFT, Driver, pause, pixels
 
 TYPED = [
@@ -77,7 +78,8 @@ class Stress:
         return QPoint(self.chance.randint(0, widget.width()), self.chance.randint(0, widget.height()))
 
     def press(self):
-        if button := self.some(QAbstractButton):
+        button = self.some(QAbstractButton)
+        if button:
             button.click()
 
     def choose(self):
@@ -100,23 +102,23 @@ class Stress:
             QTest.mouseRelease(widget, LEFT, pos=self.place(widget))
 
     def menu(self):
-        names = [name for name in self.app.window._actions if name not in ("quit", "log")]
+        names = [name for name in self.app.window.commands.entries if name not in ("quit", "log")]
         self.trail.append(name := self.chance.choice(names + ["undo", "redo", "play", "end"] * 4))
         self.app.window.perform(name)
 
     def file(self):
         window = self.app.window
-        saved = str(self.folder / f"{self.chance.randrange(3)}.nnviz")
+        path = str(self.folder / f"{self.chance.randrange(3)}.nnviz")
         things = [
             *PRESETS,
-            *lesson.SHIPPED,
+            *lessons.SHIPPED,
             *DATA_SETS,
             *[str(self.folder / name) for name in TABLES] * 3,
-            *[saved] * 20,
+            *[path] * 20,
         ]
         match self.chance.randrange(8):
             case 0 | 1:
-                window.documents.save(saved)
+                window.documents.save(Path(path))
             case 2:
                 window.documents.export(str(self.folder / "export"), self.chance.choice(list(export.FORMATS)))
             case 3 if shown := pictures.pictures_in(window.workspace.views):
@@ -138,7 +140,7 @@ class Stress:
         for name in list(app.controller.jobs.running):
             app.controller.jobs.cancel(name)
         app.settle(jobs=False)
-        app.controller.send(lambda session: session.pause())
+        app.controller.send(playing.pause)
         app.settle(jobs=False)
         assert (app.snapshot.step, app.experiment) == app.ask(
             lambda session: (session.run.step, session.run.experiment)

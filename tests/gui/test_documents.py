@@ -20,8 +20,7 @@ from nnviz.gui.dialogs.gallery import Gallery
 from nnviz.gui.dialogs.scene import SceneDialog
 from nnviz.gui.kit import theme
 from nnviz.gui.plotting import pictures
-from nnviz.storage import recovery
-from nnviz.training import lesson
+from nnviz.storage import recovery, saved
 from tests.helpers import FIXTURES, changed, same_weights, trained
 
 
@@ -63,8 +62,10 @@ def test_work_is_kept_without_a_quit(start, monkeypatch):
     monkeypatch.setattr("nnviz.gui.link.documents.KEEP_MILLISECONDS", 10)
     app = start("xor")
     app.finish()
-    app.wait(lambda: [kept for kept in recovery.everything() if recovery.restore(kept)[0].step == 1500], 30)
-    assert recovery.everything()[0].unsaved
+    app.wait(
+        lambda: [copy for copy in recovery.everything() if recovery.restore(copy).content.step == 1500], 30
+    )
+    assert recovery.everything()[0].note.unsaved
 
 
 def test_the_export_dialog_previews_each_format_and_exports_the_step_on_screen(start, tmp_path):
@@ -174,7 +175,7 @@ def test_a_teacher_builds_a_lesson_and_a_student_hands_it_in(start, tmp_path):
     assert (app.experiment.title, app.snapshot.step) == ("After", 1500)
     app.key("Ctrl+Shift+S")
     app.choose_file(tmp_path / "handed-in.nnviz")
-    first = lesson.load(tmp_path / "handed-in.nnviz").scenes[0]
+    first = saved.load(tmp_path / "handed-in.nnviz").scenes[0]
     assert [each.experiment.optimizer.learning_rate for each in (first, first.work)] == [0.01, 0.5]
 
 

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QApplication, QC
 from nnviz.experiment.text import PRESETS
 from nnviz.gui.kit import theme
 from nnviz.session import pace
+from nnviz.session.commands import playing
 from tests.gui.driver import count, pixels
 from tests.helpers import changed, flat, trained
 
@@ -53,7 +54,7 @@ def test_the_surface_has_each_rows_colour_under_it(start):
 @pytest.mark.parametrize("look", ["light", "dark"])
 def test_every_preset_paints_and_fits_a_small_screen(start, look):
     app = start("parabola", (1280, 640))
-    app.window.set_theme(look)
+    app.window.appearance.set_theme(look)
     for preset in PRESETS:
         app.window.files.open(preset)
         app.settle()
@@ -160,7 +161,7 @@ def test_the_loss_curve_rewinds_and_a_change_branches(start):
     assert abs((step := app.snapshot.step) - 300) < 3 and app.snapshot.end == 1500
     assert weights(app) == flat(trained(changed("xor", training__steps=step)).weights).tobytes()
     app.pick("Optimizer", "SGD")
-    assert app.snapshot.end == step and app.snapshot.traces[-1][-1, 0] > 1400
+    assert app.snapshot.end == step and app.snapshot.traces[-1].step[-1] > 1400
 
 
 def test_the_wheel_leaves_a_control_without_the_focus_alone(start):
@@ -201,7 +202,7 @@ def test_an_unexpected_error_is_logged_and_shown_and_the_app_carries_on(start, c
 def test_quitting_in_mid_training_ends_every_thread(start):
     app = start("digits")
     app.controller.edit({"layers.0.units": 1024, "layers.1.units": 1024, "training.batch_size": None})
-    app.controller.send(lambda session: setattr(session, "speed", pace.UNLIMITED))
+    app.controller.send(playing.set_speed, pace.UNLIMITED)
     app.key("Space")
     app.key("Ctrl+Shift+D", jobs=False)
     assert app.snapshot.playing and app.controller.jobs.running

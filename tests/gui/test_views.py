@@ -8,6 +8,7 @@ from nnviz.gui.dialogs.formula import FormulaDialog
 from nnviz.gui.dialogs.table import TableDialog
 from nnviz.gui.dialogs.weights import WeightsDialog
 from nnviz.gui.kit import theme
+from nnviz.gui.output.views import FitView
 from nnviz.gui.plotting.geometry import contour, thinned_curve
 from tests.gui.driver import count, pixels
 from tests.helpers import changed, flat, trained
@@ -24,7 +25,7 @@ def test_hovering_puts_a_neuron_in_the_large_plot(start):
     QTest.mouseMove(diagram, diagram.placement.columns[1].tile(3).center().toPoint())
     app.settle()
     assert (
-        app.snapshot.answers["output"].fit.neuron == (0, 3)
+        app.snapshot.answers["output"][FitView].neuron == (0, 3)
         and (pixels(app.find("Output")) != before).mean() > 0.1
     )
 
@@ -194,7 +195,7 @@ def test_a_sweep_is_drawn_opened_and_exported(start, tmp_path):
     app.choose_file(tmp_path / "sweep.csv")
     assert len((tmp_path / "sweep.csv").read_text().splitlines()) == 1 + 9 * 5 * 2
     app.drag(app.page.plot, (3, 2))
-    assert changed(app.experiment, seed=0) == changed(
+    assert changed(app.experiment, seed=0, view={}) == changed(
         "parabola", seed=0, optimizer__learning_rate=0.01, layers__0__units=4
     )
 

@@ -1,6 +1,7 @@
 """Other vector widths, another processor, and the cache."""
 
 import os
+import shutil
 import struct
 import subprocess
 import sys
@@ -96,3 +97,27 @@ def test_training_loads_neither_qt_nor_the_compiler():
     library.load()
     script = "import nnviz, sys; nnviz.Run(nnviz.Experiment.load('xor')).train(9); print(*sys.modules)"
     assert not {"PySide6", "numba", "onnx"} & set(python("-c", script).stdout.split())
+
+
+def test_the_caches_key_follows_what_is_compiled_in_and_nothing_else(tmp_path):
+    shutil.copytree(Path(nnviz.__file__).parent, tmp_path / "nnviz")
+
+    def key_after(file, old, new):
+        path = tmp_path / "nnviz" / file
+        text = path.read_text(encoding="utf-8")
+        assert old in text
+        path.write_text(text.replace(old, new), encoding="utf-8")
+        script = "from nnviz.kernel import library, target; print(library.file_name(target.current()))"
+        return subprocess.check_output([sys.executable, "-B", "-c", script], cwd=tmp_path, text=True).strip()
+
+    keys = [library.file_name(target.current())]
+    assert key_after("experiment/choices.py", "Steps straight downhill.", "Other words.") == keys[0]
+    keys.append(key_after("limits.py", "UNITS = 1024", "UNITS = 20480"))
+    keys.append(key_after("experiment/choices.py", '"mae": Choice', '"l1_loss": Choice'))
+    keys.append(key_after("kernel/source/layers/dense.py", "width, 1)", "width, 1.0)"))
+    assert len(set(keys)) == 4
+
+
+def test_a_failed_compile_is_an_error_that_gives_the_reason():
+    with pytest.raises(nnviz.Error, match=r"did not compile: .*no-such-processor"):
+        library.build(target.Target("x86_64-unknown-linux-gnu", "generic", "no-such-processor"))

@@ -72,7 +72,7 @@ def random_run(seed, dropout=0.0, **settings):
 def test_gradients_equal_the_twins_in_every_batch_of_an_epoch(seed, layout):
     run = random_run(seed)
     x, y = run.dataset.train
-    size = run.trainer.batch
+    size = run.batch_size
     assert run.data_loss() == pytest.approx(
         twin.gradient(run.experiment, run.weights, x, y)[0], rel=2e-5, abs=1e-6
     )
@@ -103,7 +103,7 @@ def test_each_activation_is_accurate_to_float32(name):
 @pytest.mark.parametrize("name", choices.ACTIVATIONS)
 def test_no_activation_swallows_nan(name):
     run = nnviz.Run(design((2, name), data=RAW), [1.0], [[0.5, 0.5]])
-    assert np.isnan(run.trainer.evaluator.forward(np.float32([[np.nan]]))).all()
+    assert np.isnan(run.forward(np.float32([[np.nan]]))).all()
 
 
 @pytest.mark.parametrize(("loss", "y"), [("binary_cross_entropy", [[0, 1]]), ("cross_entropy", [[0, 1]])])
@@ -213,11 +213,11 @@ def test_the_kernel_stays_inside_its_buffers(flush, layout, monkeypatch):
         expected = run.loss()
         training = run.experiment.training
         x, y = map(copy, run.dataset.train)
-        run.trainer.set_data((x, y), (x, y), training.batch_size, training.shuffle)
-        run.trainer.set_rules(run.experiment)
+        run._trainer.set_data((x, y), (x, y), training.batch_size, training.shuffle)
+        run._trainer.set_rules(run.experiment)
         run.train(min(run.steps_per_epoch + 1, 30))
         run.lens.trace(*map(copy, run.lens.sample()))
-        assert run.trainer.evaluator.forward(x).shape == y.shape
+        assert run.forward(x).shape == y.shape
         assert run.loss() == expected  # the rate is 0, so nothing may have touched the weights
 
 
@@ -225,7 +225,7 @@ def test_the_kernel_stays_inside_its_buffers(flush, layout, monkeypatch):
     "x", [np.zeros((4, 3), "f4"), np.zeros((4, 2)), np.zeros(4, "f4"), np.zeros((2, 4), "f4").T]
 )
 def test_wrong_arrays_never_reach_the_kernel(x):
-    trainer = nnviz.Run(nnviz.Experiment.load("xor")).trainer
+    trainer = nnviz.Run(nnviz.Experiment.load("xor"))._trainer
     for attempt in (
         lambda: trainer.evaluator.forward(x),
         lambda: trainer.set_data((x, np.zeros((4, 1), "f4")), trainer.test.tables, 2, True),

@@ -33,9 +33,7 @@ def test_the_split_into_calls_changes_neither_weights_nor_history():
 
 @pytest.mark.parametrize("spacing", [1e5, 1e12])
 def test_seek_replays_every_kind_of_change_exactly(spacing, monkeypatch):
-    monkeypatch.setattr(
-        timeline.Timeline.__init__, "__defaults__", (*timeline.Timeline.__init__.__defaults__[:-1], spacing)
-    )
+    monkeypatch.setattr(timeline, "FIRST_SPACING", spacing)
     run, seen = eventful_run()
     assert (len(run.timeline.checkpoints) > 5) == (spacing == 1e5)
     for step in np.random.default_rng(0).choice(list(seen), 40):
@@ -222,3 +220,72 @@ def test_a_large_tables_curve_follows_the_early_fall():
 def test_a_missing_label_is_not_a_class():
     with pytest.raises(nnviz.Error, match="is a label missing"):
         nnviz.Run(nnviz.Experiment.from_dict({"layers": [{"units": 1}]}), [1, 2, 3], ["a", "b", float("nan")])
+
+
+def test_a_branch_forgets_the_changes_of_the_future_that_it_leaves():
+    run = nnviz.Run(changed("xor"))
+    run.train(100)
+    run.change(changed(run.experiment, optimizer__kind="sgd"))
+    run.train(100)
+    run.seek(50)
+    run.change(changed(run.experiment, optimizer__learning_rate=0.02))
+    run.train(200)
+    weights = flat(run.weights)
+    run.seek(0)
+    run.seek(249)
+    run.train(1)
+    assert [event.step for event in run.timeline.events] == [50]
+    assert run.experiment.optimizer.kind == "adam" and (flat(run.weights) == weights).all()
+
+
+@pytest.mark.parametrize("change", [{"training.batch_size": 2}, {"data.edits": [{"row": 7}]}])
+def test_other_batches_start_a_new_epoch(change):
+    """With these weights and this loss, a batch's loss is the mean of its rows' numbers."""
+    settings = {"loss": "mae", "batch_size": 3, "shuffle": False}
+    data = {"test_fraction": 0, "standardize": False}
+    recipe = design({"units": 1, "init": "zeros"}, data=data, training=settings, optimizer__learning_rate=0)
+    run = nnviz.Run(recipe, np.ones(8), np.arange(8))
+    run.train(1)
+    run.change(run.experiment.changed(change))
+    run.train(1)
+    assert run.history.batches.mean.tolist() == [1, np.arange(run.batch_size).mean()]
+
+
+def test_a_change_measures_its_steps_loss_again():
+    run = nnviz.Run(changed("xor"))
+    run.train(16)
+    run.change(changed(run.experiment, training__loss="mae"))
+    loss = run.data_loss()
+    run.train(1)
+    curve = run.history.curve
+    assert curve.loss[curve.step == 16].tolist() == [loss]
+
+
+def test_checkpoints_stay_within_their_memory_whatever_adds_them(monkeypatch):
+    monkeypatch.setattr(timeline, "CHECKPOINT_BYTES", 10_000)  # 12 of Adam's, or 38 of plain descent's
+    monkeypatch.setattr(timeline, "FIRST_SPACING", 1e5)
+    run = nnviz.Run(changed("xor"))
+    seen = {}
+    for turn in range(200):
+        if turn % 50 == 25:
+            run.change(changed(run.experiment, optimizer__kind="sgd" if turn < 100 or turn > 150 else "adam"))
+        run.train(37)
+        seen[run.step] = flat(run.weights)
+        end = run.step
+        run.seek(end - 20)
+        run = run.fork()
+        run.seek(end)
+        assert sum(kept.state.buffers.nbytes for kept in run.timeline.checkpoints) <= 10_000
+    for step in list(seen)[::10]:
+        run.seek(step)
+        assert (flat(run.weights) == seen[step]).all()
+
+
+def test_a_stop_cannot_leave_a_divergence_half_rolled_back(monkeypatch):
+    experiment = changed("parabola", optimizer__learning_rate=5)
+    run = nnviz.Run(experiment)
+    roll_back = nnviz.Run._roll_back
+    monkeypatch.setattr(run, "_roll_back", lambda: (run.stop.set(), roll_back(run)))
+    with pytest.raises(nnviz.Diverged):
+        run.train(1000)
+    assert run.diverged and same_weights(run, trained(experiment))

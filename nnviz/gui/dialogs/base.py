@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLayout, QWidget
@@ -24,6 +25,15 @@ class Dialog(QDialog):
         self.main = Button(name, act, primary=True)
         self.main.setDefault(True)
         return row(STRETCH, Button("Cancel", self.reject), self.main)
+
+
+def show_dialog(parent: QWidget, kind: type[Dialog], *arguments: Any) -> Dialog:
+    """In place of any other of its kind."""
+    for other in parent.findChildren(kind):
+        other.close()
+    dialog = kind(parent, *arguments)
+    dialog.show()
+    return dialog
 
 
 def choose_file(

@@ -12,8 +12,9 @@ from nnviz.gui.kit.boxes import column, described, label, row, sized
 from nnviz.gui.kit.theme import px
 from nnviz.gui.link.documents import Documents
 from nnviz.gui.link.jobs import Job
+from nnviz.session.commands.documents import run_state
 from nnviz.training.run import Run
-from nnviz.training.timeline import RunState
+from nnviz.training.state import RunState
 
 PREVIEW_LINES = 400
 PREVIEW_WIDTH = 300
@@ -22,20 +23,17 @@ PREVIEW_VALUES = 300_000
 
 def _preview(state: RunState, name: str, job: Job) -> Iterator[str]:
     entry = export.FORMATS[name]
-    size = state.timeline.checkpoints[0].state.buffers.size if entry.module else state.examples.x.size
+    size = state.parameters.size if entry.module else state.examples.x.size
     if entry.usage:
         yield f"# This file is not text. To use it:\n\n{entry.usage}"
     elif size > PREVIEW_VALUES and name not in ("history", "recipe"):
         yield "This file is too large to preview."
     else:
-        lines = (
-            export.render(Run.from_state(state, job.stop), name)
-            .decode("utf-8-sig")
-            .split("\n", PREVIEW_LINES)
-        )
-        yield "\n".join(line[:PREVIEW_WIDTH] for line in lines[:PREVIEW_LINES]) + "\n…" * (
-            len(lines) > PREVIEW_LINES
-        )
+        text = export.render(Run.from_state(state, job.stop), name).decode("utf-8-sig")
+        lines = [line[:PREVIEW_WIDTH] for line in text.split("\n", PREVIEW_LINES)]
+        if len(lines) > PREVIEW_LINES:
+            lines[-1] = "…"
+        yield "\n".join(lines)
 
 
 class ExportDialog(Dialog):
@@ -76,7 +74,8 @@ class ExportDialog(Dialog):
         return list(export.FORMATS)[self.formats.currentRow()]
 
     def _refresh(self) -> None:
-        self.purpose.setText(export.FORMATS[name := self.name].purpose)
+        name = self.name
+        self.purpose.setText(export.FORMATS[name].purpose)
         self.preview.clear()
 
         def start(state: RunState) -> None:
@@ -90,7 +89,7 @@ class ExportDialog(Dialog):
                     lambda error: show(str(error)),
                 )
 
-        self.controller.fetch(lambda session: session.run.state(), start)
+        self.controller.fetch(start, run_state)
 
     def _choose(self) -> None:
         name = self.name

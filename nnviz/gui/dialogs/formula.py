@@ -14,6 +14,7 @@ from nnviz.gui.kit.boxes import STRETCH, column, described, label, row, sized
 from nnviz.gui.kit.theme import px
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.plotting import thumbnails
+from nnviz.session.commands.data import use_data
 
 
 class FormulaDialog(Dialog):
@@ -60,17 +61,13 @@ class FormulaDialog(Dialog):
         except Error as error:
             self.data = None
             self.problem.setText(str(error))
-        if self.data:
-            self.problem.hide()
-        else:
-            self.picture.hide()
-        if self.data:
-            self.picture.show()
-        else:
-            self.problem.show()
+        # One hides before the other shows, or the dialog would grow to hold both.
+        shown, hidden = (self.picture, self.problem) if self.data else (self.problem, self.picture)
+        hidden.hide()
+        shown.show()
         self.main.setEnabled(self.data is not None)
 
     def _use(self) -> None:
         if self.data:
-            self.controller.use_data(self.data, self.text.text()[:60])
+            self.controller.send(use_data, self.data, self.text.text()[:60])
             self.accept()

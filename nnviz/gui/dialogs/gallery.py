@@ -20,8 +20,10 @@ from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.documents import Documents
 from nnviz.gui.link.jobs import Job
 from nnviz.gui.plotting import thumbnails
-from nnviz.training import lesson
+from nnviz.storage import lessons as written
+from nnviz.training.lesson import Lesson
 from nnviz.training.run import Run
+from nnviz.training.state import Fit
 
 WIDTH = 164
 HEIGHT = 96
@@ -35,11 +37,11 @@ class Gallery(Dialog):
         controller = documents.controller
         self.tiles: dict[str, Tool] = {}
         self._shown: dict[str, Experiment] = {}
-        found = {name: lesson.from_toml(path) for name, path in lesson.SHIPPED.items()}
+        found = {name: written.from_toml(path) for name, path in written.SHIPPED.items()}
         lessons = {
             name: (each.title, each.summary, each.scenes[-1].experiment)
             for name, each in found.items()
-            if isinstance(each, lesson.Lesson)
+            if isinstance(each, Lesson)
         }
         presets = {
             name: (each.title, each.notes, each)
@@ -75,19 +77,21 @@ class Gallery(Dialog):
             grid.addWidget(tile, *divmod(index, across))
         return grid
 
-    def _train(self, job: Job) -> Iterator[dict[str, thumbnails.Fit]]:
+    def _train(self, job: Job) -> Iterator[dict[str, Fit]]:
         fits = {}
         for name, experiment in self._shown.items():
             run = Run(experiment, stop=job.stop)
             if run.dataset.examples.is_drawable:
                 with contextlib.suppress(Diverged):
                     run.train(experiment.training.steps)
-                fits[name] = run.dataset, probes.field(run)
+                fits[name] = probes.as_fit(run.dataset, probes.field(run))
         yield fits
 
-    def _show_fits(self, fits: dict[str, thumbnails.Fit]) -> None:
+    def _show_fits(self, fits: dict[str, Fit]) -> None:
         for name, fit in fits.items():
-            self.tiles[name].setIcon(QIcon(thumbnails.picture(fit[0].examples, px(WIDTH), px(HEIGHT), fit)))
+            self.tiles[name].setIcon(
+                QIcon(thumbnails.picture(fit.dataset.examples, px(WIDTH), px(HEIGHT), fit))
+            )
 
     def _open(self, name: str) -> None:
         self.documents.open(name)

@@ -1,83 +1,107 @@
 """Adds the work on screen to a lesson, or edits its title and notes."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from PySide6.QtWidgets import QGridLayout, QLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from nnviz.errors import Error
-from nnviz.experiment import choices
+from nnviz.experiment import View, choices
 from nnviz.gui.dialogs.base import Dialog
 from nnviz.gui.kit.boxes import column, described, label, named
 from nnviz.gui.kit.widgets import Switch
 from nnviz.gui.link.controller import Controller
+from nnviz.session.commands import scenes
 
-USUAL_VIEWS = ("network", "output", "loss")
-USUAL_CONTROLS = ("play", "step", "reset", "seed", "learning_rate")
+ACROSS = 5
+LONGEST_NOTES = 20_000
+FOR_THE_AUTHOR = "This changes the scene itself, with the view as it is now. Reset scene will keep it."
+FOR_A_STUDENT = (
+    "This changes only your copy of the scene, and Reset scene brings the original back. "
+    "To change the original, first choose Lessons > Edit this lesson."
+)
 
 
-def _switches(names: Iterable[str], chosen: Iterable[str]) -> tuple[QLayout, dict[str, Switch]]:
+def _switches(names: Iterable[str], chosen: Collection[str]) -> tuple[QLayout, dict[str, Switch]]:
     grid = QGridLayout()
     switches = {name: Switch(name.replace("_", " ").capitalize(), lambda _: None) for name in names}
     for index, (name, switch) in enumerate(switches.items()):
         switch.setChecked(name in chosen)
-        grid.addWidget(switch, *divmod(index, 5))
-    for place in range(5):
+        grid.addWidget(switch, *divmod(index, ACROSS))
+    for place in range(ACROSS):
         grid.setColumnStretch(place, 1)
     return grid, switches
 
 
+def _ticked(switches: dict[str, Switch]) -> list[str]:
+    return [name for name, switch in switches.items() if switch.isChecked()]
+
+
+def _first_ticks(view: View, adding: bool) -> tuple[Collection[str], Collection[str]]:
+    """The views and the controls. A new scene gets the usual few, with the page that is open."""
+    if not adding:
+        return view.views or choices.VIEWS, choices.CONTROLS if view.controls is None else view.controls
+    views = view.views or ("network", "output")
+    page = view.page or ("loss" if not view.views else "")
+    return (*views, page), choices.USUAL_CONTROLS if view.controls is None else view.controls
+
+
 class SceneDialog(Dialog):
     def __init__(self, parent: QWidget, controller: Controller, adding: bool) -> None:
-        super().__init__(
-            parent, "Add this as a scene" if adding else "Title and notes", 720, 560 if adding else 300
-        )
+        if adding:
+            super().__init__(parent, "Add this as a scene", 720, 560)
+        else:
+            super().__init__(parent, "Title and notes", 720, 300)
+        snapshot = controller.snapshot
+        experiment = snapshot.experiment
         self.controller = controller
         self.adding = adding
-        lesson = controller.snapshot.lesson
-        experiment = controller.snapshot.experiment
-        self._place = controller.snapshot.place
-        home = lesson or controller.snapshot.draft
-        self.lesson = described(QLineEdit(home.title if home else "My lesson"), "Lesson title")
+        self._place = snapshot.place
+        self._has_offer = adding or snapshot.lesson is not None
+        lesson_title = snapshot.lesson.title if snapshot.lesson else snapshot.draft_title
+        self.lesson = described(
+            QLineEdit("My lesson" if lesson_title is None else lesson_title), "Lesson title"
+        )
         self.title = described(QLineEdit(experiment.title), "Title")
         self.notes = described(QPlainTextEdit(experiment.notes), "Notes", "A few sentences, in Markdown")
         self.notes.setTabChangesFocus(True)
-        views, self.views = _switches(choices.VIEWS, experiment.view.views or USUAL_VIEWS)
-        controls, self.controls = _switches(
-            choices.CONTROLS, USUAL_CONTROLS if experiment.view.controls is None else experiment.view.controls
-        )
+        ticked_views, ticked_controls = _first_ticks(controller.view, adding)
+        views, self.views = _switches(choices.VIEWS, ticked_views)
+        controls, self.controls = _switches(choices.CONTROLS, ticked_controls)
         self.trained = Switch("Start the scene from the trained weights", lambda _: None)
-        self._has_layout = adding or lesson is not None
-        items: list[QWidget | QLayout] = [named("Lesson", self.lesson, 50)] if adding else []
-        items += [named("Title", self.title, 50), named("Notes", self.notes, 50)]
-        items += [
-            label("Views to show", "heading"),
-            views,
-            label("Controls to offer", "heading"),
-            controls,
-        ] * self._has_layout
-        items += [self.trained] * adding
-        self.setLayout(
-            column(
-                *items, self.buttons("Add scene" if adding else "Apply", self._apply), spacing=10, margin=14
+
+        items: list[QWidget | QLayout] = [named("Title", self.title, 50), named("Notes", self.notes, 50)]
+        if self._has_offer:
+            items += [
+                label("Views to show", "heading"),
+                views,
+                label("Controls to offer", "heading"),
+                controls,
+            ]
+        if adding:
+            items = [named("Lesson", self.lesson, 50), *items, self.trained]
+        elif snapshot.lesson:
+            items.append(
+                label(FOR_THE_AUTHOR if snapshot.is_authoring else FOR_A_STUDENT, "muted", wrap=True)
             )
-        )
+        buttons = self.buttons("Add scene" if adding else "Apply", self._apply)
+        self.setLayout(column(*items, buttons, spacing=10, margin=14))
 
     def _apply(self) -> None:
-        if not self.adding and self._place != self.controller.snapshot.place:
-            self.controller.fail(Error("These notes are for another scene or file. Go back to it first."))
+        controller = self.controller
+        if not self.adding and self._place != controller.snapshot.place:
+            controller.fail(Error("These notes are for another scene or file. Go back to it first."))
             return
-        changes: dict[str, object] = {"title": self.title.text(), "notes": self.notes.toPlainText()[:20_000]}
-        for key, switches in (
-            (("view.views", self.views), ("view.controls", self.controls)) if self._has_layout else ()
-        ):
-            changes[key] = [name for name, switch in switches.items() if switch.isChecked()]
-        trained = self.trained.isChecked()
-        lesson = self.lesson.text()
+        labels: dict[str, object] = {
+            "title": self.title.text(),
+            "notes": self.notes.toPlainText()[:LONGEST_NOTES],
+        }
+        if self._has_offer:
+            labels["view.views"] = _ticked(self.views)
+            labels["view.controls"] = _ticked(self.controls)
         if self.adding:
-            self.controller.send(
-                lambda session: session.add_scene(session.run.experiment.changed(changes), trained, lesson)
+            controller.fetch(
+                controller.notify, scenes.add, labels, self.trained.isChecked(), self.lesson.text()
             )
-            self.controller.notify("Added. Present it to see it as a class will; Save writes the lesson.")
         else:
-            self.controller.send(lambda session: session.describe(changes))
+            controller.send(scenes.describe, labels)
         self.accept()

@@ -1,6 +1,6 @@
 """Shows how a table was read, and lets the user put that right."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,12 +41,18 @@ def _usual_role(cells: Cells) -> str:
 
 class TableDialog(Dialog):
     def __init__(
-        self, parent: QWidget, controller: Controller, data: Data, content: bytes | None = None
+        self,
+        parent: QWidget,
+        controller: Controller,
+        data: Data,
+        content: bytes | None,
+        use: Callable[[Data, Examples], object],
     ) -> None:
         super().__init__(parent, f"Table: {Path(data.file or '').name}", 1100, 560)
         self.controller = controller
         self.data = data
         self._content = content
+        self._hand_over = use
         self._job = f"table{id(self)}"
         self.table: tables.Table | None = None
         self.examples: Examples | None = None
@@ -135,15 +141,15 @@ class TableDialog(Dialog):
             return
         self.examples = outcome
         inputs = [column.name for column in outcome.inputs]
+        roles = dict.fromkeys(inputs, "inputs") | dict.fromkeys(outcome.targets, "targets")
         for picker, cells in zip(self.roles, table.columns, strict=False):
-            picker.set_value(
-                "targets" if cells.name in outcome.targets else "inputs" if cells.name in inputs else ""
-            )
-        what = f"{len(outcome.classes)} classes of" if outcome.classes else "a regression on"
-        lines = [
-            f"{len(outcome.x):,} rows and {len(inputs):,} inputs, "
-            f"for {what} {', '.join(outcome.targets)[:80]}."
-        ]
+            picker.set_value(roles.get(cells.name, ""))
+        size = f"{len(outcome.x):,} rows and {len(inputs):,} inputs"
+        targets = ", ".join(outcome.targets)[:80]
+        if outcome.classes:
+            lines = [f"{size}, for {len(outcome.classes)} classes of {targets}."]
+        else:
+            lines = [f"{size}, for a regression on {targets}."]
         if outcome.dropped_rows:
             lines.append(f"Rows dropped for a missing value: {outcome.dropped_rows:,}.")
         if one_hot := [column.name for column in outcome.inputs if column.categories]:
@@ -197,8 +203,5 @@ class TableDialog(Dialog):
 
     def _use(self) -> None:
         if self.examples:
-            title = Path(self.data.file or "").stem.encode(errors="replace").decode()
-            self.controller.use_data(
-                self.data.model_copy(update={"features": None, "edits": None}), title, self.examples
-            )
+            self._hand_over(self.data.model_copy(update={"features": None, "edits": None}), self.examples)
             self.accept()

@@ -7,18 +7,20 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QTableView, QWidget
 
-from nnviz.analysis.landscape import Place
 from nnviz.arrays import Array
 from nnviz.errors import Error
+from nnviz.experiment.layout import Place
 from nnviz.gui.dialogs.base import Dialog
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import STRETCH, column, figure, label, row
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Picker
-from nnviz.gui.link.controller import Controller, Part
-from nnviz.gui.network.diagram import input_names
-from nnviz.session.session import Session
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.names import input_name
+from nnviz.gui.link.part import Part
+from nnviz.session.commands import editing
 from nnviz.session.snapshot import Probe, Snapshot
+from nnviz.training.run import Run
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -30,7 +32,7 @@ class Matrix(QAbstractTableModel):
         self.controller = controller
         self.layer = 0
         self.names = list[str]()
-        self.values: Array = np.zeros((0, 0))
+        self.values: Array = np.zeros((0, 0))  # the weights, with the biases as the last row
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.names)
@@ -61,13 +63,16 @@ class Matrix(QAbstractTableModel):
         return figure(float(value), 4) if role == Role.DisplayRole else None
 
     def setData(self, index: Index, text: Any, role: int = Role.EditRole) -> bool:
-        place = Place(self.layer, index.row(), index.column())
+        if index.row() == len(self.values) - 1:
+            place = Place(self.layer, "bias", index.column())
+        else:
+            place = Place(self.layer, "weight", index.column(), index.row())
         try:
             value = float(str(text).replace("−", "-").replace(",", "."))
         except ValueError:
             self.controller.fail(Error(f"A weight is a number, and {str(text)[:40]!r} is not one."))
             return False
-        self.controller.send(lambda session: session.set_parameter(*place, value))
+        self.controller.send(editing.set_parameter, place, value)
         return True
 
 
@@ -90,16 +95,16 @@ class WeightsTable(Part):
 
     def _offer_layers(self, snapshot: Snapshot) -> None:
         depth = len(snapshot.experiment.layers)
-        self.layer.set_options(
-            {index: f"Layer {index + 1}{' (output)' * (index == depth - 1)}" for index in range(depth)}
-        )
+        hidden = {index: f"Layer {index + 1}" for index in range(depth - 1)}
+        self.layer.set_options(hidden | {depth - 1: f"Layer {depth} (output)"})
 
     def probes(self) -> dict[str, Probe]:
         wanted = self.layer.value()
 
-        def read(session: Session) -> tuple[int, Array]:
-            matrices = session.run.trainer.parameters.matrices
-            return (layer := min(wanted, len(matrices) - 1)), matrices[layer][0].copy()
+        def read(run: Run) -> tuple[int, Array]:
+            index = min(wanted, len(run.layout.layers) - 1)
+            layer = run.layout.layers[index]
+            return index, np.vstack([run.lens.values(layer.weight), run.lens.values(layer.bias)])
 
         return {"weights": read}
 
@@ -109,7 +114,10 @@ class WeightsTable(Part):
             return
         layer, values = snapshot.answers["weights"]
         matrix = self.matrix
-        names = input_names(snapshot, layer) + ["bias"] * (snapshot.experiment.layers[layer].bias != "none")
+        tensors = snapshot.layout.layers[layer]
+        names = [input_name(snapshot, layer, index) for index in range(tensors.inputs)]
+        if tensors.bias.free:
+            names.append("bias")
         if (layer, names, values.shape) != (matrix.layer, matrix.names, matrix.values.shape):
             matrix.beginResetModel()
             matrix.layer = layer
@@ -118,9 +126,10 @@ class WeightsTable(Part):
             matrix.endResetModel()
         matrix.values = values
         self.table.viewport().update()  # without dataChanged, which would overwrite what is being typed
-        if (place := self._wanted) and place.layer == layer:
+        place = self._wanted
+        if place and place.layer == layer:
             self._wanted = None
-            index = matrix.index(place.row, place.unit)
+            index = matrix.index(tensors.inputs if place.role == "bias" else place.input, place.unit)
             self.table.setCurrentIndex(index)
             self.table.edit(index)
 

@@ -12,19 +12,17 @@ from PySide6.QtWidgets import (
     QAbstractButton,
     QCheckBox,
     QComboBox,
-    QLayout,
     QLineEdit,
     QPushButton,
     QSlider,
     QStyle,
     QStyledItemDelegate,
     QToolButton,
-    QWidget,
 )
 
 from nnviz.experiment.choices import Choice
 from nnviz.gui.kit import theme
-from nnviz.gui.kit.boxes import STRETCH, boxed, column, described, row, tip
+from nnviz.gui.kit.boxes import described, tip
 from nnviz.gui.kit.icons import icon
 from nnviz.gui.kit.theme import px
 
@@ -292,24 +290,3 @@ def log_stops(low: int, high: int) -> list[float]:
             stops.append(float(f"{mantissa}e{exponent}"))  # multiplying would give 0.30000000000000004
     stops.append(10.0**high)
     return stops
-
-
-class Fold(QWidget):
-    """More controls behind one button. They are built when first wanted."""
-
-    def __init__(self, name: str, build: Callable[[], QLayout]) -> None:
-        super().__init__()
-        self._build = build
-        self._content: QWidget | None = None
-        self.button = Tool(f"More settings for {name}", self._toggle, symbol="right")
-        self.button.setText("More")
-        self._layout = column(row(self.button, STRETCH))
-        self.setLayout(self._layout)
-
-    def _toggle(self) -> None:
-        opening = self._content is None or self._content.isHidden()
-        if self._content is None:
-            self._content = boxed(self._build())
-            self._layout.addWidget(self._content)
-        self._content.setVisible(opening)
-        self.button.setIcon(icon("down" if opening else "right", theme.colours.muted))

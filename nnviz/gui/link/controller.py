@@ -2,44 +2,55 @@
 
 import logging
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QHideEvent, QShowEvent
-from PySide6.QtWidgets import QFrame
 
-from nnviz.data import design, sources
-from nnviz.data.examples import Examples
 from nnviz.errors import Error
-from nnviz.experiment import Data, Experiment
+from nnviz.experiment import View
+from nnviz.experiment.validation import explained
 from nnviz.gui.link.jobs import Jobs
-from nnviz.session import snapshot
-from nnviz.session.session import Document, Session
+from nnviz.session import worker
+from nnviz.session.commands import editing
+from nnviz.session.session import Session
 from nnviz.session.snapshot import Probe, Snapshot
-from nnviz.session.worker import Command, Listener, Worker
+from nnviz.storage import keeper
+from nnviz.storage.document import Document
 
 T = TypeVar("T")
+P = ParamSpec("P")
+Command = Callable[Concatenate[Session, P], T]  # one of `nnviz.session.commands`
 log = logging.getLogger("nnviz")
+
+
+class Watcher(Protocol):
+    def probes(self) -> dict[str, Probe]: ...
+    def present(self, snapshot: Snapshot) -> None: ...
+    def isVisible(self) -> bool: ...
 
 
 class Controller(QObject):
     arrived = Signal(object)  # a snapshot, before the parts see it
+    view_changed = Signal()
     noticed = Signal(str, bool)  # a message, and whether it is an error
     busy_changed = Signal()
+    crowded = Signal()  # unsaved work has outgrown the room for recovery copies
     _posted = Signal(object)
 
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
-        self.worker = Worker(
-            document, Listener(lambda: self.later(self._take), self._note_compiling, self.fail)
-        )
+        self.keeper = keeper.Keeper(keeper.Listener(self._warn_unkept, lambda: self.later(self.crowded.emit)))
+        listener = worker.Listener(lambda: self.later(self._take), self.fail, self.keeper.leave)
+        self.worker = worker.Worker(document, listener)
         self.jobs = Jobs(self.later, self.busy_changed.emit, self.fail)
-        self.snapshot = snapshot.take(self.worker.session, 0, ready=False, probes={})
-        self.compiling = self.closed = False
+        self.snapshot = self.worker.first_snapshot
+        self.view = self.snapshot.experiment.view  # ahead of the snapshot's, while a change is on its way
+        self.closed = False
         self.hovered: tuple[int, int] | None = None  # the neuron that the output plot shows
         self.lit: tuple[int | None, bool] | None = None  # the layer being stepped through; whether backwards
-        self._parts: list[Part] = []
+        self._watchers: list[Watcher] = []
+        self._view_serial = 0  # of the last command that changed the view
 
     # From any thread
 
@@ -47,55 +58,58 @@ class Controller(QObject):
         """Call it on the window's thread."""
         self._posted.emit(callback)
 
-    def notify(self, message: str) -> None:
-        self.later(lambda: self.noticed.emit(message, False))
+    def notify(self, message: str | None) -> None:
+        if message:
+            self.later(lambda: self.noticed.emit(message, False))
 
     def fail(self, error: BaseException) -> None:
         message = str(error)
         if not isinstance(error, Error):
             log.error("Unexpected error", exc_info=error)
-            message = (
-                f"Something unexpected went wrong ({type(error).__name__}: {error}). See Help > Show log."
-            )
+            kind = type(error).__name__
+            message = f"Something unexpected went wrong ({kind}: {error}). See Help > Show log."
         self.later(lambda: self.noticed.emit(message, True))
 
-    def _note_compiling(self) -> None:
-        self.compiling = True
-        self.later(self.busy_changed.emit)
+    def _warn_unkept(self, error: Exception) -> None:
+        if isinstance(error, Error):
+            error = Error(f"Your work has no recovery copy, so save it. {error}")
+        self.fail(error)
 
     # Commands
 
-    def send(self, command: Command, replaces: Hashable = None) -> None:
-        self.worker.send(command, replaces)
+    def send(self, command: Command[P, object], *arguments: P.args, **options: P.kwargs) -> None:
+        self.worker.send(lambda session: command(session, *arguments, **options))
 
-    def fetch(self, question: Callable[[Session], T], then: Callable[[T], object]) -> None:
-        def command(session: Session) -> None:
-            answer = question(session)
-            self.later(lambda: then(answer))
-
-        self.send(command)
-
-    def edit(
-        self, change: Mapping[str, Any] | Callable[[Experiment], Experiment], gesture: Hashable = None
+    def send_latest(
+        self, key: Hashable, command: Command[P, object], *arguments: P.args, **options: P.kwargs
     ) -> None:
-        """Change the recipe as it is when the worker gets to it. A gesture's last waiting edit counts."""
-        function = change if callable(change) else lambda experiment: experiment.changed(change)
-        self.send(lambda session: session.edit(function, gesture), replaces=gesture)
+        """For a drag: this replaces a command with the same key that is still waiting."""
+        self.worker.send(lambda session: command(session, *arguments, **options), replaces=key)
 
-    def use_data(self, data: Data, title: str, examples: Examples | None = None) -> None:
-        """Start again on other data. The design stays if it can; a table gets one made for it."""
+    def fetch(
+        self, then: Callable[[T], object], command: Command[P, T], *arguments: P.args, **options: P.kwargs
+    ) -> None:
+        """Send the command, and call `then` with its result, on the window's thread."""
 
-        def command(session: Session) -> None:
-            old = session.run.experiment
-            known = session.run.dataset.examples
-            new = examples or sources.load(data)
-            if data.file or old.data.file or not (new.is_drawable and known.is_drawable):
-                experiment = design.default(data, new, title).changed({"view": old.view})
-            else:
-                experiment = design.adapted(old, data, known, new).changed({"title": title, "notes": ""})
-            session.restart(experiment, new)
+        def carry_out(session: Session) -> None:
+            result = command(session, *arguments, **options)
+            self.later(lambda: then(result))
 
-        self.send(command)
+        self.worker.send(carry_out)
+
+    def edit(self, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
+        self.send_latest(gesture, editing.change, changes, gesture)
+
+    def set_view(self, **switches: Any) -> None:
+        try:
+            with explained():
+                self.view = View.model_validate(dict(self.view) | switches)
+        except Error as error:
+            self.fail(error)
+            return
+        self.send_latest(("view", *switches), Session.set_view, switches)
+        self._view_serial = self.worker.serial
+        self.view_changed.emit()
 
     # Snapshots
 
@@ -104,48 +118,37 @@ class Controller(QObject):
         """Whether the snapshot reflects every command that has been sent."""
         return self.snapshot.serial == self.worker.serial
 
-    def watch(self, part: "Part", visible: bool) -> None:
-        self._parts = [other for other in self._parts if other is not part] + [part] * visible
+    def watch(self, watcher: Watcher, visible: bool) -> None:
+        self._watchers = [other for other in self._watchers if other is not watcher]
+        if visible:
+            self._watchers.append(watcher)
         self.ask()
 
     def ask(self) -> None:
         """Have the visible parts' probes answered, now and in every later snapshot."""
-        self.worker.ask({name: probe for part in self._parts for name, probe in part.probes().items()})
+        self.worker.ask({name: probe for each in self._watchers for name, probe in each.probes().items()})
 
     def _call(self, callback: Callable[[], object]) -> None:
         if not self.closed:
             callback()
 
     def _take(self) -> None:
-        if newest := self.worker.take():
-            self.snapshot = newest
-            self.arrived.emit(newest)
-            for part in self._parts:
-                if part.isVisible():
-                    part.present(newest)
+        newest = self.worker.take()
+        if newest is None:
+            return
+        self.snapshot = newest
+        old_view = self.view
+        if newest.serial >= self._view_serial:
+            self.view = newest.experiment.view
+        self.arrived.emit(newest)
+        if self.view is not old_view:
+            self.view_changed.emit()
+        for watcher in self._watchers:
+            if watcher.isVisible():
+                watcher.present(newest)
 
     def close(self) -> None:
         self.closed = True
         self.jobs.close()
         self.worker.close()
-
-
-class Part(QFrame):
-    """A piece of the window that follows the snapshots for as long as it is visible."""
-
-    def __init__(self, controller: Controller) -> None:
-        super().__init__()
-        self.controller = controller
-
-    def probes(self) -> dict[str, Probe]:
-        return {}
-
-    def present(self, snapshot: Snapshot) -> None:
-        raise NotImplementedError
-
-    def showEvent(self, event: QShowEvent) -> None:
-        self.controller.watch(self, True)
-        self.present(self.controller.snapshot)
-
-    def hideEvent(self, event: QHideEvent) -> None:
-        self.controller.watch(self, False)
+        self.keeper.close()

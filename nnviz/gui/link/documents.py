@@ -1,64 +1,40 @@
-"""Opening, saving and exporting. Files are written one after another, off the window's thread."""
+"""Opening, saving and exporting, away from the window's thread. It asks the user nothing itself."""
 
 import os
-import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from nnviz import export
 from nnviz.gui.link.controller import Controller
-from nnviz.session.session import Document, Session
-from nnviz.storage import archive, opening, recovery
-from nnviz.storage.recovery import Record, Version
-from nnviz.training import lesson
-from nnviz.training.lesson import Lesson
+from nnviz.session.commands import documents
+from nnviz.storage import opening, recovery
+from nnviz.storage.document import Document, Home
+from nnviz.storage.keeper import Changed, Unnamed
+from nnviz.storage.saved import File
 from nnviz.training.run import Run
-from nnviz.training.timeline import RunState
+from nnviz.training.state import RunState
 
 KEEP_MILLISECONDS = 3000
 MOST_RECENT = 10
 
 
-def record_for(what: str) -> Record:
-    return Record(str(Path(what).absolute()) if what.lower().endswith(archive.SUFFIX) else None)
-
-
 class Documents(QObject):
     changed = Signal()
+    name_wanted = Signal(object)  # the home of a document that has no file to be saved in
+    conflicted = Signal(object)  # the home of one whose file has changed since it was opened
 
-    def __init__(self, controller: Controller, settings: QSettings, first: Record, restored: bool) -> None:
+    def __init__(self, controller: Controller, settings: QSettings) -> None:
         super().__init__()
         self.controller = controller
+        self.unanswered_saves = 0  # that have failed, without the user having been told yet
         self._settings = settings
-        self._records = {0: self._begun(first, controller.worker.session.version)}
-        if not restored:
-            first.kept = None  # so that the next launch returns to it
-        self._writer = ThreadPoolExecutor(1, "nnviz_files")
-        self._rest_until = 0.0
         self._timer = QTimer(self, interval=KEEP_MILLISECONDS)
         self._timer.timeout.connect(self._keep_if_due)
         self._timer.start()
-
-    @staticmethod
-    def _begun(record: Record, version: Version) -> Record:
-        record.saved = record.saved or version
-        record.kept = version
-        return record
-
-    @property
-    def record(self) -> Record:
-        return self._records[self.controller.snapshot.identity]
-
-    @property
-    def _version(self) -> Version:
-        return self.controller.snapshot.revision, self.controller.snapshot.end
-
-    @property
-    def unsaved(self) -> bool:
-        return self._version != self.record.saved
 
     @property
     def recent(self) -> list[str]:
@@ -67,22 +43,8 @@ class Documents(QObject):
     def remember(self, path: str) -> None:
         if Path(path).suffix and os.path.isfile(path):
             whole = str(Path(path).absolute())
-            self._settings.setValue(
-                "recent", [whole, *(other for other in self.recent if other != whole)][:MOST_RECENT]
-            )
-
-    def write(self, work: Callable[[], str | None]) -> None:
-        """Queue some writing, from any thread. Whatever it returns is told to the user."""
-
-        def attempt() -> None:
-            try:
-                if message := work():
-                    self.controller.notify(message)
-            except Exception as error:
-                self.controller.fail(error)
-            self.controller.later(self.changed.emit)
-
-        self._writer.submit(attempt)
+            others = [other for other in self.recent if other != whole]
+            self._settings.setValue("recent", [whole, *others][:MOST_RECENT])
 
     # Opening
 
@@ -90,82 +52,77 @@ class Documents(QObject):
         """Open a preset, lesson, link, recipe or saved run. If that fails, the work on screen stays."""
 
         def opened(document: Document) -> None:
-            self.show(document, record_for(what))
+            self._show(document)
             self.remember(what)
 
         self.controller.jobs.start("open", "Opening", lambda job: [opening.load(what, job.progress)], opened)
 
-    def recover(self, kept: recovery.Kept) -> None:
-        self.controller.jobs.start(
-            "open", "Opening", lambda job: [recovery.restore(kept)], lambda found: self.show(*found)
-        )
+    def recover(self, copy: recovery.Copy) -> None:
+        self.controller.jobs.start("open", "Opening", lambda job: [recovery.restore(copy)], self._show)
 
-    def show(self, document: Document, record: Record) -> None:
-        def command(session: Session) -> None:
-            if session.revision:
-                self._keep(session)
-            session.open(document)
-            self._records[session.identity] = self._begun(record, session.version)
-            record.kept = None
-
-        self.controller.send(command)
+    def _show(self, document: Document) -> None:
+        self.controller.send(documents.open_document, document)
 
     # Writing
 
-    def save(self, path: str) -> None:
-        def command(session: Session) -> None:
-            document = session.document()
-            record = self._records[session.identity]
-            version = session.version
+    def write(self, work: Callable[[], str | None]) -> None:
+        """Queue some writing, from any thread. Whatever it returns is told to the user."""
 
-            def work() -> str:
-                lesson.save(document, path)
-                record.path = path
-                record.saved = version
-                record.kept = None
-                self.controller.later(lambda: self.remember(path))
-                return f"Saved {Path(path).name}."
+        def attempt() -> None:
+            try:
+                self.controller.notify(work())
+            except Exception as error:
+                self.controller.fail(error)
 
-            self.write(work)
+        self.controller.keeper.submit(attempt)
 
-        self.controller.send(command)
+    def save(self, path: Path | None = None, meant_for: Home | None = None) -> None:
+        """Save what is on screen: in its own file, or at a path that was chosen for that document."""
+        self.controller.send(documents.save, self.controller.keeper, path, meant_for, self.report_save)
+
+    def report_save(self, home: Home, outcome: Future[File]) -> None:
+        """From any thread."""
+        error = outcome.exception()
+        if error:
+            self.unanswered_saves += 1
+            self.controller.later(lambda: self._explain(home, error))
+        else:
+            self.controller.later(lambda: self._confirm(outcome.result().path))
+
+    def _confirm(self, path: Path) -> None:
+        self.remember(str(path))
+        self.changed.emit()
+        self.controller.notify(f"Saved {path.name}.")
+
+    def _explain(self, home: Home, error: BaseException) -> None:
+        self.unanswered_saves -= 1
+        if isinstance(error, Unnamed):
+            self.name_wanted.emit(home)
+        elif isinstance(error, Changed):
+            self.conflicted.emit(home)
+        else:
+            self.controller.fail(error)
 
     def export(self, path: str, name: str) -> None:
-        def command(session: Session) -> None:
-            state = session.run.state()
+        def write(state: RunState) -> str:
+            export.export(Run.from_state(state), path, name)
+            return f"Exported step {state.step:,} to {Path(path).name}."
 
-            def work() -> str:
-                export.export(Run.from_state(state), path, name)
-                return f"Exported step {state.step:,} to {Path(path).name}."
+        # Not by way of the window's thread, or quitting straight afterwards would lose the export.
+        self.controller.send(documents.hand_over_run, lambda state: self.write(lambda: write(state)))
 
-            self.write(work)
-
-        self.controller.send(command)
+    # Recovery
 
     def _keep_if_due(self) -> None:
-        if self._version != self.record.kept and time.monotonic() > self._rest_until:
-            self.controller.send(self._keep)
+        snapshot = self.controller.snapshot
+        if self.controller.keeper.is_due(snapshot.home, snapshot.version):
+            self.controller.send(documents.keep, self.controller.keeper)
 
-    def _keep(self, session: Session) -> None:
-        record = self._records[session.identity]
-        version = session.version
-        if version != record.kept:
-            record.kept = version
-            self._rest_until = time.monotonic() + 60
-            document: RunState | Lesson = session.document()
-
-            def work() -> None:
-                began = time.monotonic()
-                recovery.keep(document, record, version)
-                # Keeping takes 2% of the time, at most.
-                self._rest_until = time.monotonic() + 50 * (time.monotonic() - began)
-
-            self.write(work)
+    def secure(self) -> list[Document]:
+        """Pause, and wait until all work is on a disk. Returns what could not be written."""
+        keeper = self.controller.keeper
+        self.controller.worker.wait_for(partial(documents.pause_and_keep, keeper=keeper))
+        return keeper.unkept()
 
     def close(self) -> None:
-        """Call once the worker has ended."""
         self._timer.stop()
-        session = self.controller.worker.session
-        self._records[session.identity].kept = None  # even a rewind is worth coming back to
-        self._keep(session)
-        self._writer.shutdown()

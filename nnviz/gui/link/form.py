@@ -7,9 +7,12 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from nnviz.experiment import Experiment, View
 from nnviz.experiment.choices import Choice
+from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import STRETCH, Item, boxed, column, label, row, sized
-from nnviz.gui.kit.widgets import NumberBox, Picker, Slider, Switch
-from nnviz.gui.link.controller import Controller, Part
+from nnviz.gui.kit.icons import icon
+from nnviz.gui.kit.widgets import NumberBox, Picker, Slider, Switch, Tool
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.part import Part
 from nnviz.session.snapshot import Snapshot
 
 C = TypeVar("C", NumberBox, Picker, Switch)
@@ -32,25 +35,23 @@ def setting(experiment: Experiment, path: str) -> Any:
         return experiment.data.setting(key)
     if section == "layers" and int(key.partition(".")[0]) >= len(experiment.layers):
         return None  # the layer has gone, and its card is about to
-    return (
-        experiment.optimizer.constants.get(key, experiment.value(path))
-        if section == "optimizer"
-        else experiment.value(path)
-    )
+    if section == "optimizer" and key in experiment.optimizer.constants:
+        return experiment.optimizer.constants[key]
+    return experiment.value(path)
 
 
-def is_brief(view: View) -> bool:
+def is_brief(offer: View) -> bool:
     """Whether the data and training controls on offer fit on one line, and so need no sidebar."""
-    offered = [name for name in (*_ONE_LINERS, "data", "features", "schedule", "steps") if view.offers(name)]
+    offered = [name for name in (*_ONE_LINERS, "data", "features", "schedule", "steps") if offer.offers(name)]
     return len(offered) <= 2 and set(offered) <= set(_ONE_LINERS)
 
 
 class Form(Part):
     """Widgets hold no state: they send edits, and show whatever the recipe then says."""
 
-    def __init__(self, controller: Controller, view: View, inline: bool = False) -> None:
+    def __init__(self, controller: Controller, offer: View, inline: bool = False) -> None:
         super().__init__(controller)
-        self.view = view
+        self.offer = offer
         self.inline = inline
         self._followers: list[Callable[[Experiment], object]] = []
         self._shown: tuple[Experiment, int] | None = None
@@ -72,6 +73,9 @@ class Form(Part):
         return widget
 
     def _editor(self, path: str) -> Callable[..., None]:
+        section, _, key = path.partition(".")
+        if section == "view":
+            return lambda value: self.controller.set_view(**{key: value})
         return lambda value, gesture=None: self.controller.edit({path: value}, gesture)
 
     def picker(
@@ -116,5 +120,34 @@ class Form(Part):
     def offered(self, **groups: Callable[[], Iterable[QWidget]]) -> list[QWidget]:
         """The widgets of those controls that the recipe's [view] offers."""
         return [
-            widget for control, build in groups.items() if self.view.offers(control) for widget in build()
+            widget for control, build in groups.items() if self.offer.offers(control) for widget in build()
         ]
+
+
+class Fold(QWidget):
+    """More controls behind one button. They are built when first wanted."""
+
+    def __init__(self, controller: Controller, key: str, name: str, build: Callable[[], QLayout]) -> None:
+        super().__init__()
+        self._controller = controller
+        self._key = key
+        self._build = build
+        self._content: QWidget | None = None
+        self.button = Tool(name, self._toggle, symbol="right")
+        self.button.setText("More")
+        self._layout = column(row(self.button, STRETCH))
+        self.setLayout(self._layout)
+        controller.view_changed.connect(self._follow)
+        self._follow()
+
+    def _toggle(self) -> None:
+        self._controller.set_view(unfolded=sorted(set(self._controller.view.unfolded) ^ {self._key}))
+
+    def _follow(self) -> None:
+        is_open = self._key in self._controller.view.unfolded
+        if is_open and self._content is None:
+            self._content = boxed(self._build())
+            self._layout.addWidget(self._content)
+        if self._content:
+            self._content.setVisible(is_open)
+            self.button.setIcon(icon("down" if is_open else "right", theme.colours.muted))

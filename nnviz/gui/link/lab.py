@@ -1,5 +1,6 @@
 """Experiments around the user's run: seeds, races, sweeps and the landscape. They all work on copies."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -9,47 +10,27 @@ from PySide6.QtCore import QObject, Signal
 
 from nnviz.analysis import landscape, path, probes, sweep
 from nnviz.arrays import Array
-from nnviz.data.dataset import Dataset
 from nnviz.errors import Error
-from nnviz.experiment import Experiment
+from nnviz.experiment.layout import Place
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.jobs import Job, give_way
-from nnviz.session.session import Session
+from nnviz.session.commands import comparing, documents
+from nnviz.session.commands.comparing import Batch
 from nnviz.session.snapshot import Snapshot
 from nnviz.training.run import Run
-from nnviz.training.timeline import RunState, with_labels
+from nnviz.training.state import Fit, Pin, RunState
 
-MOST_PINS = 9
 MOST_FITS = 100
+FOLLOW_SECONDS = 0.7  # between two surveys of a run that is playing
+NOTICEABLE_WORK = 1e6  # rows × parameters, above which a survey gets a progress bar
 
 
-class Batch(NamedTuple):
-    """Many runs of one design, as far as they have got."""
+class Followed(NamedTuple):
+    """What a result that follows the run was last made from."""
 
-    design: Experiment
-    dataset: Dataset
-    trials: list[sweep.Trial]
-    outcomes: list[sweep.Outcome]
-    varied: Mapping[str, Sequence[Any]]
-
-    def caveat(self, now: Experiment) -> str:
-        """A warning, if the run on screen is no longer one of this kind."""
-        differing = sweep.differences([self.design, with_labels(now, self.design)])
-        return "From an earlier design or other data" if differing.keys() - {"seed", *self.varied} else ""
-
-
-class Pin(NamedTuple):
-    name: str
-    experiment: Experiment
-    dataset: Dataset
-    marks: Array
-    loss: float
-    field: probes.Field | None
-
-
-def small_field(run: Run) -> probes.Field | None:
-    examples = run.dataset.examples
-    return probes.field(run, side=48 if len(examples.inputs) == 1 else 24) if examples.is_drawable else None
+    subject: object = None
+    end: int = 0
+    time: float = -math.inf
 
 
 class Lab(QObject):
@@ -61,38 +42,31 @@ class Lab(QObject):
         self.controller = controller
         self.seeds: Batch | None = None
         self.sweep: Batch | None = None
-        self.pins: list[Pin] = []
+        self.racers: Batch | None = None
         self.landscape: landscape.Landscape | str = ""  # or why there is none
         self.gradients: tuple[Array, Array] | None = None
-        self._followed: dict[str, tuple[object, float]] = {}
-        self._identity = self._place(controller.snapshot)
-        controller.arrived.connect(self._forget_other_scenes)
+        self.hidden_pins: tuple[Pin, ...] = ()  # they make way for a race, until that is cleared
+        self._followed: dict[str, Followed] = {}
+        self._place = controller.snapshot.place
+        controller.arrived.connect(self._forget_other_documents)
 
-    @staticmethod
-    def _place(snapshot: Snapshot) -> object:
-        return snapshot.place if snapshot.lesson else None
-
-    def _forget_other_scenes(self, snapshot: Snapshot) -> None:
-        if self._identity != (place := self._place(snapshot)):
-            self._identity = place
-            self.seeds = None
-            self.sweep = None
-            self.pins = []
-            for name in ("seeds", "sweep", "pins"):
+    def _forget_other_documents(self, snapshot: Snapshot) -> None:
+        self._place = snapshot.place
+        for name in ("seeds", "sweep", "racers"):
+            batch = getattr(self, name)
+            if batch and batch.place != self._place:
                 self.controller.jobs.cancel(name)
+                setattr(self, name, None)
 
     def _set(self, name: str, value: object) -> None:
         setattr(self, name, value)
         self.changed.emit()
 
-    def _train(
-        self,
-        name: str,
-        label: str,
-        plan: Callable[[Session], tuple[list[sweep.Trial], Mapping[str, Sequence[Any]]]],
-        keep: Callable[[Run], Any],
-        receive: Callable[[Batch], None] | None = None,
-    ) -> None:
+    # Many runs
+
+    def _trainer(self, name: str, label: str, keep: Callable[[Run], Any]) -> Callable[[Batch], None]:
+        """A function that trains a batch, and keeps the attribute of that name up to date with it."""
+
         def start(batch: Batch) -> None:
             def work(job: Job) -> Iterator[int]:
                 for outcome in sweep.train_all(batch.trials, batch.design, batch.dataset, job.stop, keep):
@@ -101,141 +75,110 @@ class Lab(QObject):
                     yield len(batch.outcomes)
 
             def show(count: int) -> None:
-                so_far = batch._replace(outcomes=batch.outcomes[:count])
-                if receive:
-                    receive(so_far)
+                if batch.place == self._place:
+                    self._set(name, batch._replace(outcomes=batch.outcomes[:count]))
                 else:
-                    self._set(name, so_far)
+                    self.controller.jobs.cancel(name)
 
             self.controller.jobs.start(name, label, work, show)
 
-        def prepare(session: Session) -> Batch:
-            trials, varied = plan(session)
-            return Batch(session.run.experiment, session.run.dataset, trials, [], varied)
-
-        self.controller.fetch(prepare, start)
+        return start
 
     def try_seeds(self, count: int) -> None:
-        def keep(run: Run) -> probes.Field | None:
-            return small_field(run) if run.experiment.seed < MOST_FITS else None
+        def keep(run: Run) -> Fit | None:
+            return probes.small_fit(run) if run.experiment.seed < MOST_FITS else None
 
-        self._train(
-            "seeds",
-            f"Training {count:,} seeds",
-            lambda session: (sweep.grid(session.run.experiment, {}, count), {}),
-            keep,
-        )
+        start = self._trainer("seeds", f"Training {count:,} seeds", keep)
+        self.controller.fetch(start, comparing.plan_sweep, {}, count)
 
     def vary(self, varied: Mapping[str, Sequence[Any]], seeds: int) -> None:
-        self._train(
-            "sweep",
-            "Sweeping",
-            lambda session: (sweep.grid(session.run.experiment, varied, seeds), varied),
-            lambda run: None,
-        )
+        start = self._trainer("sweep", "Sweeping", lambda run: None)
+        self.controller.fetch(start, comparing.plan_sweep, varied, seeds)
 
-    def race(self, what: str) -> None:
+    def race(self, what: str | None) -> None:
         if what == "seeds":
             self.try_seeds(100)
-            return
-
-        def plan(session: Session) -> tuple[list[sweep.Trial], Mapping[str, Sequence[Any]]]:
-            start = session.run.fork()
-            start.seek(0)
-            if not (trials := sweep.race(session.run.experiment, start.weights, what)):
-                raise Error("Add a hidden layer first: it is the hidden layers' activations that race.")
-            return trials, {}
-
-        def receive(batch: Batch) -> None:
-            pins = [
-                Pin(o.trial.name, o.trial.experiment, batch.dataset, o.marks, o.data_loss, o.kept)
-                for o in batch.outcomes
-            ]
-            self._set("pins", pins)
-
-        self._train("pins", f"Racing the {what}", plan, small_field, receive)
-
-    def pin(self) -> None:
-        def take(session: Session) -> Pin:
-            run = session.run
-            marks = run.history.marks
-            return Pin(
-                "",
-                run.experiment,
-                run.dataset,
-                marks[marks[:, 0] <= run.step],
-                run.data_loss(),
-                small_field(run),
-            )
-
-        def add(pin: Pin) -> None:
-            number = next(
-                n for n in range(1, MOST_PINS + 2) if f"Run {n}" not in (other.name for other in self.pins)
-            )
-            self._set("pins", [*self.pins, pin._replace(name=f"Run {number}")][-MOST_PINS:])
-
-        if self.controller.snapshot.ready:
-            self.controller.fetch(take, add)
-
-    def unpin(self) -> None:
-        self.controller.jobs.cancel("pins")
-        self._set("pins", [])
+        elif what:
+            label = "Racing the optimizers" if what == "optimizers" else "Racing the activations"
+            self.hidden_pins = self.controller.snapshot.pins
+            self.controller.fetch(self._trainer("racers", label, probes.small_fit), comparing.plan_race, what)
 
     def open(self, batch: Batch, trial: sweep.Trial) -> None:
-        """Make one of the runs the user's own, finished."""
+        self.controller.send(comparing.adopt, batch, trial)
 
-        def command(session: Session) -> None:
-            session.restart(trial.experiment, sweep.examples_for(trial, batch.design, batch.dataset))
-            session.finish()
+    def pin(self) -> None:
+        if self.controller.snapshot.ready:
+            self.controller.send(comparing.pin)
 
-        self.controller.send(command)
+    def clear(self) -> None:
+        """The race, if there is one, and otherwise the pins."""
+        self.controller.jobs.cancel("racers")
+        if self.racers:
+            self._set("racers", None)
+        else:
+            self.controller.send(comparing.clear_pins)
+
+    # Results that follow the run
 
     def _follow(
-        self, name: str, subject: object, label: str, work: Callable[[RunState, Job], Iterable[Any]]
+        self,
+        name: str,
+        wishes: object,
+        label: str,
+        work: Callable[[RunState, Job], Iterable[Any]],
+        failed: Callable[[Exception], object],
     ) -> None:
         """Keep a result up to date with the run: at once when it rests, and now and then while it plays."""
         snapshot = self.controller.snapshot
-        known, when = self._followed.get(name, (None, 0.0))
-        subject = (subject, snapshot.start, snapshot.revision, snapshot.identity, snapshot.end)
-        is_busy = snapshot.playing and (
-            name in self.controller.jobs.running or time.perf_counter() - when < 0.7
-        )
-        if snapshot.ready and subject != known and not is_busy:
-            self._followed[name] = subject, time.perf_counter()
-            has_only_grown = isinstance(known, tuple) and known[:-1] == subject[:-1]
+        last = self._followed.get(name, Followed())
+        subject = (wishes, snapshot.edition)
+        is_same_run = subject == last.subject
+        is_recent = name in self.controller.jobs.running or time.perf_counter() - last.time < FOLLOW_SECONDS
+        if (
+            not snapshot.ready
+            or (is_same_run and snapshot.end == last.end)
+            or (snapshot.playing and is_recent)
+        ):
+            return
+        self._followed[name] = Followed(subject, snapshot.end, time.perf_counter())
+        is_slow = len(snapshot.dataset.x) * snapshot.layout.size > NOTICEABLE_WORK
+        shown_label = label if is_slow and not snapshot.playing else ""
 
-            def start(state: RunState) -> None:
-                def failed(error: Exception) -> None:
-                    if isinstance(error, Error) and name == "landscape":
-                        self._set(name, str(error))
-                    else:
-                        self.controller.fail(error)
+        def start(state: RunState) -> None:
+            def follow(job: Job) -> Iterable[Any]:
+                if not snapshot.playing:
+                    return work(state, job)
+                give_way()  # on two cores, training and drawing need one each
+                # If the run has only grown, the picture on screen beats the next one's rough drafts.
+                return deque(work(state, job), maxlen=1) if is_same_run else work(state, job)
 
-                def follow(job: Job) -> Iterable[Any]:
-                    if not snapshot.playing:
-                        return work(state, job)
-                    give_way()  # on two cores, training and drawing need one each
-                    # If the run has only grown, the picture on screen beats the next one's rough drafts.
-                    return deque(work(state, job), maxlen=1) if has_only_grown else work(state, job)
+            self.controller.jobs.start(
+                name, shown_label, follow, lambda value: self._set(name, value), failed
+            )
 
-                size = len(state.examples.x) * state.timeline.checkpoints[0].state.buffers.size
-                shown = label if size > 1e6 and not snapshot.playing else ""
-                self.controller.jobs.start(name, shown, follow, lambda value: self._set(name, value), failed)
+        self.controller.fetch(start, documents.run_state)
 
-            self.controller.fetch(lambda session: session.run.state(), start)
-
-    def follow_landscape(self, places: tuple[landscape.Place, landscape.Place] | None) -> None:
+    def follow_landscape(self, places: tuple[Place, Place] | None) -> None:
         def work(state: RunState, job: Job) -> Iterator[landscape.Landscape]:
             for so_far in landscape.survey(state, job.stop, places):
                 job.progress(so_far.done)
                 yield so_far
 
-        self._follow(
-            "landscape", (places, places and self.controller.snapshot.step), "Surveying the landscape", work
-        )
+        def failed(error: Exception) -> None:
+            if isinstance(error, Error):
+                self._set("landscape", str(error))
+            else:
+                self.controller.fail(error)
+
+        # With two weights, the others are held as they are at the step on screen.
+        wishes = (places, self.controller.snapshot.step) if places else None
+        self._follow("landscape", wishes, "Surveying the landscape", work, failed)
 
     def follow_gradients(self) -> None:
-        self._follow("gradients", None, "", lambda state, job: [path.gradient_sizes(state, job.stop)])
+        def work(state: RunState, job: Job) -> Iterator[tuple[Array, Array]]:
+            yield path.gradient_sizes(state, job.stop)
+
+        self._follow("gradients", None, "", work, self.controller.fail)
 
     def stop_following(self, name: str) -> None:
         if name in self.controller.jobs.running:

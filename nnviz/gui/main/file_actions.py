@@ -1,24 +1,26 @@
 """The File menu's work: asking for paths, and sorting out whatever is opened, dropped or pasted."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QMimeData
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from nnviz import files
+from nnviz.data.examples import Examples
 from nnviz.errors import Error
 from nnviz.experiment import Data, playground
 from nnviz.export import spreadsheets
 from nnviz.gui.dialogs.base import choose_file, file_name
 from nnviz.gui.dialogs.table import TableDialog
-from nnviz.gui.link.lab import Batch
+from nnviz.gui.link.documents import Documents
 from nnviz.gui.main.recording import Recording
 from nnviz.gui.plotting import pictures
-from nnviz.storage import archive, opening
-
-if TYPE_CHECKING:
-    from nnviz.gui.main.window import Window
+from nnviz.session.commands.comparing import Batch
+from nnviz.session.commands.data import use_table
+from nnviz.storage import opening
+from nnviz.storage.document import Home
 
 PASTED = "Pasted table"
 _ENDINGS = "*.nnviz *.toml *.csv *.tsv *.txt *.data *.dat *.xlsx *.xls"
@@ -26,119 +28,103 @@ _OPENABLE = f"Runs, lessons, recipes and tables ({_ENDINGS});;All files (*)"
 
 
 class FileActions:
-    def __init__(self, window: "Window") -> None:
-        self.window = window
-        self.controller = window.controller
-        self.documents = window.documents
-        self._pasted: bytes | None = None
+    def __init__(self, window: QWidget, documents: Documents, views: Callable[[], QWidget]) -> None:
+        self._window = window
+        self._documents = documents
+        self._controller = documents.controller
+        self._views = views
+        self._pasted: WeakKeyDictionary[Examples, bytes] = WeakKeyDictionary()  # for choosing other columns
 
     def _suggestion(self, suffix: str, what: str = "") -> str:
-        snapshot = self.controller.snapshot
-        return file_name(
-            f"{snapshot.lesson.title if snapshot.lesson and not what else snapshot.experiment.title} {what}",
-            suffix,
-        )
+        return file_name(f"{self._controller.snapshot.experiment.title} {what}", suffix)
 
     def open(self, what: str | None = None) -> None:
         if what is None:
-            choose_file(self.window, "Open", _OPENABLE, self.open)
+            choose_file(self._window, "Open", _OPENABLE, self.open)
         elif opening.is_table(what):
-            self.documents.remember(what)
-            TableDialog(self.window, self.controller, opening.table_data(what)).show()
+            self._documents.remember(what)
+            self._preview(opening.table_data(what), None)
         else:
-            self.documents.open(what)
+            self._documents.open(what)
+
+    def _preview(self, data: Data, content: bytes | None, reread_for: Home | None = None) -> None:
+        def use(data: Data, examples: Examples) -> None:
+            if content:
+                self._pasted[examples] = content
+            self._controller.send(use_table, data, examples, reread_for)
+
+        TableDialog(self._window, self._controller, data, content, use).show()
 
     def receive(self, offer: QMimeData) -> None:
         """Take a file, a Playground link or the text of a table."""
         text = offer.text()
-        if paths := [url.toLocalFile() for url in offer.urls() if url.isLocalFile()]:
+        paths = [url.toLocalFile() for url in offer.urls() if url.isLocalFile()]
+        if paths:
             self.open(paths[0])
-        elif playground.is_link(text) and "\n" not in text.strip():
-            self.open(text.strip())
         elif "\n" in text.strip():
-            self._pasted = text.encode(errors="replace")
-            TableDialog(
-                self.window, self.controller, Data(file=PASTED, encoding="utf-8"), self._pasted
-            ).show()
+            self._preview(Data(file=PASTED, encoding="utf-8"), text.encode(errors="replace"))
+        elif playground.is_link(text):
+            self.open(text.strip())
         else:
-            self.controller.fail(
-                Error("That is not a table, a file or a Playground link. A table needs at least two rows.")
-            )
+            self._refuse("That is not a table, a file or a Playground link. A table needs at least two rows.")
 
     def paste(self) -> None:
         self.receive(QApplication.clipboard().mimeData() or QMimeData())
 
     def columns(self) -> None:
-        data = self.controller.snapshot.experiment.data
-        if data.file == PASTED and self._pasted:
-            TableDialog(self.window, self.controller, data, self._pasted).show()
-        elif data.file and Path(data.file).is_absolute():
-            TableDialog(self.window, self.controller, data).show()
-        elif not data.file:
-            self.controller.fail(Error("This data is not from a table. File > Open reads one."))
+        snapshot = self._controller.snapshot
+        data = snapshot.experiment.data
+        examples = snapshot.dataset.examples
+        if not data.file:
+            self._refuse("This data is not from a table. File > Open reads one.")
+        elif data.file == PASTED and examples in self._pasted:
+            self._preview(data, self._pasted[examples], snapshot.home)
+        elif Path(data.file).is_absolute():
+            self._preview(data, None, snapshot.home)
         else:
-            self.controller.fail(
-                Error(
-                    "A saved run holds only the columns that it uses. Open the table itself to choose others."
-                )
+            self._refuse(
+                "A saved run holds only the columns that it uses. Open the table itself to choose others."
             )
 
-    def save(self) -> None:
-        if path := self.documents.record.path:
-            self.documents.save(path)
-        else:
-            self.save_as()
+    def _refuse(self, reason: str) -> None:
+        self._controller.fail(Error(reason))
 
-    def save_as(self) -> None:
-        suggestion = self.documents.record.path or self._suggestion(archive.SUFFIX)
-        choose_file(
-            self.window, "Save", f"nnviz run or lesson (*{archive.SUFFIX})", self.documents.save, suggestion
-        )
+    def _offer_to_write(self, content: bytes, title: str, suffix: str, what: str) -> None:
+        data = self._controller.snapshot.experiment.data
 
-    def _write(self, path: str, content: bytes) -> None:
-        def work() -> str:
+        def write(path: str) -> str:
+            data.spare_its_table(path)
             files.write(path, content)
             return f"Saved {Path(path).name}."
 
-        self.documents.write(work)
+        def chosen(path: str) -> None:
+            self._documents.write(lambda: write(path))
+
+        kind = f"{suffix[1:].upper()} (*{suffix})"
+        choose_file(self._window, title, kind, chosen, self._suggestion(suffix, what))
 
     def export_sweep(self, batch: Batch) -> None:
         outcomes = batch.outcomes
         columns: spreadsheets.Columns = [
-            (key, [o.trial.settings[key] for o in outcomes]) for key in batch.varied
-        ]
-        columns.append(("seed", [o.trial.experiment.seed for o in outcomes]))
-        columns += [
-            ("data_loss", ["" if o.diverged else o.data_loss for o in outcomes]),
-            ("diverged", [o.diverged for o in outcomes]),
+            *((key, [each.trial.settings[key] for each in outcomes]) for key in batch.varied),
+            ("seed", [each.trial.experiment.seed for each in outcomes]),
+            ("data_loss", ["" if each.diverged else each.data_loss for each in outcomes]),
+            ("diverged", [each.diverged for each in outcomes]),
         ]
         content = spreadsheets.as_csv(columns).encode("utf-8-sig")
-        choose_file(
-            self.window,
-            "Export the sweep",
-            "CSV (*.csv)",
-            lambda path: self._write(path, content),
-            self._suggestion(".csv", "sweep"),
-        )
+        self._offer_to_write(content, "Export the sweep", ".csv", "sweep")
 
     def save_picture(self, picture: pictures.Picture, suffix: str) -> None:
         """The picture is taken now, however long the choice of a name takes."""
         content = pictures.as_file(picture, suffix == ".svg")
-        suggestion = self._suggestion(suffix, picture.accessibleName())
-        choose_file(
-            self.window,
-            "Save the picture",
-            f"{suffix[1:].upper()} (*{suffix})",
-            lambda path: self._write(path, content),
-            suggestion,
-        )
+        self._offer_to_write(content, "Save the picture", suffix, picture.accessibleName())
 
     def copy_picture(self, picture: pictures.Picture) -> None:
         QApplication.clipboard().setImage(pictures.as_image(picture))
-        self.controller.notify(f"Copied: {picture.accessibleName().lower()}.")
+        self._controller.notify(f"Copied: {picture.accessibleName().lower()}.")
 
     def record(self, path: str | None = None) -> None:
         if path is None:
-            choose_file(self.window, "Record a GIF", "GIF (*.gif)", self.record, self._suggestion(".gif"))
-        elif "record" not in self.controller.jobs.running:
-            Recording(self.controller, lambda: self.window.workspace.views, path)
+            choose_file(self._window, "Record a GIF", "GIF (*.gif)", self.record, self._suggestion(".gif"))
+        elif "record" not in self._controller.jobs.running:
+            Recording(self._controller, self._views, path)

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QWidget
 from nnviz import files
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.jobs import Job
-from nnviz.session.session import Session
+from nnviz.session.commands import playing
 from nnviz.session.snapshot import Snapshot
 
 FRAMES = 80
@@ -28,8 +28,8 @@ class Recording(QObject):
         self._views = views
         self._path = path
         snapshot = controller.snapshot
-        self._home = snapshot.step if snapshot.end else None
-        self._version = (snapshot.identity, snapshot.revision)
+        self._return_step = snapshot.step if snapshot.end else None
+        self._edition = snapshot.edition
         last = snapshot.end or snapshot.experiment.training.steps
         # Like the automatic pace, it lingers on the first steps.
         self._steps = np.unique(np.rint(np.geomspace(1, last + 1, FRAMES)) - 1).astype(int).tolist()
@@ -41,31 +41,20 @@ class Recording(QObject):
         self._request()
 
     def _request(self) -> None:
-        step = self._steps[0]
-
-        def command(session: Session) -> None:
-            session.seek(step)
-            if session.run.step < step:
-                session.take_steps(step - session.run.step)
-
-        self.controller.send(command)
+        self.controller.send(playing.go_to, self._steps[0])
 
     def _check(self, snapshot: Snapshot) -> None:
-        if (
-            not self._steps
-            or snapshot is not self.controller.snapshot
-            or not self.controller.settled
-            or snapshot.playing
-        ):
+        is_current = snapshot is self.controller.snapshot and self.controller.settled
+        if not self._steps or not is_current or snapshot.playing:
             return
-        if (snapshot.identity, snapshot.revision) != self._version:  # an edit makes it another run
-            self._home = None
+        if snapshot.edition != self._edition:  # an edit makes it another run
+            self._return_step = None
             self.controller.jobs.cancel("record")
         elif snapshot.step != self._steps[0] and not snapshot.diverged:
             self._request()
         else:
             self._frames.put(self._views().grab().toImage())
-            del self._steps[: len(self._steps) if snapshot.diverged else 1]
+            self._steps = [] if snapshot.diverged else self._steps[1:]
             if self._steps:
                 self._request()
             else:
@@ -75,8 +64,10 @@ class Recording(QObject):
         if "record" not in self.controller.jobs.running:
             self.controller.busy_changed.disconnect(self._end_if_cancelled)
             self._steps = []
-            home = self._home
-            self.controller.send(Session.pause if home is None else lambda session: session.seek(home))
+            if self._return_step is None:
+                self.controller.send(playing.pause)
+            else:
+                self.controller.send(playing.seek, self._return_step)
             self.deleteLater()
 
     def _encode(self, job: Job) -> Iterator[str]:

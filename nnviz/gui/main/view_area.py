@@ -9,9 +9,8 @@ from nnviz.experiment import View
 from nnviz.gui.kit.boxes import column
 from nnviz.gui.kit.theme import px
 from nnviz.gui.link.lab import Lab
-from nnviz.gui.network.card import NetworkPanel
+from nnviz.gui.network.card import NetworkCard
 from nnviz.gui.network.placement import least_width
-from nnviz.gui.output.truth_table import TruthTable
 from nnviz.gui.pages.tabs import Tabs, shown_pages
 from nnviz.session.snapshot import Snapshot
 
@@ -43,15 +42,15 @@ class ViewArea(QWidget):
         self._layout = column()
         self.setLayout(self._layout)
 
-    def fill(self, lab: Lab, view: View, perform: Callable[..., None], page: str | None) -> None:
-        from nnviz.gui.output.card import OutputView
+    def fill(self, lab: Lab, offer: View, perform: Callable[..., None]) -> None:
+        from nnviz.gui.output.card import OutputCard
 
         controller = lab.controller
         across = Qt.Orientation.Horizontal
         down = Qt.Orientation.Vertical
-        self.network = NetworkPanel(controller, view, perform) if view.shows("network") else None
-        self.output = OutputView(controller, view) if view.shows("output") else None
-        self.tabs = Tabs(lab, view, page) if shown_pages(view) else None
+        self.network = NetworkCard(controller, offer, perform) if offer.shows("network") else None
+        self.output = OutputCard(controller, offer) if offer.shows("output") else None
+        self.tabs = Tabs(lab, offer) if shown_pages(offer) else None
         if self.network and self.output and self.tabs:
             self._across = _split(across, (self.network, 1), (self.output, 1))
             cards = _split(down, (self._across, 61), (self.tabs, 39))
@@ -65,14 +64,18 @@ class ViewArea(QWidget):
 
     def _share_width(self, snapshot: Snapshot) -> None:
         """A deep network needs more room, and so does an output that has a table or a pad beside it."""
-        has_extra = TruthTable.suits(snapshot.dataset) or snapshot.experiment.data.source == "digits"
+        from nnviz.gui.output.views import suiting
+
+        splitter = self._across
+        if not isinstance(splitter, QSplitter):
+            return
+        has_extra = any(view.is_beside for view in suiting(snapshot.dataset))
         wishes = {
             self.network: min(max(least_width(len(snapshot.experiment.layers)) + px(24), px(470)), px(760)),
             self.output: px(535 if has_extra else 385),
             self.tabs: px(400 if self.tabs and self.tabs.current == "loss" else 860),
         }
-        if isinstance(splitter := self._across, QSplitter):
-            sizes = [10 * wish for part, wish in wishes.items() if part and part.parent() is splitter]
-            if sizes != self._wishes:  # or it would undo a drag of the handle
-                self._wishes = sizes
-                splitter.setSizes(sizes)
+        sizes = [10 * wish for part, wish in wishes.items() if part and part.parent() is splitter]
+        if sizes != self._wishes:  # or it would undo a drag of the handle
+            self._wishes = sizes
+            splitter.setSizes(sizes)

@@ -9,6 +9,7 @@ from nnviz.experiment import View
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, row, scrolling, sized
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.form import is_brief
+from nnviz.gui.link.lab import Lab
 from nnviz.gui.main.view_area import ViewArea
 from nnviz.gui.panels import data, training
 from nnviz.gui.panels.notes import NotesStrip
@@ -17,19 +18,21 @@ from nnviz.gui.panels.transport import Transport
 
 
 class Workspace(QWidget):
-    def __init__(self, controller: Controller, view: View, perform: Callable[..., None]) -> None:
+    def __init__(self, controller: Controller, offer: View, perform: Callable[..., None]) -> None:
         super().__init__()
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click anywhere takes the focus out of a box
-        self.transport = Transport(controller, view, perform)
+        self.offer = offer
+        self._perform = perform
+        self.transport = Transport(controller, offer, perform)
         self.notes = NotesStrip(controller)
         self.views = ViewArea()
         self.status = StatusBar(controller)
         panels: list[QWidget] = []
-        if any(map(view.offers, data.CONTROLS)):
-            panels.append(data.DataPanel(controller, view, perform))
-        if any(map(view.offers, training.CONTROLS)):
-            panels.append(training.TrainingPanel(controller, view))
-        if is_brief(view):
+        if any(map(offer.offers, data.CONTROLS)):
+            panels.append(data.DataPanel(controller, offer, perform))
+        if any(map(offer.offers, training.CONTROLS)):
+            panels.append(training.TrainingPanel(controller, offer))
+        if is_brief(offer):
             strip = (
                 [boxed(row(*panels, STRETCH, spacing=24, margin=(12, 3, 12, 3)), "card")] if panels else []
             )
@@ -39,3 +42,6 @@ class Workspace(QWidget):
             sidebar = sized(boxed(column(content, margin=2), "card"), 260)
             middle = row(sidebar, self.views, spacing=8, margin=8, grow=self.views)
         self.setLayout(column(self.transport, self.notes, middle, self.status, spacing=0, grow=middle))
+
+    def fill_views(self, lab: Lab) -> None:
+        self.views.fill(lab, self.offer, self._perform)

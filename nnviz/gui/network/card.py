@@ -6,37 +6,22 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from nnviz.data import design
-from nnviz.experiment import Experiment, Layer, View, choices
+from nnviz.experiment import View, choices
 from nnviz.gui.kit.boxes import column, label, named, popup, row, scrolling, sized, yielding
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Button, Tool
-from nnviz.gui.link.controller import Controller, Part
+from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.form import Form
+from nnviz.gui.link.part import Part, ViewToggle
 from nnviz.gui.network.diagram import Diagram
 from nnviz.gui.network.placement import centres, least_width
-from nnviz.gui.panels.training import edit_ending
+from nnviz.session.commands import editing
 from nnviz.session.snapshot import Probe, Snapshot
 
 
-def rearrange(controller: Controller, change: Callable[[list[Layer]], object]) -> None:
-    """Change the list of hidden layers in place."""
-
-    def changed(experiment: Experiment) -> Experiment:
-        hidden = list(experiment.layers[:-1])
-        change(hidden)
-        return experiment.changed({"layers": [*hidden, experiment.output]})
-
-    controller.edit(changed)
-
-
-def add_layer(controller: Controller) -> None:
-    rearrange(controller, lambda hidden: hidden.append(hidden[-1] if hidden else Layer(units=8)))
-
-
 class LayerCard(Form):
-    def __init__(self, controller: Controller, view: View, index: int, is_output: bool) -> None:
-        super().__init__(controller, view)
+    def __init__(self, controller: Controller, offer: View, index: int, is_output: bool) -> None:
+        super().__init__(controller, offer)
         self.setObjectName("layer")
         self.index = index
         self.is_output = is_output
@@ -46,8 +31,8 @@ class LayerCard(Form):
             f"{name} units", f"{self.path}.units", "How many neurons the layer has.", whole=True
         )
         units.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        units.setReadOnly(not view.offers("units"))
-        units.setFocusPolicy(Qt.FocusPolicy.StrongFocus if view.offers("units") else Qt.FocusPolicy.NoFocus)
+        units.setReadOnly(not offer.offers("units"))
+        units.setFocusPolicy(Qt.FocusPolicy.StrongFocus if offer.offers("units") else Qt.FocusPolicy.NoFocus)
         fewer = Tool(f"Fewer units in {name.lower()}", lambda: self._widen(-1), symbol="minus", text=False)
         more = Tool(f"More units in {name.lower()}", lambda: self._widen(1), symbol="plus", text=False)
         menu = Tool(
@@ -66,8 +51,8 @@ class LayerCard(Form):
             options,
             self._choose_output if is_output else None,
         )
-        activation.setEnabled(view.offers("activation"))
-        top = [fewer, units, more] if view.offers("units") and not is_output else [units]
+        activation.setEnabled(offer.offers("activation"))
+        top = [fewer, units, more] if offer.offers("units") and not is_output else [units]
         self.setLayout(
             column(
                 row(*top, *self.offered(layers=lambda: [menu]), spacing=0),
@@ -78,30 +63,21 @@ class LayerCard(Form):
         )
 
     def _widen(self, by: int) -> None:
-        index = self.index
-        path = f"{self.path}.units"
-        self.controller.edit(
-            lambda e: e.changed({path: max(e.value(path) + by, 1)}) if index < len(e.layers) - 1 else e
-        )
+        self.controller.send(editing.widen_layer, self.index, by)
 
     def _choose_output(self, activation: str) -> None:
-        edit_ending(self.controller, lambda session: design.with_output(session.run.experiment, activation))
+        self.controller.fetch(self.controller.notify, editing.choose_output, activation)
 
     def _unfold(self) -> None:
-        form = Form(self.controller, self.view)
+        form = Form(self.controller, self.offer)
         path = self.path
-        index = self.index
 
-        def action(
-            name: str, symbol: str, change: Callable[[list[Layer]], object], possible: bool = True
-        ) -> Button:
+        def action(name: str, symbol: str, command: Callable[..., None], *arguments: int) -> Button:
             def act() -> None:
-                rearrange(self.controller, lambda hidden: change(hidden) if index < len(hidden) else None)
+                self.controller.send(command, self.index, *arguments)
                 frame.close()
 
-            button = Button("", act, name, symbol)
-            button.setEnabled(possible)
-            return button
+            return Button("", act, name, symbol)
 
         layout = column(
             label(self.name, "heading"),
@@ -118,24 +94,12 @@ class LayerCard(Form):
             layout.addWidget(
                 form.slider("Dropout", f"{path}.dropout", shares, "The share of units silenced in each step.")
             )
-            layout.addLayout(
-                row(
-                    action(
-                        "Move left",
-                        "left",
-                        lambda hidden: hidden.insert(index - 1, hidden.pop(index)),
-                        index > 0,
-                    ),
-                    action(
-                        "Move right",
-                        "right",
-                        lambda hidden: hidden.insert(index + 1, hidden.pop(index)),
-                        index < last,
-                    ),
-                    action("Duplicate", "copy", lambda hidden: hidden.insert(index, hidden[index])),
-                    action("Remove", "trash", lambda hidden: hidden.pop(index)),
-                )
-            )
+            left = action("Move left", "left", editing.move_layer, -1)
+            left.setEnabled(self.index > 0)
+            right = action("Move right", "right", editing.move_layer, 1)
+            right.setEnabled(self.index < last)
+            duplicate = action("Duplicate", "copy", editing.duplicate_layer)
+            layout.addLayout(row(left, right, duplicate, action("Remove", "trash", editing.remove_layer)))
         form.setLayout(layout)
         frame = popup(self, column(sized(form, 230), margin=12))
 
@@ -153,27 +117,21 @@ class Cards(QWidget):
             card.setGeometry(int(centre - width / 2), 0, width, self.height())
 
 
-class NetworkPanel(Part):
-    def __init__(self, controller: Controller, view: View, perform: Callable[..., None]) -> None:
+class NetworkCard(Part):
+    def __init__(self, controller: Controller, offer: View, perform: Callable[..., None]) -> None:
         super().__init__(controller)
         self.setObjectName("card")
-        self.view = view
+        self.offer = offer
         self.cards = Cards()
-        self.diagram = Diagram(controller, editable=view.offers("weights"))
+        self.diagram = Diagram(controller, editable=offer.offers("weights"))
         self.diagram.type_wanted.connect(lambda place: perform("weights", place))
         self.size_text = yielding(label("", "caption"))
-        tools = [
-            Tool(
-                "Gradients",
-                self.diagram.show_gradients,
-                "Show each weight's gradient in place of its value",
-                toggles=True,
-            )
-        ]
-        if view.offers("weights"):
+        explanation = "Show each weight's gradient in place of its value"
+        tools: list[Tool] = [ViewToggle(controller, "gradients", "Gradients", explanation)]
+        if offer.offers("weights"):
             tools.append(Tool("Weights", lambda: perform("weights"), "Read and type every weight and bias"))
-        if view.offers("layers"):
-            tools.append(Tool("Layer", lambda: add_layer(controller), "Add a hidden layer", "plus"))
+        if offer.offers("layers"):
+            tools.append(Tool("Layer", lambda: perform("add layer"), "Add a hidden layer", "plus"))
         self.content = QWidget()
         self.content.setLayout(column(self.cards, self.diagram, spacing=0, grow=self.diagram))
         header = row(
@@ -192,11 +150,8 @@ class NetworkPanel(Part):
 
     def present(self, snapshot: Snapshot) -> None:
         self.diagram.present(snapshot)
-        experiment = snapshot.experiment
         depth = len(snapshot.experiment.layers)
-        self.size_text.setText(
-            f"{experiment.parameter_count(len(snapshot.dataset.encoder.terms)):,} parameters"
-        )
+        self.size_text.setText(f"{snapshot.layout.parameter_count:,} parameters")
         if depth != len(self.cards.cards):
             # The output's card differs from the others, so it is made anew wherever it now belongs.
             kept = max(min(depth, len(self.cards.cards)) - 1, 0)
@@ -204,7 +159,7 @@ class NetworkPanel(Part):
                 card.hide()
                 card.deleteLater()
             self.cards.cards[kept:] = [
-                LayerCard(self.controller, self.view, index, index == depth - 1)
+                LayerCard(self.controller, self.offer, index, index == depth - 1)
                 for index in range(kept, depth)
             ]
             for card in self.cards.cards[kept:]:

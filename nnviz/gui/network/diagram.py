@@ -1,33 +1,30 @@
 """The live diagram of the network. Hover over a neuron to enlarge it; drag a weight to change it."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPixmap
 
 from nnviz.analysis import probes
-from nnviz.analysis.landscape import Place
-from nnviz.arrays import Array
+from nnviz.experiment.layout import Place
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import figure
 from nnviz.gui.kit.theme import px
 from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.names import source_name
 from nnviz.gui.network import painter as paint
 from nnviz.gui.network.placement import Placement
 from nnviz.gui.plotting.canvas import LEFT, SMOOTH, Canvas, draw_lines, write
+from nnviz.session.commands import editing
 from nnviz.session.snapshot import Probe, Snapshot
 
 
-def input_names(snapshot: Snapshot, layer: int) -> list[str]:
-    if layer:
-        return [f"unit {unit + 1}" for unit in range(snapshot.experiment.layers[layer - 1].units)]
-    return [term.name for term in snapshot.dataset.encoder.terms]
-
-
-def place_name(place: Place, snapshot: Snapshot) -> str:
-    source = [*input_names(snapshot, place.layer), "bias"][place.row]
-    return f"Layer {place.layer + 1}: {source} → unit {place.unit + 1}"
+class Drag(NamedTuple):
+    height: float  # where it began
+    value: float  # and from what value
+    gesture: object
 
 
 class Diagram(Canvas):
@@ -37,22 +34,20 @@ class Diagram(Canvas):
         super().__init__("Network diagram")
         self.controller = controller
         self.editable = editable
-        self.gradients = False
         self.setMouseTracking(True)
         self.setMinimumHeight(px(100))
-        self._answer: tuple[str, Array | None, list[probes.LayerPicture]] | None = None
+        self._answer: probes.NetworkPicture | None = None
         self._snapshot = controller.snapshot
         self._key: object = None
         self._place: Place | None = None
-        self._drag: tuple[float, float, object] | None = None  # the first height and value, and the gesture
+        self._drag: Drag | None = None
 
-    def show_gradients(self, on: bool) -> None:
-        self.gradients = on
-        self.controller.ask()
+    @property
+    def gradients(self) -> bool:
+        return self._snapshot.experiment.view.gradients
 
     def probes(self) -> dict[str, Probe]:
-        gradients = self.gradients
-        return {"network": lambda session: probes.network(session.run, gradients)}
+        return {"network": lambda run: probes.network(run, run.experiment.view.gradients)}
 
     def present(self, snapshot: Snapshot) -> None:
         old = self._snapshot
@@ -67,11 +62,13 @@ class Diagram(Canvas):
         encoder = self._snapshot.dataset.encoder
         layers = self._snapshot.experiment.layers
         names = encoder.terms, encoder.output_names, encoder.targets
-        if (key := (names, layers, self.size(), self.devicePixelRatioF())) != self._key:
+        image_shape = self._snapshot.dataset.examples.image_shape
+        key = (names, layers, image_shape, self.size(), self.devicePixelRatioF())
+        if key != self._key:
             self._key = key
-            self._placement = Placement.of(
-                [len(encoder.terms), *(layer.units for layer in layers)], self.width(), self.height()
-            )
+            sizes = [len(encoder.terms), *(layer.units for layer in layers)]
+            image_width = image_shape[-1] if image_shape else None
+            self._placement = Placement.of(sizes, self.width(), self.height(), image_width)
             self._still = QPixmap(self.size() * self.devicePixelRatioF())
             self._still.setDevicePixelRatio(self.devicePixelRatioF())
             self._still.fill(Qt.GlobalColor.transparent)
@@ -116,24 +113,33 @@ class Diagram(Canvas):
         write(painter, place, self._caption(), theme.colours.muted, 11, LEFT)
 
     def _caption(self) -> str:
-        if self._place and (value := self._value(self._place)) is not None:
-            advice = "   Drag, or double-click to type." * (self.editable and not self.gradients)
-            name = place_name(self._place, self._snapshot) + ", gradient" * self.gradients
-            return f"{name} = {figure(value, 4)}{advice}"
-        any_dead = bool(self._answer and any(layer.dead.any() for layer in self._answer[2]))
-        return (
-            f"{'Gradients' if self.gradients else 'Weights'}: blue is positive, dashed orange negative."
-            + "  × is dead." * any_dead
-        )
+        place = self._place
+        value = self._value(place) if place else None
+        if place and value is not None:
+            name = f"Layer {place.layer + 1}: {source_name(self._snapshot, place)} → unit {place.unit + 1}"
+            if self.gradients:
+                return f"{name}, gradient = {figure(value, 4)}"
+            if self.editable:
+                return f"{name} = {figure(value, 4)}   Drag, or double-click to type."
+            return f"{name} = {figure(value, 4)}"
+        if self.gradients:
+            sentences = ["Gradients: blue is positive, dashed orange negative."]
+        else:
+            sentences = ["Weights: blue is positive, dashed orange negative."]
+        if self._answer and any(layer.dead.any() for layer in self._answer.layers):
+            sentences.append("× is dead.")
+        return "  ".join(sentences)
 
     def _draw_attention(self, painter: QPainter, placement: Placement) -> None:
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(theme.pen(theme.colours.accent, 2))
-        if (hovered := self.controller.hovered) and hovered[0] + 1 < len(placement.columns):
+        hovered = self.controller.hovered
+        if hovered and hovered[0] + 1 < len(placement.columns):
             column = placement.columns[hovered[0] + 1]
             if hovered[1] < len(column.corners):
                 painter.drawRoundedRect(column.tile(hovered[1]).adjusted(-2, -2, 2, 2), 3, 3)
-        if (lit := self.controller.lit) and (lit[0] or 0) + 1 < len(placement.columns):
+        lit = self.controller.lit
+        if lit and (lit[0] or 0) + 1 < len(placement.columns):
             first, last = (0, -1) if lit[0] is None else (max(lit[0], 0), lit[0] + 1)
             left = placement.columns[first].bounds.left()
             right = placement.columns[last].bounds.right()
@@ -153,14 +159,14 @@ class Diagram(Canvas):
                     16,
                     bold=True,
                 )
-        if (place := self._place) and (edges := placement.edges[place.layer]) is not None:
-            position = place.row * placement.columns[place.layer + 1].units + place.unit
+        place = self._place
+        edges = placement.edges[place.layer] if place and place.role == "weight" else None
+        if place and edges is not None:
+            position = place.input * placement.columns[place.layer + 1].units + place.unit
             draw_lines(painter, edges[position : position + 1], theme.pen(theme.colours.accent, 3))
 
     def _value(self, place: Place) -> float | None:
-        layer = self._answer[2][place.layer] if self._answer else None
-        found = layer.matrix[layer.rows == place.row][:, layer.units == place.unit] if layer else np.empty(0)
-        return float(found.item()) if found.size else None
+        return self._answer.layers[place.layer].value(place) if self._answer else None
 
     def neuron_at(self, point: QPointF) -> tuple[int, int] | None:
         for layer, column in enumerate(self.placement.columns[1:]):
@@ -179,20 +185,21 @@ class Diagram(Canvas):
             if has_bias and not target.folded:
                 distances = np.abs(at - target.bias_corners - target.bias_side / 2).max(axis=1)
                 if distances.min() <= target.bias_side / 2 + 1:
-                    return Place(layer, source.units, int(distances.argmin()))
+                    return Place(layer, "bias", int(distances.argmin()))
             if edges is not None and source.bounds.right() < at[0] < target.bounds.left():
-                heights = edges[:, 1] + (at[0] - edges[:, 0]) / (edges[:, 2] - edges[:, 0]) * (
-                    edges[:, 3] - edges[:, 1]
-                )
-                if abs(heights[nearest := int(np.abs(heights - at[1]).argmin())] - at[1]) < px(7):
-                    return Place(layer, *divmod(nearest, target.units))
+                x0, y0, x1, y1 = edges.T
+                distances = np.abs(y0 + (at[0] - x0) / (x1 - x0) * (y1 - y0) - at[1])
+                if distances.min() < px(7):
+                    source_unit, unit = divmod(int(distances.argmin()), target.units)
+                    return Place(layer, "weight", unit, source_unit)
             elif edges is None and self._answer and box.contains(point):
-                picture = self._answer[2][layer]
-                row = int(picture.rows[int((at[0] - box.left()) / (box.width() + 1e-6) * len(picture.rows))])
-                unit = int(
-                    picture.units[int((at[1] - box.top()) / (box.height() + 1e-6) * len(picture.units))]
-                )
-                return Place(layer, row, unit) if has_bias or row < source.units else None
+                picture = self._answer.layers[layer]
+                row = int((at[0] - box.left()) / (box.width() + 1e-6) * len(picture.matrix))
+                column = int((at[1] - box.top()) / (box.height() + 1e-6) * len(picture.units))
+                unit = int(picture.units[column])
+                if row < len(picture.inputs):
+                    return Place(layer, "weight", unit, int(picture.inputs[row]))
+                return Place(layer, "bias", unit) if has_bias else None
         return None
 
     def _attend(self, neuron: tuple[int, int] | None, place: Place | None) -> None:
@@ -207,12 +214,10 @@ class Diagram(Canvas):
             self.update()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._drag and (place := self._place):
-            height, start, gesture = self._drag
-            value = start + (height - event.position().y()) / px(60) * max(abs(start), 1)
-            self.controller.send(
-                lambda session: session.set_parameter(*place, value, gesture), replaces=gesture
-            )
+        drag = self._drag
+        if drag and self._place:
+            value = drag.value + (drag.height - event.position().y()) / px(60) * max(abs(drag.value), 1)
+            self.controller.send_latest(drag.gesture, editing.set_parameter, self._place, value, drag.gesture)
         else:
             neuron = self.neuron_at(event.position())
             self._attend(neuron, None if neuron else self.place_at(event.position()))
@@ -220,14 +225,16 @@ class Diagram(Canvas):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
         can_drag = self.editable and not self.gradients and event.button() == Qt.MouseButton.LeftButton
-        if can_drag and self._place and (value := self._value(self._place)) is not None:
-            self._drag = event.position().y(), value, object()
+        value = self._value(self._place) if self._place else None
+        if can_drag and value is not None:
+            self._drag = Drag(event.position().y(), value, object())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self._drag = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self.editable and (place := self.place_at(event.position())):
+        place = self.place_at(event.position())
+        if self.editable and place:
             self.type_wanted.emit(place)
 
     def leaveEvent(self, event: QEvent) -> None:

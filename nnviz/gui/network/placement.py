@@ -12,8 +12,9 @@ from nnviz.arrays import Array
 from nnviz.gui.kit.theme import px
 
 LARGEST = 46  # a neuron's side
+# Between these, neurons zigzag to make room for their pictures.
 LEAST_PITCH = 7
-ROOMY_PITCH = 17  # between these, neurons zigzag to make room for their pictures
+ROOMY_PITCH = 17
 MOST_IN_A_ROW = 24  # more units than this fold into a block, and their weights into an image
 
 
@@ -53,7 +54,9 @@ class Neurons(NamedTuple):
         return min(max(round(self.side / 4), 4), px(7))
 
 
-def _column(units: int, middle: float, gap: float, height: int, is_end: bool) -> Neurons:
+def _column(
+    units: int, middle: float, gap: float, height: int, is_end: bool, image_width: int | None
+) -> Neurons:
     top = px(8)
     room = max(height - px(30), 20)
     folded = units > MOST_IN_A_ROW or room / units < LEAST_PITCH
@@ -61,12 +64,10 @@ def _column(units: int, middle: float, gap: float, height: int, is_end: bool) ->
     across = 1
     if folded:
         widest = min(0.5 * gap, px(120))
-        room = room - px(16) * (shown < units)
-        across = (
-            8
-            if is_end and units == 64
-            else max(range(2, 9), key=lambda n: min(widest / n, room / math.ceil(shown / n)))
-        )
+        if shown < units:
+            room -= px(16)  # for saying how many more there are
+        roomiest = max(range(2, 9), key=lambda n: min(widest / n, room / math.ceil(shown / n)))
+        across = image_width or roomiest
         pitch = max(math.floor(min(widest / across, room / math.ceil(shown / across), px(LARGEST))), 3.0)
         side = pitch - (1 if pitch < 14 else 3)
     else:
@@ -110,10 +111,18 @@ class Placement(NamedTuple):
     places: list[QRectF]  # of those images
 
     @classmethod
-    def of(cls, sizes: list[int], width: int, height: int) -> "Placement":
+    def of(cls, sizes: list[int], width: int, height: int, image_width: int | None) -> "Placement":
+        """If the inputs are an image, they are laid out as one."""
         middles = centres(max(width, least_width(len(sizes) - 1)), len(sizes) - 1)
         columns = [
-            _column(units, middles[i], middles[1] - middles[0], height, i in (0, len(sizes) - 1))
+            _column(
+                units,
+                middles[i],
+                middles[1] - middles[0],
+                height,
+                i in (0, len(sizes) - 1),
+                None if i else image_width,
+            )
             for i, units in enumerate(sizes)
         ]
         edges = [None if a.folded or b.folded else _edges(a, b) for a, b in pairwise(columns)]

@@ -1,128 +1,64 @@
-"""The output card, which picks the view that suits the data's shape."""
-
-from typing import NamedTuple
+"""The output card, which shows the views that suit the data."""
 
 from PySide6.QtGui import QResizeEvent
 
-from nnviz.analysis import probes
-from nnviz.arrays import Array
 from nnviz.experiment import View
-from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, popup, row, sized
+from nnviz.gui.kit.boxes import STRETCH, column, label, popup, row
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Picker, Tool
-from nnviz.gui.link.controller import Controller, Part
+from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.form import Form
-from nnviz.gui.output.agreement import Agreement
-from nnviz.gui.output.confusion import Confusion
-from nnviz.gui.output.drawing import DrawingTools, flip
-from nnviz.gui.output.fit import FitPlot
-from nnviz.gui.output.pad import Chances, Pad
-from nnviz.gui.output.truth_table import TruthTable
-from nnviz.gui.plotting.canvas import Legend
+from nnviz.gui.link.part import Part, ViewToggle
+from nnviz.gui.output import views
+from nnviz.gui.output.drawing import DrawingTools
+from nnviz.gui.output.views import FitView, OutputView
+from nnviz.gui.plotting.canvas import Key, Legend
 from nnviz.session.snapshot import Probe, Snapshot
 from nnviz.training.run import Run
 
-
-class Look(NamedTuple):
-    fit: probes.Field | probes.Warp | None = None
-    answers: probes.Answers | None = None
-    histogram: probes.Distribution | None = None
-    chances: Array | None = None
+UNBOUNDED = 100_000
+MOST_OBLONG = 1.2  # a plane's longer side against its shorter, so that a circle looks like one
 
 
-def _look(
-    run: Run, neuron: probes.Neuron | None, pieces: bool, warp: int | None, digit: Array | None
-) -> Look:
-    dataset = run.dataset
-    examples = run.dataset.examples
-    if examples.is_drawable:
-        is_warped = warp is not None and len(examples.inputs) == 2 and not neuron
-        fit = probes.warp(run, warp or 0) if is_warped else probes.field(run, neuron, pieces)
-        return Look(fit, probes.answers(run) if TruthTable.suits(dataset) else None)
-    answers = probes.answers(run, test_only=bool(examples.classes) and not TruthTable.suits(dataset))
-    chances = (
-        run.predict(digit[None])[0] if digit is not None and len(examples.inputs) == len(digit) else None
-    )
-    return Look(None, answers, probes.neuron_histogram(run, neuron) if neuron else None, chances)
-
-
-class OutputView(Part):
-    def __init__(self, controller: Controller, view: View) -> None:
+class OutputCard(Part):
+    def __init__(self, controller: Controller, offer: View) -> None:
         super().__init__(controller)
         self.setObjectName("card")
-        self.view = view
+        self.offer = offer
         self.legend = Legend()
-        self.fit = FitPlot()
-        self.confusion = Confusion()
-        self.table = TruthTable(view.offers("draw"))
-        self.table.flipped.connect(lambda row_id: flip(controller, row_id))
-        self._agreement: Agreement | None = None
-        self.pad = Pad()
-        self.chances = Chances()
-        self.pad.changed.connect(controller.ask)
-        self.digits = sized(
-            boxed(
-                column(
-                    self.pad,
-                    row(STRETCH, Tool("Clear", self.pad.clear), STRETCH),
-                    self.chances,
-                    STRETCH,
-                    spacing=0,
-                )
-            ),
-            150,
-        )
+        fit = FitView(controller, offer)
+        self.fit = fit.widget
+        self._views: dict[type[OutputView], OutputView] = {FitView: fit}  # the others are built when needed
+        self._arrangement: object = None
         self.drawing = DrawingTools(controller, self.fit)
-
-        self.pieces = Tool(
+        self.pieces = ViewToggle(
+            controller,
+            "pieces",
             "Pieces",
-            self._ask,
             "Show the last hidden layer's weighted outputs, which add up to the output before its activation",
-            toggles=True,
         )
-        self.pieces.setChecked(view.pieces)
-        self.warp = Tool("Warp", self._ask, "Show the plane as a hidden layer bends it", toggles=True)
-        self.warp_layer = Picker("Layer that warps", {}, self._ask)
-        self.draw = Tool("Draw", self._ask, "Add, move and erase points", "pencil", toggles=True)
+        self.warp = ViewToggle(controller, "warp", "Warp", "Show the plane as a hidden layer bends it")
+        self.warp_layer = Picker("Layer that warps", {}, lambda layer: controller.set_view(warp_layer=layer))
+        self.draw = Tool("Draw", self._toggle_drawing, "Add, move and erase points", "pencil", toggles=True)
         self.options = Tool(
             "Plot options", self._offer_options, "Test points and hard boundaries", "more", text=False
         )
-        self.heading = label("Output", "heading")
-        header = row(
-            self.heading,
-            STRETCH,
-            self.pieces,
-            self.warp_layer,
-            self.warp,
-            self.draw,
-            self.options,
-            spacing=2,
-            margin=(6, 0, 0, 0),
-        )
+        tools = (self.pieces, self.warp_layer, self.warp, self.draw, self.options)
+        header = row(label("Output", "heading"), STRETCH, *tools, spacing=2, margin=(6, 0, 0, 0))
         header.addStrut(px(28))
-        self._body = row(STRETCH, self.fit, self.confusion, self.table, self.digits, STRETCH, spacing=4)
-        for widget in (self.fit, self.confusion):
-            self._body.setStretchFactor(widget, 100)
+        self._body = row(STRETCH, self.fit, STRETCH, spacing=4)
+        self._body.setStretchFactor(self.fit, 100)
         self.setLayout(
             column(
                 header, self.drawing, self.legend, self._body, spacing=0, margin=(6, 6, 6, 4), grow=self._body
             )
         )
-        self._arrangement: object = None
 
-    @property
-    def agreement(self) -> Agreement:
-        """Built when first needed: a plot takes a while to make, and most sessions never need this one."""
-        if self._agreement is None:
-            self._agreement = Agreement()
-            self._body.insertWidget(1, self._agreement, 100)
-        return self._agreement
-
-    def _ask(self, _: object) -> None:
-        self.controller.ask()
+    def _toggle_drawing(self, on: bool) -> None:
+        self.controller.set_view(tool="point" if on else None)
 
     def _offer_options(self) -> None:
-        form = Form(self.controller, self.view)
+        form = Form(self.controller, self.offer)
         switches = form.offered(
             test_points=lambda: [
                 form.switch("Test points", "view.test_points", "Show the rows kept for testing, hollow.")
@@ -135,62 +71,62 @@ class OutputView(Part):
         popup(self.options, column(form, margin=12))
 
     def probes(self) -> dict[str, Probe]:
-        warp = (self.warp_layer.value() or 0) if self.warp.isChecked() and not self.draw.isChecked() else None
-        wishes = self.controller.hovered, self.pieces.isChecked(), warp, self.pad.digit
-        return {"output": lambda session: _look(session.run, *wishes)}
+        neuron = self.controller.hovered
+
+        def probe(run: Run) -> dict[type[OutputView], object]:
+            return {view: view.probe(run, neuron) for view in views.suiting(run.dataset, neuron)}
+
+        return {"output": probe}
 
     def present(self, snapshot: Snapshot) -> None:
-        dataset = snapshot.dataset
-        look = snapshot.answers.get("output", Look())
-        self._arrange(snapshot, look)
-        main: FitPlot | Confusion | Agreement
-        if dataset.examples.is_drawable:
-            (main := self.fit).present(dataset, snapshot.experiment.view, look.fit)
-        elif dataset.examples.classes and not look.histogram:
-            (main := self.confusion).present(dataset, look.answers)
-        else:
-            (main := self.agreement).present(dataset, look.answers, look.histogram)
-        self.legend.set_keys(main.keys)
-        if TruthTable.suits(dataset):
-            self.table.present(dataset, look.answers)
-        self.chances.values = 0 * self.chances.values if look.chances is None else look.chances
-        self.chances.update()
+        answers = snapshot.answers.get("output") or dict.fromkeys(views.suiting(snapshot.dataset))
+        depth = len(snapshot.experiment.layers)
+        arrangement = (snapshot.dataset, depth, list(answers), self.controller.view)
+        if arrangement != self._arrangement:
+            self._arrangement = arrangement
+            self._show_views(list(answers))
+            self._show_tools(snapshot)
+            self.resizeEvent()
+        keys: list[Key] = []
+        for kind, answer in answers.items():
+            keys += self._views[kind].present(snapshot, answer)
+        self.legend.set_keys(keys)
 
-    def _arrange(self, snapshot: Snapshot, look: Look) -> None:
-        dataset = snapshot.dataset
-        hidden = len(snapshot.experiment.layers) - 1
-        offers = self.view.offers
-        arrangement = (dataset, hidden, bool(look.histogram), self.warp.isChecked(), self.draw.isChecked())
-        if arrangement == self._arrangement:
-            return
-        self._arrangement = arrangement
-        examples = dataset.examples
+    def _show_views(self, kinds: list[type[OutputView]]) -> None:
+        for kind in kinds:
+            if kind not in self._views:
+                view = kind(self.controller, self.offer)
+                self._views[kind] = view
+                if kind.is_beside:
+                    self._body.insertWidget(self._body.count() - 1, view.widget)
+                else:
+                    self._body.insertWidget(1, view.widget, 100)
+        for kind, view in self._views.items():
+            view.widget.setVisible(kind in kinds)
+
+    def _show_tools(self, snapshot: Snapshot) -> None:
+        view = self.controller.view
+        offers = self.offer.offers
+        examples = snapshot.dataset.examples
         inputs = len(examples.inputs) if examples.is_drawable else 0
-        is_counted = not inputs and bool(examples.classes) and not look.histogram
+        hidden = len(snapshot.experiment.layers) - 1
+        can_draw = inputs > 0 and offers("draw")
+        self.pieces.setVisible(inputs == 1 and hidden > 0)
+        self.warp.setVisible(inputs == 2 and hidden > 0)
+        self.warp_layer.setVisible(inputs == 2 and hidden > 1 and view.warp)
         self.warp_layer.set_options({index: f"Layer {index + 1}" for index in reversed(range(hidden))})
-        for widget, visible in (
-            (self.fit, inputs),
-            (self.confusion, is_counted),
-            (self.table, TruthTable.suits(dataset)),
-            (self.digits, snapshot.experiment.data.source == "digits"),
-            (self.pieces, inputs == 1 and hidden),
-            (self.warp, inputs == 2 and hidden),
-            (self.warp_layer, inputs == 2 and hidden > 1 and self.warp.isChecked()),
-            (self.draw, inputs and offers("draw")),
-            (self.options, inputs and (offers("test_points") or offers("hard_boundaries"))),
-        ):
-            widget.setVisible(bool(visible))
-        if self._agreement or not (inputs or is_counted):
-            self.agreement.setVisible(not (inputs or is_counted))
-        self.drawing.set_active(bool(inputs) and self.draw.isChecked())
-        self.drawing.present(dataset)
-        self.resizeEvent()
+        self.warp_layer.set_value(views.warping_layer(view, hidden + 1))
+        self.draw.setVisible(can_draw)
+        self.draw.setChecked(view.tool is not None)
+        self.options.setVisible(inputs > 0 and (offers("test_points") or offers("hard_boundaries")))
+        self.drawing.present(snapshot.dataset, is_active=can_draw and view.tool is not None)
 
     def resizeEvent(self, event: QResizeEvent | None = None) -> None:
-        """Keep a plane near to square, so that a circle looks like one."""
-        is_plane = len(self.controller.snapshot.dataset.examples.inputs) == 2
-        self.fit.setMaximumWidth(
-            int(1.2 * max(self.height() - px(96), px(60))) + px(80) if is_plane else 100_000
-        )
-        room = self.width() - (self.table.width() if self.table.isVisibleTo(self) else 0)
-        self.fit.setMaximumHeight(max(int(1.2 * (room - px(96))), px(60)) + px(44) if is_plane else 100_000)
+        if len(self.controller.snapshot.dataset.examples.inputs) != 2:
+            self.fit.setMaximumSize(UNBOUNDED, UNBOUNDED)
+            return
+        beside = [view.widget for view in self._views.values() if view.is_beside]
+        width = self.width() - sum(widget.width() for widget in beside if widget.isVisibleTo(self))
+        surround = px(96)  # the heading, the legend and the axes
+        self.fit.setMaximumWidth(int(MOST_OBLONG * max(self.height() - surround, px(60))) + px(80))
+        self.fit.setMaximumHeight(max(int(MOST_OBLONG * (width - surround)), px(60)) + px(44))

@@ -32,17 +32,14 @@ class Confusion(Canvas):
     def present(self, dataset: Dataset, answers: probes.Answers | None) -> None:
         self.names = dataset.examples.classes
         classes = len(self.names)
-        cells = np.empty(0, np.intp)  # which cell each row falls in, counted along the matrix's rows
+        self.counts = np.zeros((classes, classes), np.intp)
         if answers:
-            actual = dataset.y[answers.rows, 0].astype(np.intp)
-            chosen = dataset.encoder.classify(answers.outputs)
-            cells = actual * classes + chosen
+            self.counts = probes.confusion(dataset, answers)
             if dataset.is_test[answers.rows[0]]:
-                caption = f"{len(cells):,} test rows: actual class down, predicted across"
+                caption = f"{len(answers.rows):,} test rows: actual class down, predicted across"
             else:
-                caption = f"{len(cells):,} training rows: actual class down, predicted across"
+                caption = f"{len(answers.rows):,} training rows: actual class down, predicted across"
             self.keys = [Key(caption, shape="text")]
-        self.counts = np.bincount(cells, minlength=classes**2).reshape(classes, -1)
         self.update()
 
     def draw(self, painter: QPainter) -> None:

@@ -1,46 +1,35 @@
 """Tools to add, move, spray and erase points on the output plot, while the network trains on."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFrame
 
 from nnviz.arrays import Array
-from nnviz.data.dataset import Dataset, with_points
+from nnviz.data.dataset import Dataset
+from nnviz.data.edits import Changes
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import STRETCH, row, sized
 from nnviz.gui.kit.widgets import NumberBox, Picker, Tool
 from nnviz.gui.link.controller import Controller
-from nnviz.gui.output.fit import FitPlot, heights
-from nnviz.session.session import Session
+from nnviz.gui.output.fit import FitPlot
+from nnviz.gui.plotting.points import heights
+from nnviz.session.commands import data
 
-Changes = dict[int, tuple[float, ...] | None]
 NEW = 10**9  # ids from here up are surely unused
+
+# Reaches, in pixels.
 GRAB = 9
 ERASE = 16
-SPRAY = 11  # reaches, in pixels
+SPRAY = 11
 
-
-def edit_points(
-    controller: Controller, changes: Callable[[Dataset], Changes], gesture: object = None
-) -> None:
-    """The changes are worked out on the worker, from the data as it is by then."""
-
-    def command(session: Session) -> None:
-        dataset = session.run.dataset
-        edits = with_points(session.run.experiment.data.edits, len(dataset.examples.x), changes(dataset))
-        session.edit(lambda experiment: experiment.changed({"data.edits": edits}), gesture)
-
-    controller.send(command)
-
-
-def flip(controller: Controller, row_id: int) -> None:
-    def flipped(dataset: Dataset) -> Changes:
-        rows = np.flatnonzero(dataset.ids == row_id)
-        return {int(dataset.ids[row]): (*dataset.x[row], 1 - dataset.y[row, 0]) for row in rows}
-
-    edit_points(controller, flipped)
+TOOLS = {
+    "point": ("Point", "Click to add a point; drag to move one", "pencil"),
+    "spray": ("Spray", "Hold to spray points", "spray"),
+    "erase": ("Erase", "Rub points out", "eraser"),
+}
 
 
 def _places(dataset: Dataset) -> Array:
@@ -64,22 +53,15 @@ class DrawingTools(QFrame):
         super().__init__()
         self.controller = controller
         self.plot = plot
-        self.tool = "Point"
         self.tools = {
-            name: Tool(name, lambda _, name=name: self.choose(name), explanation, symbol, toggles=True)
-            for name, symbol, explanation in (
-                ("Point", "pencil", "Click to add a point; drag to move one"),
-                ("Spray", "spray", "Hold to spray points"),
-                ("Erase", "eraser", "Rub points out"),
-            )
+            tool: Tool(name, partial(self._choose, tool), explanation, symbol, toggles=True)
+            for tool, (name, explanation, symbol) in TOOLS.items()
         }
-        self.label = Picker("Class to draw", {}, lambda _: None)
+        self.label = Picker("Class to draw", {}, lambda index: controller.set_view(drawn_class=index))
         self.value = sized(NumberBox("Value to draw", self._set_value, "The target that new points get"), 70)
-        self.value.set_value(1.0)
         self.setLayout(
             row(*self.tools.values(), 6, self.label, self.value, STRETCH, spacing=2, margin=(4, 0, 0, 0))
         )
-        self.choose(self.tool)
         self._gesture: object = None
         self._held: list[int] = []  # the id of the point being dragged, once the worker has found it
         self._at = np.zeros(2)
@@ -90,18 +72,34 @@ class DrawingTools(QFrame):
         plot.dragged.connect(self._drag)
         plot.released.connect(self._release)
 
-    def present(self, dataset: Dataset) -> None:
-        self.label.set_options(dict(enumerate(dataset.examples.classes)))
-        self.label.setVisible(bool(dataset.examples.classes))
-        self.value.setVisible(not dataset.examples.classes and dataset.x.shape[1] == 2)
+    @property
+    def tool(self) -> str | None:
+        return self.controller.view.tool
 
-    def choose(self, tool: str) -> None:
-        self.tool = tool
-        for name, button in self.tools.items():
-            button.setChecked(name == tool)
+    def present(self, dataset: Dataset, is_active: bool) -> None:
+        classes = dataset.examples.classes
+        self.label.set_options(dict(enumerate(classes)))
+        self.label.set_value(self.controller.view.drawn_class)
+        self.label.setVisible(bool(classes))
+        self.value.set_value(self.controller.view.drawn_value)
+        self.value.setVisible(not classes and dataset.x.shape[1] == 2)
+        self._show_tool()
+        self.setVisible(is_active)
+        self.plot.viewport().setCursor(
+            Qt.CursorShape.CrossCursor if is_active else Qt.CursorShape.ArrowCursor
+        )
+
+    def _choose(self, tool: str, _: bool) -> None:
+        self.controller.set_view(tool=tool)
+        self._show_tool()
+
+    def _show_tool(self) -> None:
+        for tool, button in self.tools.items():
+            button.setChecked(tool == self.tool)
 
     def _set_value(self, value: object) -> None:
-        self.value.set_value(value if isinstance(value, float) else self.value.value())
+        self.controller.set_view(drawn_value=value)
+        self.value.set_value(self.controller.view.drawn_value)
 
     @property
     def _pixel(self) -> Array:
@@ -122,11 +120,10 @@ class DrawingTools(QFrame):
         return new_point
 
     def _edit(self, changes: Callable[[Dataset], Changes]) -> None:
-        edit_points(
-            self.controller,
-            lambda dataset: changes(dataset) if dataset.examples.is_drawable else {},
-            self._gesture,
-        )
+        def if_drawable(dataset: Dataset) -> Changes:
+            return changes(dataset) if dataset.examples.is_drawable else {}
+
+        self.controller.send(data.edit_points, if_drawable, self._gesture)
 
     def _press(self, x: float, y: float) -> None:
         if not self.isVisible():
@@ -147,9 +144,9 @@ class DrawingTools(QFrame):
             held.append(max(int(dataset.ids[-1]) + 1, len(dataset.examples.x)))
             return {NEW: new_point(dataset, at)}
 
-        if self.tool == "Point":
+        if self.tool == "point":
             self._edit(grab_or_add)
-        elif self.tool == "Spray":
+        elif self.tool == "spray":
             self._spray()
             self._sprayer.start()
         else:
@@ -159,11 +156,11 @@ class DrawingTools(QFrame):
         self._at = at = np.array([x, y])
         pixel = self._pixel
         held = self._held
-        if self._gesture and self.tool == "Erase":
+        if self._gesture and self.tool == "erase":
             self._edit(
                 lambda d: dict.fromkeys(d.ids[np.hypot(*((_places(d) - at) / pixel).T) < ERASE].tolist())
             )
-        elif self._gesture and self.tool == "Point":
+        elif self._gesture and self.tool == "point":
             self._edit(
                 lambda d: {
                     int(d.ids[row]): _point(d, at, d.y[row]) for row in np.flatnonzero(np.isin(d.ids, held))
@@ -180,7 +177,3 @@ class DrawingTools(QFrame):
     def _release(self) -> None:
         self._gesture = None
         self._sprayer.stop()
-
-    def set_active(self, active: bool) -> None:
-        self.setVisible(active)
-        self.plot.viewport().setCursor(Qt.CursorShape.CrossCursor if active else Qt.CursorShape.ArrowCursor)

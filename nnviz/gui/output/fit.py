@@ -14,7 +14,7 @@ from nnviz.gui.kit.boxes import figure
 from nnviz.gui.plotting import colouring, points
 from nnviz.gui.plotting.canvas import ColourScale, Key, draw_lines, image, segments_of
 from nnviz.gui.plotting.geometry import contour
-from nnviz.gui.plotting.plot import Plot, Range, round_up
+from nnviz.gui.plotting.plot import Plot, Range, round_up, widened
 
 MOST_CURVES = 10
 MOST_PIECES = 24
@@ -31,27 +31,6 @@ class _Contours(NamedTuple):
     segments: Array  # from 0 to 1 across the plot
     width: float
     opacity: float
-
-
-def heights(dataset: Dataset, y: Array) -> Array:
-    """Where targets stand on a curve's plot. Many classes stand in rows between 0 and 1."""
-    classes = len(dataset.examples.classes)
-    if classes == 0:
-        return y
-    low = dataset.encoder.negative
-    return low + y * (1 - low) / (classes - 1)
-
-
-def vertical_range(dataset: Dataset) -> Range:
-    all_heights = heights(dataset, dataset.examples.y).reshape(-1, 1)
-    low, high = probes.bounds(all_heights)[0]
-    return _widened((low, high), 0.08)
-
-
-def _widened(span: Range, share: float) -> Range:
-    low, high = span
-    margin = share * (high - low)
-    return low - margin, high + margin
 
 
 def _with_room_for(span: Range, activations: Array) -> Range:
@@ -92,12 +71,12 @@ class FitPlot(Plot):
         if (dataset, view.test_points) != self._pointed:
             self._pointed = (dataset, view.test_points)
             self._bounds = probes.bounds(dataset.examples.x)
-            self._vertical = vertical_range(dataset)
+            self._vertical = points.vertical_range(dataset)
             rows = points.shown_rows(dataset, view.test_points)
             if len(dataset.examples.inputs) == 2:
                 self.points.show(dataset, rows, dataset.x[rows, 0], dataset.x[rows, 1], by_value=True)
             else:
-                y = heights(dataset, dataset.y[rows, :MOST_CURVES])
+                y = points.heights(dataset, dataset.y[rows, :MOST_CURVES])
                 rows = np.repeat(rows, y.shape[1])
                 self.points.show(dataset, rows, dataset.x[rows, 0], y.ravel())
 
@@ -112,7 +91,7 @@ class FitPlot(Plot):
             if field.neuron:
                 vertical = _with_room_for(vertical, field.values)
             if field.pieces is not None:
-                vertical = _widened(vertical, 0.6)
+                vertical = widened(vertical, 0.6)
                 self._add_pieces(x, field.pieces)
             for values, key in zip(field.values.T, curve_keys, strict=False):
                 segments = segments_of(x, values)

@@ -1,20 +1,26 @@
 """A pad to draw a digit on, and what the network makes of it."""
 
+import math
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from nnviz.arrays import Array
+from nnviz.experiment.view import Stroke
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.theme import px
+from nnviz.gui.link.controller import Controller
 from nnviz.gui.plotting.canvas import LEFT, Canvas, image, write
 
+Strokes = tuple[Stroke, ...]
+IMAGE_SHAPE = (1, 8, 8)
 PEN = 3.1  # the radius that gives about as much ink as the data's own digits have, on their 32 × 32 originals
 
 
-def bitmap(strokes: list[list[tuple[float, float]]], fit: bool) -> Array:
+def bitmap(strokes: Strokes, fit: bool) -> Array:
     """The strokes as 32 × 32 ink. `fit` centres them and fills the height, as the data's digits do."""
     ink = np.zeros((32, 32), bool)
     every = np.concatenate([np.empty((0, 2)), *strokes])
@@ -34,14 +40,21 @@ def bitmap(strokes: list[list[tuple[float, float]]], fit: bool) -> Array:
     return ink
 
 
-class Pad(Canvas):
-    changed = Signal()
+@lru_cache(maxsize=1)
+def as_inputs(strokes: Strokes) -> Array:
+    """Each pixel is the share of a 4 × 4 block that has ink."""
+    pixels: Array = bitmap(strokes, fit=True).reshape(8, 4, 8, 4).mean(axis=(1, 3))
+    return pixels.ravel()
 
-    def __init__(self) -> None:
+
+class Pad(Canvas):
+    def __init__(self, controller: Controller) -> None:
         super().__init__("Drawing pad")
-        self._strokes: list[list[tuple[float, float]]] = []
-        self.digit: Array | None = None  # 64 inputs
-        self._ink = bitmap([], False)
+        self._controller = controller
+        self._strokes: Strokes = ()
+        self._ink = bitmap((), fit=False)
+        controller.view_changed.connect(self._follow)
+        self._follow()
         self.setMinimumSize(px(70), px(70))
         self.setMaximumHeight(px(150))
         self.setCursor(Qt.CursorShape.CrossCursor)
@@ -54,19 +67,11 @@ class Pad(Canvas):
         side = min(self.width(), self.height()) - 2
         return QRectF((self.width() - side) / 2, 1, side, side)
 
-    def clear(self) -> None:
-        self._strokes = []
-        self._update()
-
-    def _update(self) -> None:
-        self._ink = bitmap(self._strokes, fit=False)
-        self.digit = (
-            bitmap(self._strokes, fit=True).reshape(8, 4, 8, 4).mean(axis=(1, 3)).ravel()
-            if self._strokes
-            else None
-        )
-        self.changed.emit()
-        self.update()
+    def _follow(self) -> None:
+        if self._controller.view.strokes != self._strokes:
+            self._strokes = self._controller.view.strokes
+            self._ink = bitmap(self._strokes, fit=False)
+            self.update()
 
     def draw(self, painter: QPainter) -> None:
         painter.drawImage(
@@ -77,18 +82,22 @@ class Pad(Canvas):
         if not self._strokes:
             write(painter, self._square, "Draw a digit", theme.colours.muted)
 
+    def _point(self, event: QMouseEvent) -> tuple[float, float]:
+        """From 0 to 1 across the pad."""
+        point = (event.position() - self._square.topLeft()) / self._square.width()
+        x, y = np.clip([point.x(), point.y()], 0, 1).round(3).tolist()
+        return x, y
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
-            self._strokes.append([])
-            self.mouseMoveEvent(event)
+            self._controller.set_view(strokes=(*self._strokes, (self._point(event),)))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._strokes and event.buttons() & Qt.MouseButton.LeftButton:
-            point = (event.position() - self._square.topLeft()) / self._square.width()
-            stroke = self._strokes[-1]
-            if not stroke or np.hypot(point.x() - stroke[-1][0], point.y() - stroke[-1][1]) > 0.04:
-                stroke.append((min(max(point.x(), 0), 1), min(max(point.y(), 0), 1)))
-                self._update()
+            *earlier, stroke = self._strokes
+            point = self._point(event)
+            if math.dist(point, stroke[-1]) > 0.04:
+                self._controller.set_view(strokes=(*earlier, (*stroke, point)))
 
 
 class Chances(Canvas):
@@ -98,6 +107,10 @@ class Chances(Canvas):
         super().__init__("Class probabilities")
         self.values = np.zeros(10)
         self.setFixedHeight(px(78))
+
+    def set_values(self, values: Array | None) -> None:
+        self.values = np.zeros_like(self.values) if values is None else values
+        self.update()
 
     def draw(self, painter: QPainter) -> None:
         width = self.width() / len(self.values)

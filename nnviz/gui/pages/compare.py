@@ -9,13 +9,14 @@ from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import STRETCH, Pair, column, figure, label, row
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Button, Tool
-from nnviz.gui.link.lab import Lab, Pin
+from nnviz.gui.link.lab import Lab
 from nnviz.gui.pages.page import Page
 from nnviz.gui.plotting import thumbnails
 from nnviz.gui.plotting.canvas import draw_lines, segments_of
 from nnviz.gui.plotting.geometry import thinned_curve
 from nnviz.gui.plotting.plot import Plot, decades, logarithm
 from nnviz.session.snapshot import Snapshot
+from nnviz.training.state import Pin
 
 
 def setting_name(path: str) -> str:
@@ -23,13 +24,27 @@ def setting_name(path: str) -> str:
     section, *rest = path.replace("_", " ").split(".")
     if section == "layers":
         return f"layer {int(rest[0]) + 1} {rest[1]}"
-    return (
-        section if rest in ([], ["kind"]) else " ".join([section] * (section in ("data", "schedule")) + rest)
-    )
+    if rest in ([], ["kind"]):
+        return section
+    return " ".join([section, *rest] if section in ("data", "schedule") else rest)
 
 
 def shown(value: object) -> str:
-    return "–" if value is None else figure(value) if isinstance(value, float) else str(value)[:40]
+    if value is None:
+        return "–"
+    return figure(value) if isinstance(value, float) else str(value)[:40]
+
+
+def _entrants(lab: Lab, pins: tuple[Pin, ...]) -> dict[Pin, str]:
+    """The runs to show, with their names: the race if there is one, and the pins that it does not hide."""
+    numbered = {pin: f"Run {number}" for number, pin in enumerate(pins, start=1)}
+    if not lab.racers:
+        return numbered
+    racers = {
+        Pin(each.trial.experiment, each.curve, each.data_loss, each.kept): each.trial.name
+        for each in lab.racers.outcomes
+    }
+    return racers | {pin: name for pin, name in numbered.items() if pin not in lab.hidden_pins}
 
 
 class ComparePage(Page):
@@ -50,10 +65,10 @@ class ComparePage(Page):
                     lambda: lab.race("activations"),
                     "Six hidden activations from the same first weights",
                 ),
-                Tool("Clear", lab.unpin, "Remove the pinned runs"),
+                Tool("Clear", lab.clear, "Remove the race, or else the pinned runs"),
             )
         )
-        self.plot = Plot("Pinned loss curves", "Step", "Loss")
+        self.plot = Plot("Pinned loss curves", "Step", "Loss", whole_x=True)
         self.table = QTableWidget()
         self.plot.overlay = self._paint_curves
         self.table.setAccessibleName("Pinned runs")
@@ -71,20 +86,25 @@ class ComparePage(Page):
         self.table.verticalHeader().setDefaultSectionSize(px(19))
         self.table.verticalHeader().setFont(theme.font(11))
         self.setLayout(column(Pair(self.plot, self.table, across=(3, 5), down=(8, 5))))
-        self._pins: list[Pin] | None = None
+        self._subject: object = None
+        self._names: dict[Pin, str] = {}
         self._far = 10.0
         self._heights = (0.0, 1.0)
         self.plot.box.sigResized.connect(self._set_range)
 
     def present(self, snapshot: Snapshot) -> None:
-        if (pins := self.lab.pins) is self._pins:
+        subject = (id(self.lab.racers), snapshot.pins)
+        if subject == self._subject:
             return
-        self._pins = pins
+        self._subject = subject
+        self._racers = self.lab.racers  # held, so that no other batch gets its id
+        self._names = _entrants(self.lab, snapshot.pins)
+        pins = list(self._names)
         self.plot.message = "" if pins else "Pin a run, change something, and pin again. Or start a race."
         self.table.setVisible(bool(pins))
-        far = max((pin.marks[-1, 0] for pin in pins if len(pin.marks)), default=0)
-        low, high = decades(*(logarithm(pin.marks[:, 1]) for pin in pins))
-        start = decades(*(logarithm(pin.marks[:1, 1]) for pin in pins))[1]
+        far = max((pin.curve.step[-1] for pin in pins if len(pin.curve.step)), default=0)
+        low, high = decades(*(logarithm(pin.curve.loss) for pin in pins))
+        start = decades(*(logarithm(pin.curve.loss[:1]) for pin in pins))[1]
         self._far = max(far, 10)
         self._heights = (max(low, start - 7), max(min(high, start + 1), low + 1))
         self._set_range()
@@ -95,9 +115,9 @@ class ComparePage(Page):
         self.plot.refresh()
 
     def _fill_table(self, pins: list[Pin]) -> None:
-        rows = {"": [pin.name for pin in pins], " ": [""] * len(pins)}
+        rows = {"": list(self._names.values()), " ": [""] * len(pins)}
         rows["loss"] = [figure(pin.loss) if pin.loss == pin.loss else "diverged" for pin in pins]
-        is_race = not any(pin.name.startswith("Run ") for pin in pins)
+        is_race = self._racers is not None and len(pins) == len(self._racers.outcomes)
         for path, values in differences([pin.experiment for pin in pins]).items():
             if not (is_race and path.endswith(("kind", "activation"))):  # a race's names say these
                 rows[setting_name(path)] = list(map(shown, values))
@@ -106,36 +126,34 @@ class ComparePage(Page):
         self.table.setColumnCount(len(pins))
         self.table.setVerticalHeaderLabels(list(rows))
         side = QSize(px(56), px(54)) if len(pins) > 4 else QSize(px(96), px(72))
-        self.table.setRowHeight(1, side.height() + px(4) if any(pin.field for pin in pins) else 0)
+        self.table.setRowHeight(1, side.height() + px(4) if any(pin.fit for pin in pins) else 0)
         for place, pin in enumerate(pins):
             for line, cells in enumerate(rows.values()):
-                self.table.setItem(line, place, item := QTableWidgetItem(cells[place]))
+                item = QTableWidgetItem(cells[place])
+                self.table.setItem(line, place, item)
                 item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
                 if line == 0:
                     item.setForeground(theme.colour(theme.series(place)))
                     item.setFont(theme.font(11, bold=True))
-            if pin.field:
-                self.table.setCellWidget(1, place, picture := label())
+            if pin.fit:
+                picture = label()
+                self.table.setCellWidget(1, place, picture)
                 picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
                 picture.setPixmap(
-                    thumbnails.picture(
-                        pin.dataset.examples, side.width(), side.height(), (pin.dataset, pin.field)
-                    )
+                    thumbnails.picture(pin.fit.dataset.examples, side.width(), side.height(), pin.fit)
                 )
 
     def _paint_curves(self, painter: QPainter) -> None:
-        ends, (_, far), (low, high) = [], *self.plot.ranges
-        for index, pin in enumerate(self._pins or ()):
-            x, y = thinned_curve(
-                pin.marks[:, 0],
-                logarithm(pin.marks[:, 1]).clip(low, high + 1),
-                far,
-                int(self.plot.area.width()) + 9,
-            )
+        ends = []
+        (_, far), (low, high) = self.plot.ranges
+        for index, (pin, name) in enumerate(self._names.items()):
+            heights = logarithm(pin.curve.loss).clip(low, high + 1)
+            x, y = thinned_curve(pin.curve.step, heights, far, int(self.plot.area.width()) + 9)
             draw_lines(
                 painter,
                 self.plot.segments_to_pixels(segments_of(x, y)),
                 theme.pen(theme.series(index), 1.6, joined=True),
             )
-            ends += [(x[-1], min(y[-1], high), pin.name, theme.series(index))] if len(x) else []
+            if len(x):
+                ends.append((x[-1], min(y[-1], high), name, theme.series(index)))
         self.plot.name_ends(painter, ends)

@@ -1,38 +1,53 @@
 """Contours of the real loss, with the run's path across them."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 import numpy as np
 from PySide6.QtGui import QHideEvent, QImage, QPainter
 
-from nnviz.analysis.landscape import Landscape, Place
+from nnviz.analysis.landscape import Landscape
+from nnviz.experiment import View
+from nnviz.experiment.layout import Dense, Layout, Place
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import column, figure, label, row, sized, tip, yielding
 from nnviz.gui.kit.widgets import Picker, Tool
 from nnviz.gui.link.lab import Lab
-from nnviz.gui.network.diagram import input_names
+from nnviz.gui.link.names import source_name
 from nnviz.gui.pages.page import Page
 from nnviz.gui.plotting.canvas import draw_lines, image, mark, segments_of
 from nnviz.gui.plotting.geometry import contour
 from nnviz.gui.plotting.plot import Plot, logarithm
+from nnviz.session.commands import playing
 from nnviz.session.snapshot import Probe, Snapshot
 
 LEVELS = 12
 MOST_CHOICES = 100  # from each layer
 
 
-def _choices(snapshot: Snapshot) -> dict[Place, str]:
-    result: dict[Place, str] = {}
-    for index, layer in enumerate(snapshot.experiment.layers):
-        sources = input_names(snapshot, index) + ["bias"] * (layer.bias != "none")
-        places = (Place(index, row, unit) for unit in range(layer.units) for row in range(len(sources)))
-        distinct = (
-            p for p in places if not (layer.bias == "shared" and p.row == len(sources) - 1 and p.unit)
-        )
-        result |= {
-            p: f"L{index + 1}: {sources[p.row]} → unit {p.unit + 1}" for p in islice(distinct, MOST_CHOICES)
-        }
-    return result
+def _places(layout: Layout) -> Iterator[Place]:
+    for index, layer in enumerate(layout.layers):
+        yield from islice(_places_in(index, layer), MOST_CHOICES)
+
+
+def _places_in(index: int, layer: Dense) -> Iterator[Place]:
+    for unit in range(layer.units):
+        for source in range(layer.inputs):
+            yield Place(index, "weight", unit, source)
+        if unit < layer.bias.free:
+            yield Place(index, "bias", unit)
+
+
+def _first_and_last(layout: Layout) -> tuple[Place, Place]:
+    places = list(_places(layout))
+    return places[0], places[-1]
+
+
+def _chosen(view: View, layout: Layout) -> tuple[Place, Place] | None:
+    """The view's two weights, or two others if the network no longer has those."""
+    if view.landscape is None or all(layout.positions(place) for place in view.landscape):
+        return view.landscape
+    return _first_and_last(layout)
 
 
 class LandscapePage(Page):
@@ -42,11 +57,11 @@ class LandscapePage(Page):
         self.plot = Plot("Loss landscape", grid=False)
         self.by_weights = Tool(
             "Two weights",
-            self._ask,
+            self._toggle,
             "Vary two weights of your choice, and hold the others where they are now",
             toggles=True,
         )
-        self.pickers = [sized(Picker(f"Weight {way}", {}, self._ask), 160) for way in ("across", "up")]
+        self.pickers = [sized(Picker(f"Weight {way}", {}, self._pick), 160) for way in ("across", "up")]
         self.tools.setLayout(row(self.caption, *self.pickers, self.by_weights, grow=self.caption))
         self.setLayout(column(self.plot))
         self.plot.overlay = self._paint
@@ -59,42 +74,47 @@ class LandscapePage(Page):
         self._picture = QImage()
         self._lines = np.empty((0, 4))
 
-    def _ask(self, _: object) -> None:
-        self.present(self.controller.snapshot)
+    def _toggle(self, on: bool) -> None:
+        self.controller.set_view(landscape=_first_and_last(self.controller.snapshot.layout) if on else None)
+
+    def _pick(self, _: object) -> None:
+        self.controller.set_view(landscape=[picker.value() for picker in self.pickers])
 
     def probes(self) -> dict[str, Probe]:
-        shown = self._landscape
-        return {"here": lambda session: shown.locate(session.run)} if shown else {}
+        return {"here": self._landscape.locate} if self._landscape else {}
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
         self.lab.stop_following("landscape")
 
     def present(self, snapshot: Snapshot) -> None:
-        by_weights = self.by_weights.isChecked()
-        if (
-            by_weights
-            and (design := (snapshot.experiment.layers, snapshot.dataset.encoder.terms)) != self._design
-        ):
-            self._design = design
-            options = _choices(snapshot)
-            for picker, place in zip(self.pickers, (next(iter(options)), list(options)[-1]), strict=True):
-                picker.set_options(options)
-                picker.set_value(place)
-        for picker in self.pickers:
-            picker.setVisible(by_weights)
+        places = _chosen(self.controller.view, snapshot.layout)
+        self._show_choice(snapshot, places)
         if self.controller.settled:
-            self.lab.follow_landscape(
-                (self.pickers[0].value(), self.pickers[1].value()) if by_weights else None
-            )
+            self.lab.follow_landscape(places)
         found = self.lab.landscape
-        self.plot.message = found or "Surveying…" if isinstance(found, str) else ""
+        self.plot.message = (found or "Surveying…") if isinstance(found, str) else ""
         self._here = snapshot.answers.get("here")
         if isinstance(found, str):
             self.caption.setText("")
         elif found is not self._landscape:
             self._take_in(found)
         self.plot.refresh()
+
+    def _show_choice(self, snapshot: Snapshot, places: tuple[Place, Place] | None) -> None:
+        design = (snapshot.layout, snapshot.dataset.encoder.terms, places)
+        if design == self._design:
+            return
+        self._design = design
+        self.by_weights.setChecked(places is not None)
+        for index, picker in enumerate(self.pickers):
+            picker.setVisible(places is not None)
+            if places:
+                offered = (*_places(snapshot.layout), *places)
+                picker.set_options(
+                    {p: f"L{p.layer + 1}: {source_name(snapshot, p)} → unit {p.unit + 1}" for p in offered}
+                )
+                picker.set_value(places[index])
 
     def _take_in(self, landscape: Landscape) -> None:
         is_new = not self._landscape or self._landscape.axes is not landscape.axes
@@ -127,7 +147,7 @@ class LandscapePage(Page):
                 *(np.array(self.plot.to_pixels(*self._landscape.path.T)).T - self.plot.to_pixels(x, y)).T
             )
             step = int(self._landscape.steps[distances.argmin()])
-            self.controller.send(lambda session: session.seek(step), replaces="seek")
+            self.controller.send_latest("seek", playing.seek, step)
 
     def _draw_ground(self, painter: QPainter) -> None:
         assert self._landscape

@@ -83,7 +83,7 @@ class LayersPage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
         self.violins = Violins()
-        self.plot = Plot("Gradient size by layer", "Step", "Gradient size")
+        self.plot = Plot("Gradient size by layer", "Step", "Gradient size", whole_x=True)
         self.plot.overlay = self._paint_sizes
         self._sizes: object = None
         caption = yielding(
@@ -96,7 +96,7 @@ class LayersPage(Page):
         self.setLayout(column(Pair(self.violins, self.plot, across=(3, 2), down=(2, 3))))
 
     def probes(self) -> dict[str, Probe]:
-        return {"distributions": lambda session: probes.distributions(session.run)}
+        return {"distributions": probes.distributions}
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)

@@ -1,5 +1,8 @@
 """The loss curve, which is also the timeline."""
 
+from itertools import zip_longest
+from typing import NamedTuple
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
@@ -9,17 +12,21 @@ from nnviz.experiment import Experiment, choices
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import column, figure, row, yielding
 from nnviz.gui.kit.theme import px
-from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.lab import Lab
+from nnviz.gui.link.part import ViewToggle
 from nnviz.gui.pages.page import Page
+from nnviz.gui.plotting import plot
 from nnviz.gui.plotting.canvas import LEFT, Key, Legend, draw_lines, text_width, write
 from nnviz.gui.plotting.geometry import thinned, thinned_curve
 from nnviz.gui.plotting.plot import Plot, decades, logarithm, round_up
+from nnviz.kernel.records import Curve
+from nnviz.session.commands import playing
 from nnviz.session.session import TRACES
 from nnviz.session.snapshot import Snapshot
+from nnviz.training.state import between
 from nnviz.training.timeline import Event
 
-STEP, LOSS, TEST_LOSS, PENALTY, RATE = range(5)
+NOTHING = np.empty(0)
 
 
 def reach(snapshot: Snapshot) -> float:
@@ -51,128 +58,143 @@ def describe(before: Experiment, event: Event) -> str:
     return "settings"
 
 
-def _up_to_now(snapshot: Snapshot) -> Array:
-    """The marks, and the present loss if it is newer than the last of them."""
-    marks = snapshot.history.marks
+def _up_to_now(snapshot: Snapshot) -> Curve:
+    """The curve, and the present loss if it is newer than the curve's last point."""
+    curve = snapshot.history.curve
     now = snapshot.metrics
-    is_newer = not len(marks) or (now.exact and marks[-1, STEP] < snapshot.step)
+    is_newer = not len(curve.step) or (now.exact and curve.step[-1] < snapshot.step)
     if not (snapshot.ready and snapshot.step == snapshot.end and is_newer):
-        return marks
-    return np.vstack([marks, [snapshot.step, now.loss, now.test_loss, now.penalty, np.nan]])
+        return curve
+    point = (snapshot.step, now.loss, now.test_loss, now.penalty, np.nan)
+    return Curve(*np.vstack([snapshot.history.marks, point]).T)
+
+
+class Series(NamedTuple):
+    name: str
+    colour: str
+    item: plot.Curve
 
 
 class LossPage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
-        self.plot = Plot("Loss curve", "Step", "Loss")
+        self.plot = Plot("Loss curve", "Step", "Loss", whole_x=True)
         self.legend = yielding(Legend())
         colours = theme.colours
-        self.log = Tool(
-            "Log scale",
-            lambda _: self.present(self.controller.snapshot),
-            "Give each factor of ten the same height",
-            toggles=True,
-        )
-        self.log.setChecked(True)
-        self.tools.setLayout(row(self.legend, self.log, grow=self.legend))
+        log = ViewToggle(self.controller, "log_scale", "Log scale", "Give each factor of ten the same height")
+        self.tools.setLayout(row(self.legend, log, grow=self.legend))
         self.setLayout(column(self.plot))
         self.traces = [self.plot.curve(colours.faint, 1, 0.5 + 0.25 * age) for age in range(TRACES)]
         self.rate = self.plot.curve(colours.muted, 1)
-        self.curves = {
-            PENALTY: ("Penalty", theme.series(3), self.plot.curve(theme.series(3), 1)),
-            TEST_LOSS: ("Test", colours.second, self.plot.curve(colours.second, 1.6)),
-            LOSS: ("Training", colours.accent, self.plot.curve(colours.accent, 2.2)),
+        self.series = {  # by their columns in `Curve`
+            "penalty": Series("Penalty", theme.series(3), self.plot.curve(theme.series(3), 1)),
+            "test_loss": Series("Test", colours.second, self.plot.curve(colours.second, 1.6)),
+            "loss": Series("Training", colours.accent, self.plot.curve(colours.accent, 2.2)),
         }
         self.plot.underlay = self._paint_band
         self.plot.overlay = self._paint_timeline
         self.plot.pressed.connect(self._seek)
         self.plot.dragged.connect(self._seek)
         self._snapshot = self.controller.snapshot
-        self._marks = np.empty((0, 5))
+        self._curve = self._snapshot.history.curve
         self._band = np.empty((0, 4))
         self._ends: list[tuple[float, float, str, str]] = []
         self._traced: object = None
 
+    @property
+    def _is_log(self) -> bool:
+        return self._snapshot.experiment.view.log_scale
+
     def _seek(self, step: float, _: float) -> None:
-        self.controller.send(lambda session: session.seek(round(step)), replaces="seek")
+        self.controller.send_latest("seek", playing.seek, round(step))
 
     def _height(self, values: Array) -> Array:
-        return logarithm(values) if self.log.isChecked() else np.minimum(values, 1e38)
+        return logarithm(values) if self._is_log else np.minimum(values, 1e38)
 
     def present(self, snapshot: Snapshot) -> None:
-        marks = _up_to_now(snapshot)
-        buckets = snapshot.history.buckets
         self._snapshot = snapshot
-        self._marks = marks
+        self._curve = _up_to_now(snapshot)
         self._ends = []
         far = reach(snapshot)
         width = max(int(self.plot.area.width()), 100)
-        steps = marks[:, STEP]
-        present = {
-            LOSS: True,
-            TEST_LOSS: len(snapshot.dataset.test[0]) > 0,
-            PENALTY: bool(marks[:, PENALTY].any()),
-        }
-        keys = list[Key]()
-        shown = []
-        for index, (name, colour, curve) in self.curves.items():
-            x, y = (
-                thinned_curve(steps, self._height(marks[:, index]), far, width)
-                if present[index]
-                else (steps[:0], steps[:0])
-            )
-            if index == PENALTY:
-                y = np.where(y > -12, y, np.nan)  # a penalty of 0 has no place on a log scale
-            curve.show_values(x, y)
-            if present[index]:
-                keys.insert(0, Key(name, colour, "line" if index == LOSS else "thin"))
-                shown.append(y)
-                if len(x) > 1 and sum(present.values()) > 1:
-                    self._ends.append((x[-1], y[-1], name, colour))
-
-        self._band = np.empty((0, 4))
-        if snapshot.steps_per_epoch > 1 or any(layer.dropout for layer in snapshot.experiment.layers):
-            x, lows, highs = thinned(buckets[:, 0], buckets[:, 1], buckets[:, 3], far, width // 3)
-            self._band = np.column_stack([x, self._height(lows), x, self._height(highs)])
-            keys.append(Key("Batches", theme.colours.accent, "band"))
+        keys, heights = self._show_series(far, width)
+        keys += self._show_band(far, width)
         if snapshot.traces:
             keys.append(Key("Earlier", theme.colours.faint, "thin"))
-            shown += [
-                self._height(trace[:, LOSS][trace[:, STEP] <= far]).clip(*decades(*shown) + np.array([-2, 1]))
-                for trace in snapshot.traces[-1:]
-            ]
-        top = round_up(float(np.nanmax(np.concatenate([[1e-9], *shown])))) if len(marks) else 1
-        low, high = decades(*shown) if self.log.isChecked() else (0, top)
-        self.plot.set_range((0, far), (low, high), self.log.isChecked())
+            low, high = decades(*heights)
+            newest = between(snapshot.traces[-1], 0, far)
+            heights.append(self._height(newest.loss).clip(low - 2, high + 1))
+        if self._is_log:
+            low, high = decades(*heights)
+        else:
+            low = 0
+            high = (
+                round_up(float(np.nanmax(np.concatenate([[1e-9], *heights])))) if len(self._curve.step) else 1
+            )
+        self.plot.set_range((0, far), (low, high), self._is_log)
         self._show_traces(far, width)
         self.legend.set_keys(keys + self._show_rate(far, width, low, high))
         self.plot.refresh()
 
+    def _show_series(self, far: float, width: int) -> tuple[list[Key], list[Array]]:
+        """Returns their keys, and the heights that are drawn."""
+        curve = self._curve
+        applies = {
+            "loss": True,
+            "test_loss": len(self._snapshot.dataset.test_rows) > 0,
+            "penalty": bool(curve.penalty.any()),
+        }
+        keys: list[Key] = []
+        heights = []
+        for field, (name, colour, item) in self.series.items():
+            if not applies[field]:
+                item.show_values(NOTHING, NOTHING)
+                continue
+            x, y = thinned_curve(curve.step, self._height(getattr(curve, field)), far, width)
+            if field == "penalty":
+                y = np.where(y > -12, y, np.nan)  # a penalty of 0 has no place on a log scale
+            item.show_values(x, y)
+            keys.insert(0, Key(name, colour, "line" if field == "loss" else "thin"))
+            heights.append(y)
+            if len(x) > 1 and sum(applies.values()) > 1:
+                self._ends.append((x[-1], y[-1], name, colour))
+        return keys, heights
+
+    def _show_band(self, far: float, width: int) -> list[Key]:
+        """From the lowest batch loss to the highest, where those differ from the loss on all rows."""
+        snapshot = self._snapshot
+        self._band = np.empty((0, 4))
+        if snapshot.steps_per_epoch == 1 and not any(layer.dropout for layer in snapshot.experiment.layers):
+            return []
+        batches = snapshot.history.batches
+        x, lows, highs = thinned(batches.step, batches.lowest, batches.highest, far, width // 3)
+        self._band = np.column_stack([x, self._height(lows), x, self._height(highs)])
+        return [Key("Batches", theme.colours.accent, "band")]
+
     def _show_traces(self, far: float, width: int) -> None:
         traces = self._snapshot.traces
-        if (key := (list(map(id, traces)), far, self.log.isChecked())) != self._traced:
-            self._traced = key
-            for curve, marks in zip(
-                reversed(self.traces), [*reversed(traces), *[self._marks[:0]] * TRACES], strict=False
-            ):
-                within = marks[: np.searchsorted(marks[:, STEP], far) + 1]
-                curve.show_values(
-                    *thinned_curve(within[:, STEP], self._height(within[:, LOSS]).clip(-50, 1e6), far, width)
-                )
+        key = (list(map(id, traces)), far, self._is_log)
+        if key == self._traced:
+            return
+        self._traced = key
+        for item, trace in zip_longest(reversed(self.traces), reversed(traces)):
+            if trace is None:
+                item.show_values(NOTHING, NOTHING)
+                continue
+            count = np.searchsorted(trace.step, far) + 1  # one more, so that it runs off the edge
+            heights = self._height(trace.loss[:count]).clip(-50, 1e6)
+            item.show_values(*thinned_curve(trace.step[:count], heights, far, width))
 
     def _show_rate(self, far: float, width: int, low: float, high: float) -> list[Key]:
         """The scheduled rate, from 0 at the bottom to its largest at the top."""
-        steps, rates = self._snapshot.history.marks[:, [STEP, RATE]].T
-        if (
-            self._snapshot.experiment.schedule.kind == "constant"
-            or len(rates) < 2
-            or not 0 < rates.max() < np.inf
-        ):
-            self.rate.show_values(steps[:0], steps[:0])
+        curve = self._snapshot.history.curve
+        is_scheduled = self._snapshot.experiment.schedule.kind != "constant"
+        if not (is_scheduled and len(curve.rate) > 1 and 0 < curve.rate.max() < np.inf):
+            self.rate.show_values(NOTHING, NOTHING)
             return []
-        y = low + 0.96 * (high - low) * rates / rates.max()
-        self.rate.show_values(*thinned_curve(steps, y, far, width))
-        self._ends.append((steps[-1], y[-1], f"Rate {figure(rates[-1], 2)}", theme.colours.muted))
+        y = low + 0.96 * (high - low) * curve.rate / curve.rate.max()
+        self.rate.show_values(*thinned_curve(curve.step, y, far, width))
+        self._ends.append((curve.step[-1], y[-1], f"Rate {figure(curve.rate[-1], 2)}", theme.colours.muted))
         return [Key("Rate (own scale)", theme.colours.muted, "thin")]
 
     def _paint_band(self, painter: QPainter) -> None:
@@ -198,13 +220,21 @@ class LossPage(Page):
         painter.setBrush(theme.colour(theme.colours.card))
         painter.setPen(theme.pen(theme.colours.accent, 2))
         painter.drawEllipse(QPointF(x, area.bottom()), px(4.5), px(4.5))
-        if (pointer := self.plot.hover) is not None and len(self._marks):
-            mark = self._marks[np.abs(self._marks[:, STEP] - self.plot.to_data(pointer)[0]).argmin()]
-            x = float(self.plot.to_pixels(mark[STEP], 0)[0])
-            draw_lines(painter, [[x, area.top(), x, area.bottom()]], theme.pen(theme.colours.faint))
-            values = zip(("Training", "Test", "Penalty", "Rate"), mark[1:], strict=True)
-            lines = [f"{name} {figure(value)}" for name, value in values if value > 0 or name == "Training"]
-            self.plot.callout(painter, x, pointer.y(), [f"Step {mark[STEP]:,.0f}", *lines])
+        pointer = self.plot.hover
+        if pointer is not None and len(self._curve.step):
+            self._paint_reading(painter, pointer)
+
+    def _paint_reading(self, painter: QPainter, pointer: QPointF) -> None:
+        """The values at the curve's point that is nearest to the pointer."""
+        curve = self._curve
+        area = self.plot.area
+        at = np.abs(curve.step - self.plot.to_data(pointer)[0]).argmin()
+        x = float(self.plot.to_pixels(curve.step[at], 0)[0])
+        draw_lines(painter, [[x, area.top(), x, area.bottom()]], theme.pen(theme.colours.faint))
+        lines = [f"Step {curve.step[at]:,.0f}", f"Training {figure(curve.loss[at])}"]
+        others = {"Test": curve.test_loss[at], "Penalty": curve.penalty[at], "Rate": curve.rate[at]}
+        lines += [f"{name} {figure(value)}" for name, value in others.items() if value > 0]
+        self.plot.callout(painter, x, pointer.y(), lines)
 
     def _paint_events(self, painter: QPainter) -> None:
         """A drag logs many events, so only the last in each stretch of pixels is drawn."""

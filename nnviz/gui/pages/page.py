@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QFrame
 
 from nnviz.experiment import Experiment
-from nnviz.gui.link.controller import Part
-from nnviz.gui.link.lab import Batch, Lab
+from nnviz.gui.link.lab import Lab
+from nnviz.gui.link.part import Part
+from nnviz.session.commands.comparing import Batch
 from nnviz.session.snapshot import Snapshot
 
 if TYPE_CHECKING:  # it loads the plotting library, which waits for the first paint
@@ -24,9 +25,10 @@ class Page(Part):
         lab.changed.connect(self._lab_changed)
 
     def mark_if_outdated(self, plot: "Plot", batch: Batch | None, now: Experiment) -> None:
-        if (subject := (batch and batch.design, now)) != self._compared:
+        subject = (batch.design if batch else None, now)
+        if subject != self._compared:
             self._compared = subject
-            plot.caveat = batch.caveat(now) if batch else ""
+            plot.caveat = "From an earlier design or other data" if batch and batch.is_outdated(now) else ""
             plot.refresh()
 
     def _lab_changed(self) -> None:

@@ -11,12 +11,12 @@ from nnviz.arrays import Array
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, figure, label, row, shared_row, sized
 from nnviz.gui.kit.widgets import Button, NumberBox
-from nnviz.gui.link.lab import Batch, Lab
-from nnviz.gui.output import fit
+from nnviz.gui.link.lab import Lab
 from nnviz.gui.pages.page import Page
 from nnviz.gui.plotting import colouring, points
 from nnviz.gui.plotting.canvas import draw_lines, segments_of
 from nnviz.gui.plotting.plot import Plot, decades, logarithm
+from nnviz.session.commands.comparing import Batch
 from nnviz.session.snapshot import Snapshot
 
 MOST_CURVES = 250
@@ -29,7 +29,7 @@ class SeedsPage(Page):
         self.goal = sized(
             NumberBox("Goal", self._set_goal, "A seed succeeds if its loss ends below this."), 70
         )
-        self.goal.set_value(0.01)
+        self.goal.set_value(self.controller.view.seed_goal)
         buttons = [
             Button(
                 f"{count:,} seeds",
@@ -44,7 +44,7 @@ class SeedsPage(Page):
         self.summary = sized(
             boxed(column(STRETCH, self.share, self.detail, STRETCH, spacing=0, margin=(8, 0, 0, 0))), 170
         )
-        self.fan = Plot("Loss curves of many seeds", "Step", "Loss")
+        self.fan = Plot("Loss curves of many seeds", "Step", "Loss", whole_x=True)
         self.fits = Plot("Fits of many seeds")
         self.fan.overlay = self._paint_fan
         self.fits.overlay = self._paint_fits
@@ -59,11 +59,18 @@ class SeedsPage(Page):
         self._fits: list[Array] = []
 
     def _set_goal(self, goal: object) -> None:
-        self.goal.set_value(goal if isinstance(goal, float) and goal > 0 else self.goal.value())
+        if isinstance(goal, float) and goal > 0:
+            self.controller.set_view(seed_goal=goal)
+        self._follow_goal()
+
+    def _follow_goal(self) -> None:
+        self.goal.set_value(self.controller.view.seed_goal)
         self._summarize()
 
     def present(self, snapshot: Snapshot) -> None:
         batch = self.lab.seeds
+        if self.goal.value() != self.controller.view.seed_goal:
+            self._follow_goal()
         self.mark_if_outdated(self.fan, batch, snapshot.experiment)
         if batch is self._batch and self.fan.message == "" and batch:
             return
@@ -85,8 +92,8 @@ class SeedsPage(Page):
         self._losses = np.array([o.data_loss for o in batch.outcomes])
         new = batch.outcomes[len(self._curves) : MOST_CURVES]
         curves = [
-            np.interp(self._steps, o.marks[:, 0], logarithm(o.marks[:, 1]), right=logarithm(o.data_loss))
-            if len(o.marks)
+            np.interp(self._steps, o.curve.step, logarithm(o.curve.loss), right=logarithm(o.data_loss))
+            if len(o.curve.step)
             else self._steps * np.nan
             for o in new
         ]
@@ -100,7 +107,7 @@ class SeedsPage(Page):
             is_plane = dataset.x.shape[1] == 2
             rows = points.shown_rows(dataset, False)
             self.fits.set_range(
-                tuple(bounds[0]), tuple(bounds[1]) if is_plane else fit.vertical_range(dataset)
+                tuple(bounds[0]), tuple(bounds[1]) if is_plane else points.vertical_range(dataset)
             )
             self.fits.set_labels(
                 dataset.examples.inputs[0].name, dataset.examples.inputs[1].name if is_plane else "Output"
@@ -109,23 +116,24 @@ class SeedsPage(Page):
                 dataset,
                 rows,
                 dataset.x[rows, 0],
-                dataset.x[rows, 1] if is_plane else fit.heights(dataset, dataset.y[rows, 0]),
+                dataset.x[rows, 1] if is_plane else points.heights(dataset, dataset.y[rows, 0]),
                 is_plane,
             )
-            for field in (o.kept for o in new if o.kept):
+            for kept in (o.kept for o in new if o.kept):
                 if is_plane:
-                    shares = colouring.boundaries(
-                        dataset, field.values.reshape(field.side, field.side, -1), levels=1
-                    )
+                    shares = colouring.boundaries(dataset, kept.outputs, levels=1)
                     self._fits.append(np.tile(bounds[:, 0], 2) + shares * np.tile(np.ptp(bounds, axis=1), 2))
                 else:
                     self._fits.append(
-                        segments_of(np.linspace(bounds[0, 0], bounds[0, 1], field.side), field.values[:, 0])
+                        segments_of(
+                            np.linspace(bounds[0, 0], bounds[0, 1], len(kept.outputs)), kept.outputs[:, 0]
+                        )
                     )
             self.fits.refresh()
 
     def _summarize(self) -> None:
-        if count := len(self._losses):
+        count = len(self._losses)
+        if count:
             reached = int((self._losses < self.goal.value()).sum())
             diverged = int(np.isnan(self._losses).sum())
             low, high = sweep.wilson_interval(reached, count)
@@ -134,9 +142,10 @@ class SeedsPage(Page):
                 f"of {count:,} seeds end below {figure(self.goal.value())}",
                 f"95% interval: {low:.0%} to {high:.0%}",
             ]
-            lines += [f"{diverged:,} diverged"] * bool(diverged) + [f"The first {MOST_CURVES} are drawn."] * (
-                count > MOST_CURVES
-            )
+            if diverged:
+                lines.append(f"{diverged:,} diverged")
+            if count > MOST_CURVES:
+                lines.append(f"The first {MOST_CURVES} are drawn.")
             self.detail.setText("\n".join([*lines, "Click a curve to open it."]))
         self.fan.refresh()
 

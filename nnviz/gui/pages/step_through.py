@@ -4,16 +4,32 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QHideEvent, QPainter
 
 from nnviz.analysis import step_through
+from nnviz.data.dataset import Dataset
+from nnviz.experiment import Experiment
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, row, scrolling, sized
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import NumberBox, Picker, Tool
+from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.lab import Lab
 from nnviz.gui.pages.page import Page
 from nnviz.gui.plotting.canvas import LEFT, Canvas, text_width, write
 from nnviz.session.snapshot import Probe, Snapshot
 
 LINE = 22
+
+
+def _row_and_stage(experiment: Experiment, dataset: Dataset) -> tuple[int, int]:
+    """Those of the view, as far as the data and the network still have them."""
+    view = experiment.view
+    stages = step_through.stages(len(experiment.layers))
+    return min(view.row, len(dataset.train[0]) - 1), view.stage if view.stage < len(stages) else 0
+
+
+def turn_stage(controller: Controller, by: int) -> None:
+    count = len(step_through.stages(len(controller.snapshot.experiment.layers)))
+    stage = controller.view.stage if controller.view.stage < count else 0
+    controller.set_view(stage=(stage + by) % count)
 
 
 class Board(Canvas):
@@ -51,6 +67,7 @@ class Board(Canvas):
 class StepThroughPage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
+        controller = self.controller
         self.row = sized(
             NumberBox(
                 "Row",
@@ -60,10 +77,17 @@ class StepThroughPage(Page):
             ),
             64,
         )
-        self.row.set_value(1)
-        self.stage = sized(Picker("Stage", {}, lambda _: self._ask()), 170)
-        back = Tool("Previous stage", lambda: self.turn(-1), "Previous stage (Ctrl+,)", "left", text=False)
-        forward = Tool("Next stage", lambda: self.turn(1), "Next stage (Ctrl+.)", "right", text=False)
+        self.stage = sized(Picker("Stage", {}, lambda stage: controller.set_view(stage=stage)), 170)
+        back = Tool(
+            "Previous stage",
+            lambda: turn_stage(controller, -1),
+            "Previous stage (Ctrl+,)",
+            "left",
+            text=False,
+        )
+        forward = Tool(
+            "Next stage", lambda: turn_stage(controller, 1), "Next stage (Ctrl+.)", "right", text=False
+        )
         self.tools.setLayout(
             row(STRETCH, label("Row", "muted"), self.row, 8, back, self.stage, forward, spacing=4)
         )
@@ -81,42 +105,33 @@ class StepThroughPage(Page):
                 grow=area,
             )
         )
-        self._stages: list[step_through.Stage] = []
-        self._is_new_stage = True
+        self._shown: tuple[int, int] | None = None  # the row and the stage
 
     def _choose_row(self, number: object) -> None:
         count = len(self.controller.snapshot.dataset.train[0])
-        self.row.set_value(min(max(number, 1), count) if isinstance(number, int) else 1)
-        self._ask()
-
-    def turn(self, by: int) -> None:
-        self.stage.set_value(((self.stage.value() or 0) + by) % max(len(self._stages), 1))
-        self._ask()
-
-    def _ask(self) -> None:
-        stage = self._stages[self.stage.value()]
-        self._is_new_stage = True
-        self.controller.lit = stage.layer, stage.backward
-        self.controller.ask()
+        number = min(max(number, 1), count) if isinstance(number, int) else 1
+        self.controller.set_view(row=number - 1)
+        self.row.set_value(number)
 
     def probes(self) -> dict[str, Probe]:
-        row = self.row.value() - 1
-        stage = self.stage.value() or 0
-        return {"working": lambda session: step_through.working(session.run, row, stage)}
+        return {
+            "working": lambda run: step_through.working(run, *_row_and_stage(run.experiment, run.dataset))
+        }
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.controller.lit = None
-        self._stages = []
         super().hideEvent(event)
 
     def present(self, snapshot: Snapshot) -> None:
-        if (
-            stages := step_through.stages(len(snapshot.experiment.layers))
-        ) != self._stages or self.row.value() > len(snapshot.dataset.train[0]):
-            self._stages = stages
-            self.stage.set_options({index: stage.title for index, stage in enumerate(stages)})
-            self._choose_row(self.row.value())
+        stages = step_through.stages(len(snapshot.experiment.layers))
+        chosen = _row_and_stage(snapshot.experiment, snapshot.dataset)
+        row, stage = chosen
+        self.stage.set_options({index: each.title for index, each in enumerate(stages)})
+        if self.controller.settled or self._shown is None:
+            self.row.set_value(row + 1)
+            self.stage.set_value(stage)
+        self.controller.lit = stages[stage].layer, stages[stage].backward
         formulas, lines = snapshot.answers.get("working", ([], []))
         self.formulas.setText("\n".join(formulas))
-        self.board.set_lines(lines, self._is_new_stage or not snapshot.playing)
-        self._is_new_stage = False
+        self.board.set_lines(lines, chosen != self._shown or not snapshot.playing)
+        self._shown = chosen

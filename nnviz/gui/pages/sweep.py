@@ -7,6 +7,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QLineEdit
 
+from nnviz import limits
 from nnviz.analysis import sweep
 from nnviz.errors import Error
 from nnviz.experiment import Experiment, choices
@@ -14,11 +15,12 @@ from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, described, figure, label, row, sized
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Button, NumberBox, Picker
-from nnviz.gui.link.lab import Batch, Lab
+from nnviz.gui.link.lab import Lab
 from nnviz.gui.pages.compare import setting_name, shown
 from nnviz.gui.pages.page import Page
 from nnviz.gui.plotting.canvas import draw_lines, mark, segments_of, write
 from nnviz.gui.plotting.plot import Plot, decades, logarithm
+from nnviz.session.commands.comparing import Batch
 from nnviz.session.snapshot import Snapshot
 
 SUGGESTED = {
@@ -47,6 +49,10 @@ def _settings(experiment: Experiment) -> dict[str, str]:
     return {path: setting_name(path).capitalize() for path in paths}
 
 
+def _suggested(path: str) -> str:
+    return SUGGESTED.get(path) or SUGGESTED.get(path.rpartition(".")[2], "")
+
+
 class SweepPage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
@@ -63,7 +69,8 @@ class SweepPage(Page):
             ),
             50,
         )
-        self.seeds.set_value(5)
+        for box in self.values:
+            box.textEdited.connect(lambda _: self._note_settings())
         self.save = Button("CSV…", lambda: lab.export_wanted.emit(lab.sweep), "Export every run of the sweep")
         self.tools.setLayout(
             row(
@@ -91,18 +98,39 @@ class SweepPage(Page):
         self.plot.pressed.connect(self._open)
         self.setLayout(row(sized(boxed(form), 220), self.plot, grow=self.plot))
         self._batch: Batch | None = None
+        self._shown: object = None
         # Across, up, seed; infinite if diverged, NaN until known.
-        self._depth = 0
         self._losses = np.empty((0, 0, 0))
 
     def _set_seeds(self, count: object) -> None:
-        self.seeds.set_value(max(count, 1) if isinstance(count, int) else self.seeds.value())
+        if isinstance(count, int):
+            self.controller.set_view(sweep_seeds=min(max(count, 1), limits.SWEEP_RUNS))
+        self.seeds.set_value(self.controller.view.sweep_seeds)
 
     def _suggest(self, axis: int) -> None:
-        path = self.pickers[axis].value()
-        self.values[axis].setText(SUGGESTED.get(path) or SUGGESTED.get(path.rpartition(".")[2], ""))
-        self.values[axis].setCursorPosition(0)
-        self.values[axis].setEnabled(bool(path))
+        self._show_values(axis, _suggested(self.pickers[axis].value()))
+        self._note_settings()
+
+    def _show_values(self, axis: int, text: str) -> None:
+        box = self.values[axis]
+        box.setEnabled(bool(self.pickers[axis].value()))
+        if text != box.text():
+            box.setText(text)
+            box.setCursorPosition(0)
+
+    def _note_settings(self) -> None:
+        pairs = zip(self.pickers, self.values, strict=True)
+        self.controller.set_view(sweep=[(picker.value(), box.text()) for picker, box in pairs])
+
+    def _show_settings(self, experiment: Experiment) -> None:
+        view = self.controller.view
+        self.seeds.set_value(view.sweep_seeds)
+        options = _settings(experiment)
+        for axis, picker in enumerate(self.pickers):
+            path, text = view.sweep[axis] if axis < len(view.sweep) else (None, "")
+            picker.set_options({"": "No second setting", **options} if axis else options)
+            picker.set_value(path)
+            self._show_values(axis, text if picker.value() == path else _suggested(picker.value()))
 
     def start(self) -> None:
         try:
@@ -119,14 +147,10 @@ class SweepPage(Page):
             self.lab.vary(varied, self.seeds.value())
 
     def present(self, snapshot: Snapshot) -> None:
-        if len(snapshot.experiment.layers) != self._depth:
-            self._depth = len(snapshot.experiment.layers)
-            options = _settings(snapshot.experiment)
-            for axis, picker in enumerate(self.pickers):
-                before = picker.value()
-                picker.set_options({"": "No second setting", **options} if axis else options)
-                if picker.value() != before:
-                    self._suggest(axis)
+        settings = (len(snapshot.experiment.layers), self.controller.view)
+        if settings != self._shown:
+            self._shown = settings
+            self._show_settings(snapshot.experiment)
         batch = self.lab.sweep
         self.mark_if_outdated(self.plot, batch, snapshot.experiment)
         if batch is not self._batch or not (batch or self.plot.message):
@@ -185,7 +209,8 @@ class SweepPage(Page):
             x, y = self.plot.to_pixels(position, heights[position])
             if np.isfinite(y):
                 mark(painter, x, y, "o", theme.colours.accent, 10)
-            if diverged := int(np.isinf(losses[position]).sum()):
+            diverged = int(np.isinf(losses[position]).sum())
+            if diverged:
                 write(
                     painter,
                     QRectF(x - px(50), self.plot.area.top(), px(100), px(14)),
@@ -210,5 +235,6 @@ class SweepPage(Page):
             elif np.isfinite(loss):
                 share = min(max((heights[across, up] - low) / (min(high, low + 7) - low), 0), 1)
                 painter.fillRect(cell, QColor.fromRgb(int(colours[int(share * 254)])))
-                text = figure(loss, 2) + " ✗" * bool(np.isinf(self._losses[across, up]).any())
+                has_diverged = np.isinf(self._losses[across, up]).any()
+                text = f"{figure(loss, 2)} ✗" if has_diverged else figure(loss, 2)
                 write(painter, cell, text, "#ffffff" if share < 0.35 else theme.colours.text, 10)

@@ -1,6 +1,7 @@
 """The lower card: a row of tabs, the current page's tools, and the page."""
 
 from importlib import import_module
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QTabBar
@@ -12,69 +13,95 @@ from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.lab import Lab
 from nnviz.gui.pages.page import Page
 
-# Each page's module in this folder, its tab, and its name among the pages that share the tab.
+
+class Entry(NamedTuple):
+    """A page's module has its name, and is imported when the page is first opened."""
+
+    kind: str  # its class there
+    tab: str
+    chip: str = ""  # its name among the pages that share the tab
+
+
+TABS = {
+    "loss": "Loss",
+    "layers": "Layers",
+    "step_through": "Step through",
+    "compare": "Compare",
+    "landscape": "Landscape",
+}
 PAGES = {
-    "loss": ("Loss", "Loss"),
-    "layers": ("Layers", "Layers"),
-    "step_through": ("Step through", "Step through"),
-    "compare": ("Compare", "Runs"),
-    "seeds": ("Compare", "Seeds"),
-    "sweep": ("Compare", "Sweep"),
-    "landscape": ("Landscape", "Landscape"),
+    "loss": Entry("LossPage", "loss"),
+    "layers": Entry("LayersPage", "layers"),
+    "step_through": Entry("StepThroughPage", "step_through"),
+    "compare": Entry("ComparePage", "compare", "Runs"),
+    "seeds": Entry("SeedsPage", "compare", "Seeds"),
+    "sweep": Entry("SweepPage", "compare", "Sweep"),
+    "landscape": Entry("LandscapePage", "landscape"),
 }
 
 
-def shown_pages(view: View) -> list[str]:
-    return [name for name in view.views or PAGES if name in PAGES and view.shows(name)]
+def shown_pages(offer: View) -> list[str]:
+    return [name for name in offer.views or PAGES if name in PAGES and offer.shows(name)]
 
 
 class Tabs(QFrame):
-    def __init__(self, lab: Lab, view: View, first: str | None) -> None:
+    def __init__(self, lab: Lab, offer: View) -> None:
         super().__init__()
         self.setObjectName("card")
         self._lab = lab
-        self.names = shown_pages(view)
-        self.pages: dict[str, Page] = {}  # each is built when it is first opened
-        self._titles = list(dict.fromkeys(PAGES[name][0] for name in self.names))
+        self.names = shown_pages(offer)
+        self.pages: dict[str, Page] = {}
+        self.current = ""
+        self._tabs = list(dict.fromkeys(PAGES[name].tab for name in self.names))
         self.bar = QTabBar()
         self.bar.setAccessibleName("Views")
         self.bar.setDrawBase(False)
         self.bar.setExpanding(False)
         self.bar.setUsesScrollButtons(False)
         self.bar.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for title in self._titles:
-            self.bar.addTab(title)
-        self.bar.currentChanged.connect(
-            lambda index: self.open(next(n for n in self.names if PAGES[n][0] == self._titles[index]))
-        )
-        siblings = [name for name in self.names if PAGES[name][0] == "Compare"]
+        for tab in self._tabs:
+            self.bar.addTab(TABS[tab])
+        self.bar.currentChanged.connect(self._choose_tab)
         self._chips = {
-            name: Tool(PAGES[name][1], lambda _, name=name: self.open(name), toggles=True)
-            for name in siblings
+            name: Tool(PAGES[name].chip, lambda _, name=name: self._choose(name), toggles=True)
+            for name in self.names
+            if PAGES[name].chip
         }
         self._chip_box = boxed(row(*self._chips.values(), spacing=0))
         self._header = row(self.bar, 10, self._chip_box, spacing=4)
         self._header.addStrut(px(30))
         self._body = column()
         self.setLayout(column(self._header, self._body, spacing=2, margin=(6, 4, 6, 4), grow=self._body))
-        self.current = first if first in self.names else self.names[0]
-        self.open(self.current)
+        lab.controller.view_changed.connect(self._follow)
+        self._follow()
 
-    def open(self, name: str) -> None:
-        if name not in self.names:
-            return
-        if name not in self.pages:
-            module = import_module(f"nnviz.gui.pages.{name}")
-            page = self.pages[name] = getattr(module, f"{name.title().replace('_', '')}Page")(self._lab)
-            self._body.addWidget(page)
-            self._header.addWidget(page.tools, 1)
-        self.current = name
-        for other, page in sorted(self.pages.items(), key=lambda item: item[0] == name):
-            page.setVisible(other == name)
-            page.tools.setVisible(other == name)
+    def _choose_tab(self, index: int) -> None:
+        self._choose(next(name for name in self.names if PAGES[name].tab == self._tabs[index]))
+
+    def _choose(self, name: str) -> None:
+        self._lab.controller.set_view(page=name)
+
+    def _follow(self) -> None:
+        wanted = self._lab.controller.view.page
+        name = wanted if wanted in self.names else self.names[0]
         for other, chip in self._chips.items():
             chip.setChecked(other == name)
+        if name != self.current:
+            self._open(name)
+
+    def _open(self, name: str) -> None:
+        if name not in self.pages:
+            module = import_module(f"nnviz.gui.pages.{name}")
+            self.pages[name] = getattr(module, PAGES[name].kind)(self._lab)
+            self._body.addWidget(self.pages[name])
+            self._header.addWidget(self.pages[name].tools, 1)
+        if self.current:
+            self.pages[self.current].hide()
+            self.pages[self.current].tools.hide()
+        self.current = name
+        self.pages[name].show()
+        self.pages[name].tools.show()
         self._chip_box.setVisible(name in self._chips and len(self._chips) > 1)
         self.bar.blockSignals(True)
-        self.bar.setCurrentIndex(self._titles.index(PAGES[name][0]))
+        self.bar.setCurrentIndex(self._tabs.index(PAGES[name].tab))
         self.bar.blockSignals(False)

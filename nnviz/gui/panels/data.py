@@ -1,21 +1,21 @@
 """Where the data comes from, and how it is sampled, split and fed in."""
 
-import random
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
-from nnviz.data.encoding import available_features
+from nnviz.data.features import active_features, available_features
 from nnviz.experiment import Data, Experiment, View, choices
 from nnviz.experiment.sets import DATA_SETS
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, popup, row, sized, tip, yielding
 from nnviz.gui.kit.theme import px
-from nnviz.gui.kit.widgets import Button, Fold, Tool
+from nnviz.gui.kit.widgets import Button, Tool
 from nnviz.gui.link.controller import Controller
-from nnviz.gui.link.form import Form, is_brief
+from nnviz.gui.link.form import Fold, Form, is_brief
 from nnviz.gui.plotting import thumbnails
+from nnviz.session.commands import data as commands
 
 CONTROLS = ("data", "samples", "noise", "test_fraction", "features")
 FAVOURITES = ("parabola", "xor", "circle", "spiral")
@@ -27,8 +27,8 @@ def _is_sampled(experiment: Experiment) -> bool:
 
 
 class DataPanel(Form):
-    def __init__(self, controller: Controller, view: View, perform: Callable[[str], None]) -> None:
-        super().__init__(controller, view, is_brief(view))
+    def __init__(self, controller: Controller, offer: View, perform: Callable[[str], None]) -> None:
+        super().__init__(controller, offer, is_brief(offer))
         self._perform = perform  # one of the window's actions, by name
         if self.inline:
             self.setLayout(self._more())
@@ -39,9 +39,10 @@ class DataPanel(Form):
             "All data", self._offer_everything, "Every built-in set, a formula, or your own table", "grid"
         )
         top = [row(label("Data", "heading"), STRETCH, *self.offered(data=lambda: [self.all_data]))]
-        if view.offers("data"):
+        if offer.offers("data"):
             top.append(row(*map(self._favourite, FAVOURITES), spacing=2))
-        more = self._more() if sum(map(view.offers, CONTROLS)) <= 2 else Fold("the data", self._more)
+        is_few = sum(map(offer.offers, CONTROLS)) <= 2  # a lesson's few controls all show
+        more = self._more() if is_few else Fold(controller, "data", "More settings for the data", self._more)
         self.setLayout(column(*top, self.summary, more, spacing=4))
 
     def _summarize(self) -> None:
@@ -50,21 +51,22 @@ class DataPanel(Form):
         examples = dataset.examples
         tested = len(dataset.test[0])
         name = DATA_SETS[data.source].label if data.source else (data.formula or "")[:40]
-        lines = [
-            f"{name}{': ' * bool(name)}{len(dataset.x):,} rows"
-            + (f", {tested:,} for testing" if tested else "")
-        ]
+        size = f"{len(dataset.x):,} rows, {tested:,} for testing" if tested else f"{len(dataset.x):,} rows"
+        lines = [f"{name}: {size}" if name else size]
         if examples.dropped_rows:
             lines.append(f"{examples.dropped_rows:,} dropped for a missing value")
-        if left_out := [name[:24] for name, why in examples.left_out if why != "not chosen"]:
-            lines.append(f"Left out: {', '.join(left_out[:4])}{', …' * (len(left_out) > 4)}")
+        left_out = [name[:24] for name, why in examples.left_out if why != "not chosen"]
+        if len(left_out) > 4:
+            left_out[4:] = ["…"]
+        if left_out:
+            lines.append(f"Left out: {', '.join(left_out)}")
         self.summary.setText("\n".join(lines))
 
     def _tile(self, name: str, side: int) -> Tool:
         entry = DATA_SETS[name]
         tile = Tool(
             entry.label,
-            lambda _: self.controller.use_data(Data(source=name), entry.label),
+            lambda _: self.controller.send(commands.use_data, Data(source=name), entry.label),
             f"{entry.label}: {entry.summary}",
             toggles=True,
         )
@@ -110,7 +112,7 @@ class DataPanel(Form):
 
     def _more(self) -> QLayout:
         def resample() -> None:
-            self.controller.edit({"data.seed": random.randrange(10_000), "data.edits": None})
+            self.controller.send(commands.resample)
 
         counts = [10, 20, 30, 50, 100, 128, 200, 300, 500, 1000, 2000, 5000, 10_000]
         noises = [n / 100 for n in range(51)]
@@ -161,18 +163,12 @@ class DataPanel(Form):
 
     def _chip(self, name: str) -> Tool:
         def active(experiment: Experiment) -> list[str]:
-            return list(
-                experiment.data.features or [each for each in ("x", "y") if each in self._possible_features()]
-            )
-
-        def toggled(experiment: Experiment, on: bool) -> Experiment:
-            features = [
-                each for each in choices.FEATURES if (on if each == name else each in active(experiment))
-            ]
-            return experiment.changed({"data.features": features})
+            return active_features(self.controller.snapshot.dataset.examples, experiment.data.features)
 
         feature = choices.FEATURES[name]
-        chip = Tool(feature.label, lambda on: self.controller.edit(lambda e: toggled(e, on)), toggles=True)
+        chip = Tool(
+            feature.label, lambda on: self.controller.send(commands.set_feature, name, on), toggles=True
+        )
         chip.setToolTip(tip(feature.summary, feature.formula))
         self.follow(lambda experiment: chip.setChecked(name in active(experiment)))
         self.follow(lambda _: chip.setEnabled(name in self._possible_features()))

@@ -10,15 +10,10 @@ from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import boxed, label, row
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Tool
-from nnviz.gui.link.controller import Controller, Part
-from nnviz.session.session import Session
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.part import Part
+from nnviz.session.commands import scenes
 from nnviz.session.snapshot import Snapshot
-
-
-def turn_scene(controller: Controller, by: int) -> None:
-    controller.send(
-        lambda session: session.go_to_scene(session.lesson.current + by) if session.lesson else None
-    )
 
 
 class _Prose(QTextDocument):
@@ -67,17 +62,21 @@ class NotesStrip(Part):
         self._shown = ("", "")
         self.back = Tool(
             "Previous scene",
-            lambda: turn_scene(controller, -1),
+            lambda: controller.send(scenes.turn, -1),
             "Previous scene (Page Up)",
             "left",
             text=False,
         )
         self.next = Tool(
-            "Next scene", lambda: turn_scene(controller, 1), "Next scene (Page Down)", "right", text=False
+            "Next scene",
+            lambda: controller.send(scenes.turn, 1),
+            "Next scene (Page Down)",
+            "right",
+            text=False,
         )
         again = Tool(
             "Reset scene",
-            lambda: controller.send(Session.reset_scene),
+            lambda: controller.send(scenes.reset_scene),
             "Reset scene: put it back as it was written",
             "reset",
             text=False,
@@ -86,11 +85,13 @@ class NotesStrip(Part):
         self.setLayout(row(self.notes, self.scenes, spacing=12, margin=(16, 8, 10, 0), grow=self.notes))
 
     def present(self, snapshot: Snapshot) -> None:
-        if (words := (snapshot.experiment.title or "Untitled", snapshot.experiment.notes)) != self._shown:
+        words = (snapshot.experiment.title or "Untitled", snapshot.experiment.notes)
+        if words != self._shown:
             self._shown = words
             self.notes.show_notes(*words)
         self.scenes.setVisible(snapshot.lesson is not None)
-        if lesson := snapshot.lesson:
+        lesson = snapshot.lesson
+        if lesson:
             self.place.setText(f"{lesson.current + 1} of {len(lesson.scenes)}")
             self.back.setEnabled(lesson.current > 0)
             self.next.setEnabled(lesson.current + 1 < len(lesson.scenes))

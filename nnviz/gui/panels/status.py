@@ -1,20 +1,40 @@
 """The bottom bar: an error, work in progress, a notice, or why the network is not learning."""
 
+from typing import NamedTuple
+
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar
 
-from nnviz.analysis.diagnosis import SteadyDiagnosis
 from nnviz.analysis.findings import Finding
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import label, row, sized, tip, yielding
 from nnviz.gui.kit.icons import icon
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Button, Tool
-from nnviz.gui.link.controller import Controller, Part
-from nnviz.session.session import Session
-from nnviz.session.snapshot import Probe, Snapshot
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.part import Part
+from nnviz.session.commands import editing
+from nnviz.session.snapshot import Kernel, Snapshot
 
 NOTICE_MILLISECONDS = 6000
+
+
+class Message(NamedTuple):
+    text: str
+    is_error: bool
+    serial: int  # of the last command before it
+    edition: object
+
+
+class Line(NamedTuple):
+    """What the bar shows. A button with no words is hidden."""
+
+    text: str
+    mood: str = ""
+    progress: int | None = None
+    dismiss: str = ""
+    fix: str = ""
+    turn: str = ""
 
 
 class StatusBar(Part):
@@ -22,12 +42,9 @@ class StatusBar(Part):
         super().__init__(controller)
         self.setObjectName("status")
         self.setFixedHeight(px(40))
-        self._diagnosis = SteadyDiagnosis()
-        self._findings = list[Finding]()
-        self._turn = 0
-        self._message: tuple[str, bool] | None = None  # and whether it is an error
-        self._message_place = (0, 0, 0)
-        self._state: tuple[object, ...] = ()
+        self._turn = 0  # which finding is shown
+        self._message: Message | None = None
+        self._shown: Line | None = None
         self.symbol = label()
         self.text = yielding(label(wrap=True))
         self.progress = sized(QProgressBar(), 160)
@@ -52,26 +69,22 @@ class StatusBar(Part):
         controller.noticed.connect(self._notice)
         controller.busy_changed.connect(self.refresh)
 
-    def probes(self) -> dict[str, Probe]:
-        diagnosis = self._diagnosis
-        return {"findings": lambda session: diagnosis(session.run, session.until is not None)}
-
     def present(self, snapshot: Snapshot) -> None:
-        self._findings = snapshot.answers.get("findings", [])
-        serial, *place = self._message_place
+        message = self._message
         if (
-            self._message
-            and self._message[1]
-            and snapshot.serial > serial
-            and place != [snapshot.identity, snapshot.revision]
+            message
+            and message.is_error
+            and snapshot.serial > message.serial
+            and snapshot.edition != message.edition
         ):
             self._message = None  # an edit has gone through since, so the user has moved on
         self.refresh()
 
-    def _notice(self, message: str, is_error: bool) -> None:
-        snapshot = self.controller.snapshot
-        self._message = " ".join(message.split()), is_error
-        self._message_place = self.controller.worker.serial, snapshot.identity, snapshot.revision
+    def _notice(self, text: str, is_error: bool) -> None:
+        controller = self.controller
+        self._message = Message(
+            " ".join(text.split()), is_error, controller.worker.serial, controller.snapshot.edition
+        )
         if is_error:
             self._expiry.stop()
         else:
@@ -89,94 +102,83 @@ class StatusBar(Part):
 
     @property
     def finding(self) -> Finding | None:
-        return self._findings[self._turn % len(self._findings)] if self._findings else None
+        findings = self.controller.snapshot.findings
+        return findings[self._turn % len(findings)] if findings else None
 
     def _next_finding(self) -> None:
         self._turn += 1
         self.refresh()
 
     def apply_fix(self) -> None:
-        diagnosed = self.controller.snapshot.experiment
-        if self.finding and (fix := self.finding.fix):
-
-            def command(session: Session) -> None:
-                if session.run.experiment == diagnosed:  # or it would undo an edit that is on its way
-                    session.restart(fix)
-                    if session.instant:
-                        session.finish()
-                    else:
-                        session.play()
-
+        finding = self.finding
+        if finding and finding.fix:
             self._turn = 0
-            self.controller.send(command)
+            self.controller.send(editing.apply_fix, self.controller.snapshot.experiment, finding.fix)
 
-    def refresh(self) -> None:
+    def _line(self) -> Line:
+        """The most pressing thing to say."""
         snapshot = self.controller.snapshot
+        message = self._message
         finding = self.finding
         job = next((job for job in self.controller.jobs.running.values() if job.label), None)
-        mood = ""
-        progress = None
-        dismiss = ""
-        fix = ""
-        if self._message and (self._message[1] or not job):
-            text = self._message[0]
-            mood = "error" * self._message[1]
-            dismiss = "Dismiss"
-        elif job:
+        if message and message.is_error:
+            return Line(message.text, "error", dismiss="Dismiss")
+        if job:
             self._message = None
             self._expiry.stop()
-            self._ticker.start()
-            text = job.label
-            progress = round(100 * job.share)
-            dismiss = "Cancel"
-        elif self.controller.compiling and not snapshot.ready:
+            return Line(job.label, progress=round(100 * job.share), dismiss="Cancel")
+        if message:
+            return Line(message.text, dismiss="Dismiss")
+        if snapshot.kernel is Kernel.COMPILING:
             text = "Compiling the kernel for this computer. This happens only once; carry on designing."
-            progress = 0
-        elif finding:
-            text = finding.message
-            mood = "finding"
-            fix = finding.action if finding.fix else ""
-        else:
-            text = _hint(snapshot)
-        count = len(self._findings)
-        turn = f"{self._turn % count + 1} of {count} ›" if mood == "finding" and count > 1 else ""
-        if (state := (text, mood, progress, dismiss, fix, turn)) == self._state:
+            return Line(text, progress=0)
+        if snapshot.kernel is Kernel.FAILED:
+            return Line("Nothing can train, because the kernel did not compile. Play tries again.", "error")
+        if finding:
+            count = len(snapshot.findings)
+            turn = f"{self._turn % count + 1} of {count} ›" if count > 1 else ""
+            return Line(finding.message, "finding", fix=finding.action if finding.fix else "", turn=turn)
+        return Line(_hint(snapshot))
+
+    def refresh(self) -> None:
+        line = self._line()
+        if line == self._shown:
             return
-        self._state = state
-        self.text.setText(text)
-        self.text.setToolTip(tip(text))
-        self.progress.setVisible(progress is not None)
-        self.progress.setRange(0, 100 if progress else 0)
-        self.progress.setValue(progress or 0)
-        for button, words in ((self.dismiss, dismiss), (self.fix, fix), (self.next, turn)):
+        self._shown = line
+        if line.progress is None:
+            self._ticker.stop()
+        else:
+            self._ticker.start()
+        self.text.setText(line.text)
+        self.text.setToolTip(tip(line.text))
+        self.progress.setVisible(line.progress is not None)
+        self.progress.setRange(0, 100 if line.progress else 0)
+        self.progress.setValue(line.progress or 0)
+        for button, words in ((self.dismiss, line.dismiss), (self.fix, line.fix), (self.next, line.turn)):
             button.setVisible(bool(words))
             button.setText(words)
-        symbol = icon("warning", theme.colours.text) if mood else icon("info", theme.colours.faint)
+        symbol = icon("warning", theme.colours.text) if line.mood else icon("info", theme.colours.faint)
         self.symbol.setPixmap(symbol.pixmap(px(16)))
-        if self.property("mood") != mood:
-            self.setProperty("mood", mood)
+        if self.property("mood") != line.mood:
+            self.setProperty("mood", line.mood)
             self.style().polish(self)
             self.update()
 
 
 def _hint(snapshot: Snapshot) -> str:
+    lesson = snapshot.lesson
     if snapshot.instant:
         return "Instant mode: change anything, and see the finished run."
     if snapshot.playing:
         return "Training. Space pauses."
-    if snapshot.lesson and not snapshot.end:
-        return "Page Down plays this scene."
-    if snapshot.lesson and snapshot.step == snapshot.end:
-        is_last = snapshot.lesson.current + 1 == len(snapshot.lesson.scenes)
-        return (
-            "That was the last scene. Ctrl+L opens the gallery."
-            if is_last
-            else "Page Down goes to the next scene."
-        )
     if snapshot.step < snapshot.end:
         return "Rewound. Play goes forward again; a change branches off from here."
-    return (
-        "Drag along the loss curve to rewind, or press Space to train on."
-        if snapshot.step
-        else "Press Space to train."
-    )
+    if lesson and not snapshot.end:
+        return "Page Down plays this scene."
+    if lesson and lesson.current + 1 < len(lesson.scenes):
+        return "Page Down goes to the next scene."
+    if lesson:
+        return "That was the last scene. Ctrl+L opens the gallery."
+    if snapshot.step:
+        return "Drag along the loss curve to rewind, or press Space to train on."
+    return "Press Space to train."

@@ -1,19 +1,20 @@
 """The loss, the optimizer and all that goes with them."""
 
-from collections.abc import Callable
-
 from PySide6.QtWidgets import QLayout, QWidget
 
-from nnviz.data import design
-from nnviz.experiment import Experiment, View, choices
+from nnviz.experiment import View, choices
 from nnviz.gui.kit.boxes import label, named
-from nnviz.gui.kit.widgets import Fold, NumberBox, log_stops
+from nnviz.gui.kit.widgets import NumberBox, log_stops
 from nnviz.gui.link.controller import Controller
-from nnviz.gui.link.form import Form, is_brief
-from nnviz.session.session import Session
+from nnviz.gui.link.form import Fold, Form, is_brief
+from nnviz.session.commands import editing
 
 CONTROLS = ("loss", "optimizer", "learning_rate", "batch_size", "penalty", "schedule", "steps")
 
+_BETAS = (
+    ("Beta 1", "How slowly the mean gradient forgets."),
+    ("Beta 2", "How slowly the mean squared gradient forgets."),
+)
 _CONSTANTS = {
     "momentum": ("Momentum", "The share of the velocity that carries over to the next step."),
     "dampening": ("Dampening", "The share of the gradient that is kept out of the velocity."),
@@ -26,28 +27,9 @@ _CONSTANTS = {
 }
 
 
-def edit_ending(controller: Controller, change: Callable[[Session], Experiment]) -> None:
-    """Change the loss or the output layer, and say so if the other had to follow."""
-
-    def command(session: Session) -> None:
-        old = session.run.experiment
-        new = change(session)
-        session.edit(lambda _: new)
-        if old.output != new.output and old.training.loss != new.training.loss:
-            loss = choices.LOSSES[new.training.loss].label
-            output = choices.ACTIVATIONS[new.output.activation].label
-            units = f"{new.output.units} unit{'s' * (new.output.units > 1)}"
-            controller.notify(
-                "The loss and the output layer go together. "
-                f"They are now {loss.lower()}, and {output} on {units}."
-            )
-
-    controller.send(command)
-
-
 class TrainingPanel(Form):
-    def __init__(self, controller: Controller, view: View) -> None:
-        super().__init__(controller, view, is_brief(view))
+    def __init__(self, controller: Controller, offer: View) -> None:
+        super().__init__(controller, offer, is_brief(offer))
         rate = "η: how far each step goes. Too small crawls; too large overshoots."
         first = self.offered(
             loss=lambda: [
@@ -60,19 +42,19 @@ class TrainingPanel(Form):
                 self.slider("Learning rate", "optimizer.learning_rate", log_stops(-5, 1), rate)
             ],
         )
-        is_few = sum(map(view.offers, CONTROLS)) <= 3  # a lesson's few controls all show
+        is_few = sum(map(offer.offers, CONTROLS)) <= 3  # a lesson's few controls all show
         self.setLayout(
             self.stack(
                 *([] if self.inline else [label("Training", "heading")]),
                 *first,
-                self._more(False) if is_few else Fold("training", self._more),
+                self._more(False)
+                if is_few
+                else Fold(controller, "training", "More settings for training", self._more),
             )
         )
 
     def _choose_loss(self, loss: str) -> None:
-        edit_ending(
-            self.controller, lambda s: design.with_loss(s.run.experiment, loss, s.run.dataset.examples)
-        )
+        self.controller.fetch(self.controller.notify, editing.choose_loss, loss)
 
     def _more(self, constants: bool = True) -> QLayout:
         penalties = [0.0, *log_stops(-5, 0)]
@@ -153,16 +135,7 @@ class TrainingPanel(Form):
         return [*rows, named("Clip norm", clip)]
 
     def _beta(self, index: int) -> NumberBox:
-        def with_beta(experiment: Experiment, value: object) -> Experiment:
-            betas = list(experiment.optimizer.constants.get("betas", (0, 0)))
-            betas[index] = value
-            return experiment.changed({"optimizer.betas": betas})
-
-        explanation = f"How slowly the mean {'squared ' * index}gradient forgets."
-        box = NumberBox(
-            f"Beta {index + 1}",
-            lambda value: self.controller.edit(lambda e: with_beta(e, value)),
-            explanation,
-        )
+        name, explanation = _BETAS[index]
+        box = NumberBox(name, lambda value: self.controller.send(editing.set_beta, index, value), explanation)
         self.follow(lambda e: box.set_value(e.optimizer.constants.get("betas", (None, None))[index]))
         return box

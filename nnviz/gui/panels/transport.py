@@ -1,7 +1,6 @@
 """The top bar: play, step, speed and seed, and the run's main figures."""
 
 import math
-import random
 from collections.abc import Callable
 
 from PySide6.QtCore import QRectF, QSize
@@ -17,22 +16,8 @@ from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.form import Form
 from nnviz.gui.plotting.canvas import RIGHT, Canvas, write
 from nnviz.session import pace
-from nnviz.session.session import Session
+from nnviz.session.commands import playing
 from nnviz.session.snapshot import Snapshot
-
-SPEEDS = (pace.AUTOMATIC, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000, 100_000, pace.UNLIMITED)
-
-
-def new_seed(controller: Controller) -> None:
-    controller.edit(lambda e: e.changed({"seed": (e.seed + random.randrange(1, 10_000)) % 10_000}))
-
-
-def one_epoch(session: Session) -> None:
-    session.take_steps(session.run.steps_per_epoch)
-
-
-def set_speed(controller: Controller, speed: float) -> None:
-    controller.send(lambda session: setattr(session, "speed", speed))
 
 
 class Readout(Canvas):
@@ -53,25 +38,22 @@ class Readout(Canvas):
 
     def show_figures(self, snapshot: Snapshot) -> None:
         metrics = snapshot.metrics
-        about = "" if snapshot.metrics.exact else "≈"
+        about = "" if metrics.exact else "≈"
         is_accuracy = snapshot.dataset.score_name == "accuracy"
 
         def score(value: float) -> str:
-            return (
-                "–"
-                if math.isnan(value)
-                else about + (f"{value:.1%}" if is_accuracy else figure(round(value, 3)))
-            )
+            if math.isnan(value):
+                return "–"
+            return about + (f"{value:.1%}" if is_accuracy else figure(round(value, 3)))
 
-        name = "Accuracy" if is_accuracy else "R²"
         figures = [
             ("Step", f"{snapshot.step:,}"),
             ("Loss", about + figure(metrics.loss)),
-            (name, score(metrics.score)),
+            ("Accuracy" if is_accuracy else "R²", score(metrics.score)),
         ]
-        if len(snapshot.dataset.test[0]):
+        if len(snapshot.dataset.test_rows):
             figures += [
-                (f"Test {name.replace('A', 'a')}", score(metrics.test_score)),
+                ("Test accuracy" if is_accuracy else "Test R²", score(metrics.test_score)),
                 ("Test loss", about + figure(metrics.test_loss)),
             ]
         if figures != self.figures:
@@ -91,21 +73,24 @@ class Readout(Canvas):
 
 
 class Transport(Form):
-    def __init__(self, controller: Controller, view: View, perform: Callable[[str], None]) -> None:
-        super().__init__(controller, view)
+    def __init__(self, controller: Controller, offer: View, perform: Callable[[str], None]) -> None:
+        super().__init__(controller, offer)
         self.setObjectName("bar")
 
-        def tool(name: str, explanation: str, symbol: str) -> Tool:
-            button = Tool(name.capitalize(), lambda: perform(name), explanation, symbol, text=False)
+        def tool(action: str, name: str, explanation: str, symbol: str) -> Tool:
+            button = Tool(name, lambda: perform(action), explanation, symbol, text=False)
             button.setIconSize(QSize(px(20), px(20)))
             return button
 
         self.play = Button("Play", lambda: perform("play"), "Play or pause (Space)", "play", primary=True)
+        self._shows_playing = False
         self.play.setFixedSize(px(96), px(34))
         self.speed = Slider(
-            "Speed", SPEEDS, "Steps a second. Auto starts slowly and speeds up, to last about ten seconds."
+            "Speed",
+            pace.SPEEDS,
+            "Steps a second. Auto starts slowly and speeds up, to last about ten seconds.",
         )
-        self.speed.moved.connect(lambda speed, _: set_speed(controller, speed))
+        self.speed.moved.connect(lambda speed, _: controller.send(playing.set_speed, speed))
         self.speed_text = sized(label("", "muted"), 66)
         self.readout = Readout()
         explanation = "Show the finished run after every edit (Ctrl+I)"
@@ -114,11 +99,11 @@ class Transport(Form):
             "Seed", "seed", "Decides the first weights, the shuffling and the dropout.", whole=True
         )
         buttons = self.offered(
-            reset=lambda: [tool("reset", "Back to the same start (Ctrl+R)", "reset")],
+            reset=lambda: [tool("reset", "Reset", "Back to the same start (Ctrl+R)", "reset")],
             play=lambda: [self.play],
             step=lambda: [
-                tool("step", "One step (Ctrl+Right)", "step"),
-                tool("epoch", "One pass through the data (Ctrl+Shift+Right)", "epoch"),
+                tool("step", "Step", "One step (Ctrl+Right)", "step"),
+                tool("epoch", "Epoch", "One pass through the data (Ctrl+Shift+Right)", "epoch"),
             ],
         )
         others = self.offered(
@@ -130,7 +115,7 @@ class Transport(Form):
                         8,
                         label("Seed", "muted"),
                         sized(seed, 62),
-                        tool("new seed", "New seed (Ctrl+D)", "dice"),
+                        tool("new seed", "New seed", "New seed (Ctrl+D)", "dice"),
                     )
                 )
             ],
@@ -140,9 +125,10 @@ class Transport(Form):
     def present(self, snapshot: Snapshot) -> None:
         super().present(snapshot)
         self.readout.show_figures(snapshot)
-        if (word := "Pause" if snapshot.playing else "Play") != self.play.text():
-            self.play.setText(word)
-            self.play.setIcon(icon(word.lower(), theme.colours.on_accent))
+        if snapshot.playing != self._shows_playing:
+            self._shows_playing = snapshot.playing
+            self.play.setText("Pause" if snapshot.playing else "Play")
+            self.play.setIcon(icon("pause" if snapshot.playing else "play", theme.colours.on_accent))
         speed = snapshot.speed
         self.speed_text.setText({pace.AUTOMATIC: "Auto", pace.UNLIMITED: "Max"}.get(speed, f"{speed:,.0f}/s"))
         if self.controller.settled:

@@ -33,6 +33,12 @@ def round_up(value: float) -> float:
     return 10 * decade
 
 
+def widened(span: Range, share: float) -> Range:
+    low, high = span
+    margin = share * (high - low)
+    return low - margin, high + margin
+
+
 def logarithm(values: Any) -> Any:
     return np.log10(np.clip(values, 1e-12, 1e39))
 
@@ -129,7 +135,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     dragged = Signal(float, float)
     released = Signal()
 
-    def __init__(self, name: str, x_label: str = "", y_label: str = "", grid: bool = True) -> None:
+    def __init__(
+        self, name: str, x_label: str = "", y_label: str = "", grid: bool = True, whole_x: bool = False
+    ) -> None:
         axes = {side: Axis(side) for side in ("left", "bottom")}
         super().__init__(background=theme.colours.card, axisItems=axes, enableMenu=False)
         self.setAccessibleName(name)
@@ -149,7 +157,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             _style_axis(axis)
         axes["left"].setWidth(px(58))
         axes["bottom"].setHeight(px(33))
-        axes["bottom"].is_whole = x_label == "Step"
+        axes["bottom"].is_whole = whole_x
         self.axes = axes
         self.ranges = ((0.0, 1.0), (0.0, 1.0))
         self._labels = ("", "")

@@ -7,12 +7,13 @@ import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPixmap
 
+from nnviz.analysis import probes
 from nnviz.arrays import Array, spread
 from nnviz.data.dataset import Dataset
 from nnviz.gui.kit import theme
 from nnviz.gui.plotting import colouring
 from nnviz.gui.plotting.canvas import SMOOTH, Key, mark
-from nnviz.gui.plotting.plot import Plot
+from nnviz.gui.plotting.plot import Plot, Range, widened
 
 MOST_POINTS = 3000
 _SHADES = 8  # on each side of zero, for points that are coloured by their target
@@ -36,6 +37,21 @@ class _Group(NamedTuple):
     style: Style
     across: Array
     up: Array
+
+
+def heights(dataset: Dataset, y: Array) -> Array:
+    """Where targets stand on a curve's plot. Many classes stand in rows between 0 and 1."""
+    classes = len(dataset.examples.classes)
+    if classes == 0:
+        return y
+    low = dataset.encoder.negative
+    return low + y * (1 - low) / (classes - 1)
+
+
+def vertical_range(dataset: Dataset) -> Range:
+    all_heights = heights(dataset, dataset.examples.y).reshape(-1, 1)
+    low, high = probes.bounds(all_heights)[0]
+    return widened((low, high), 0.08)
 
 
 def shown_rows(dataset: Dataset, with_test: bool) -> Array:

@@ -9,15 +9,14 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPixmap
 from nnviz.analysis import probes
 from nnviz.arrays import Array, spread
 from nnviz.data import sources
-from nnviz.data.dataset import Dataset
 from nnviz.data.examples import Examples
 from nnviz.experiment import Data
 from nnviz.gui.kit import theme
 from nnviz.gui.plotting import colouring
 from nnviz.gui.plotting.canvas import SMOOTH, draw_lines, image, segments_of
+from nnviz.training.state import Fit
 
 SHARPNESS = 2  # device pixels for each one, for high-DPI screens
-Fit = tuple[Dataset, probes.Field]
 
 
 def of_data_set(name: str, side: int) -> QPixmap:
@@ -40,20 +39,29 @@ def picture(examples: Examples, width: int, height: int, fit: Fit | None = None)
         painter.setRenderHints(SMOOTH)
         painter.fillPath(outline, theme.colour(theme.colours.window))
         painter.setClipPath(outline)
-        if len(examples.inputs) == 64:
-            _digits(painter, examples, area)
+        if examples.image_shape:
+            _images(painter, examples.x, examples.image_shape, area)
         else:
             _points(painter, examples, area, fit)
     return pixmap
 
 
-def _digits(painter: QPainter, examples: Examples, area: QRectF) -> None:
+def _images(painter: QPainter, x: Array, shape: tuple[int, int, int], area: QRectF) -> None:
+    """Two rows of them, in shades of one colour."""
     across = max(round(2 * area.width() / area.height()), 1)
-    digits = np.resize(examples.x[2 : 2 + 2 * across], (2, across, 8, 8))
-    tiles = np.pad(digits, ((0, 0), (0, 0), (1, 1), (1, 1))).transpose(0, 2, 1, 3).reshape(20, -1)
+    images = np.resize(x[2 : 2 + 2 * across], (2, across, *shape)).mean(axis=2)
+    framed = np.pad(images, ((0, 0), (0, 0), (1, 1), (1, 1)))
+    tiles = framed.transpose(0, 2, 1, 3).reshape(2 * framed.shape[2], -1)
     ink = theme.ramp(theme.colours.window, theme.colours.positive)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
     painter.drawImage(area, image(ink.take((tiles.clip(0, 1) * 254).astype(int))))
+
+
+def _dot_size(rows: int) -> float:
+    """As a share of the picture's height."""
+    if rows <= 8:
+        return 0.085
+    return 0.035 if rows < 50 else 0.022
 
 
 def _points(painter: QPainter, examples: Examples, area: QRectF, fit: Fit | None) -> None:
@@ -65,14 +73,12 @@ def _points(painter: QPainter, examples: Examples, area: QRectF, fit: Fit | None
     (left, right), (bottom, top) = probes.bounds(plane)
 
     def place(across: Array, up: Array) -> tuple[Array, Array]:
-        return (across - left) / (right - left) * area.width(), ((top - up) / (top - bottom)).clip(
-            -9, 9
-        ) * area.height()
+        rightwards = (across - left) / (right - left)
+        downwards = ((top - up) / (top - bottom)).clip(-9, 9)
+        return rightwards * area.width(), downwards * area.height()
 
     if fit and not is_curve:
-        painter.drawImage(
-            area, image(colouring.surface(fit[0], fit[1].values.reshape(fit[1].side, fit[1].side, -1)))
-        )
+        painter.drawImage(area, image(colouring.surface(fit.dataset, fit.outputs)))
     rows = spread(len(x), 300)
     if examples.classes:
         colours = [theme.colour(theme.series(int(code))) for code in examples.y[rows, 0]]
@@ -82,11 +88,11 @@ def _points(painter: QPainter, examples: Examples, area: QRectF, fit: Fit | None
         colours = list(
             map(QColor.fromRgb, theme.diverging(colouring.signed(examples, examples.y[rows, 0])).tolist())
         )
-    radius = min(area.height(), theme.px(70)) * (0.085 if len(x) <= 8 else 0.035 if len(x) < 50 else 0.022)
+    radius = min(area.height(), theme.px(70)) * _dot_size(len(x))
     painter.setPen(Qt.PenStyle.NoPen)
     for colour, across, up in zip(colours, *place(*plane[rows].T), strict=True):
         painter.setBrush(colour)
         painter.drawEllipse(QPointF(across, up), radius, radius)
     if fit and is_curve:
-        curve = place(np.linspace(left, right, fit[1].side), np.nan_to_num(fit[1].values[:, 0]))
+        curve = place(np.linspace(left, right, len(fit.outputs)), np.nan_to_num(fit.outputs[:, 0]))
         draw_lines(painter, segments_of(*curve), theme.pen(theme.colours.accent, 2 * SHARPNESS))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from nnviz.experiment import choices
+from nnviz.kernel import codes
 from nnviz.kernel.source.machine.functions import exp, expm1, log1p, maximum, normal_cdf_and_pdf, sin_and_cos
 from nnviz.kernel.source.machine.jit import inlined, switch
 from nnviz.kernel.source.machine.vectors import Vector, Vectors, absolute, splat, where
@@ -70,7 +70,7 @@ def sine(z: Vector) -> ValueAndSlope:
 
 
 softmax = linear  # its units depend on each other, so `normalize` follows
-SOFTMAX = choices.code(choices.ACTIVATIONS, "softmax")
+SOFTMAX = codes.ACTIVATIONS.index("softmax")
 
 
 def _over_buffer(activation: Callable[[Vector], ValueAndSlope]) -> Callable[..., None]:
@@ -82,7 +82,7 @@ def _over_buffer(activation: Callable[[Vector], ValueAndSlope]) -> Callable[...,
     return apply
 
 
-activate = switch([_over_buffer(globals()[name]) for name in choices.ACTIVATIONS])
+activate = switch([_over_buffer(globals()[name]) for name in codes.ACTIVATIONS])
 
 
 @inlined

@@ -5,7 +5,7 @@ from typing import Any
 from numba import cfunc, types
 
 from nnviz.kernel.records import Network, Rows, Trainer
-from nnviz.kernel.source import objective, passes, training
+from nnviz.kernel.source import batches, objective, training
 from nnviz.kernel.source.machine.jit import FIELD_TYPES, RecordType
 from nnviz.kernel.source.machine.processor import flush_denormals, restore_mode
 from nnviz.kernel.source.machine.randomness import mixed
@@ -22,7 +22,7 @@ def train(trainer: Trainer, until: int) -> int:
 def evaluate(network: Network, data: Rows, outputs: Floats, keep_outputs: int) -> float:
     """The data loss, if the rows are labelled; and the outputs, if they are wanted."""
     mode = flush_denormals()
-    loss = passes.evaluate(network, data, outputs, keep_outputs != 0)
+    loss = batches.evaluate(network, data, outputs, keep_outputs != 0)
     restore_mode(mode)
     return loss
 
@@ -30,7 +30,7 @@ def evaluate(network: Network, data: Rows, outputs: Floats, keep_outputs: int) -
 def differentiate(network: Network, data: Rows) -> float:
     """The data loss of the rows without dropout, leaving the objective's gradient in the layers."""
     mode = flush_denormals()
-    loss = passes.batch_gradient(network, data, 0, data.count, False, mixed(0, 0))
+    loss = batches.batch_gradient(network, data, 0, data.count, False, mixed(0, 0))
     objective.complete_gradient(network)
     restore_mode(mode)
     return loss

@@ -5,7 +5,7 @@ They work on the output layer's [unit][row] buffers, and leave dloss/dz in its d
 
 from collections.abc import Callable
 
-from nnviz.experiment import choices
+from nnviz.kernel import codes
 from nnviz.kernel.records import Layer
 from nnviz.kernel.source.activations import SOFTMAX, largest, softplus, through_softmax
 from nnviz.kernel.source.machine.functions import clamp, log, sign
@@ -111,4 +111,4 @@ def cross_entropy(layer: Layer, y: Vectors, rows: int, batch: int) -> float:
     return float(total(summed))
 
 
-block_loss = switch([globals()[name] for name in choices.LOSSES])
+block_loss = switch([globals()[name] for name in codes.LOSSES])

@@ -2,13 +2,14 @@
 
 import math
 
-from nnviz.experiment import choices
+from nnviz.kernel import codes
 from nnviz.kernel.records import Network, Optimizer
 from nnviz.kernel.source.machine.functions import sign
 from nnviz.kernel.source.machine.jit import compiled, inlined
 from nnviz.kernel.source.machine.vectors import Vectors, absolute, fill, floats, splat, total
 
-SHARED, NONE = (choices.code(choices.BIAS_MODES, name) for name in ("shared", "none"))
+SHARED = codes.BIAS_MODES.index("shared")
+NONE = codes.BIAS_MODES.index("none")
 
 
 @inlined

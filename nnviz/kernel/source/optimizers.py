@@ -5,7 +5,7 @@ An optimizer is one loop over the flat buffers; `age` counts the updates that it
 
 import math
 
-from nnviz.experiment import choices
+from nnviz.kernel import codes
 from nnviz.kernel.records import Optimizer
 from nnviz.kernel.source.machine.functions import expm1
 from nnviz.kernel.source.machine.jit import inlined, switch
@@ -121,7 +121,7 @@ def adamw(o: Optimizer, rate: float, age: int) -> None:
 
 adam = adamw  # with a decay of 0
 
-update = switch([globals()[name] for name in choices.OPTIMIZERS])
+update = switch([globals()[name] for name in codes.OPTIMIZERS])
 
 
 @inlined
@@ -140,4 +140,4 @@ def cosine(o: Optimizer, step: int) -> float:
     return o.learning_rate * (1 + math.cos(math.pi * min(step / o.period, 1.0))) / 2
 
 
-scheduled_rate = switch([globals()[name] for name in choices.SCHEDULES])
+scheduled_rate = switch([globals()[name] for name in codes.SCHEDULES])

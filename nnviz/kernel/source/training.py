@@ -3,16 +3,17 @@
 import math
 
 from nnviz.kernel.records import Status, Trainer
-from nnviz.kernel.source.history import add_batch_loss, is_full, mark, mark_is_due
+from nnviz.kernel.source.batches import batch_gradient
+from nnviz.kernel.source.history import add_batch_loss, is_full, measure, measurement_is_due
 from nnviz.kernel.source.machine.jit import compiled
 from nnviz.kernel.source.machine.processor import is_set
 from nnviz.kernel.source.machine.randomness import mixed, shuffle
 from nnviz.kernel.source.objective import clip, complete_gradient
 from nnviz.kernel.source.optimizers import scheduled_rate, update
-from nnviz.kernel.source.passes import batch_gradient
 
+# The seed's two streams.
 SHUFFLING = 0
-DROPOUT = 1  # the seed's two streams
+DROPOUT = 1
 
 
 @compiled
@@ -27,10 +28,10 @@ def train(trainer: Trainer, until: int) -> int:
     while True:
         step = progress.step
         if trainer.logging:
-            if is_full(trainer.marks) or is_full(trainer.buckets):
+            if is_full(trainer.curve) or is_full(trainer.buckets):
                 return Status.LOG_FULL.value
-            if mark_is_due(trainer, step):
-                loss = mark(trainer, step)
+            if measurement_is_due(trainer, step):
+                loss = measure(trainer, step)
                 if math.isnan(loss):
                     break
                 if loss < trainer.goal:

@@ -38,9 +38,9 @@ def both_losses(experiment, folder, name, steps):
     theirs = names["train"](names["model"], run.dataset.x, y, steps=steps)
     ours = []
     for _ in range(steps):
-        rows = slice(start := run.trainer.progress.position, start + run.trainer.batch)
+        rows = slice(start := run._trainer.progress.position, start + run.batch_size)
         x, y = (table[rows] for table in run.dataset.train)
-        ours.append(run.lens.trace(x, y)[0] + run.trainer.evaluator.penalty())
+        ours.append(run.lens.trace(x, y)[0] + run._trainer.evaluator.penalty())
         run.train(1)
     return theirs, ours
 

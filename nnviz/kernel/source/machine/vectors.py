@@ -5,30 +5,21 @@ A number that meets a vector is copied to every lane.
 
 import operator
 from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, models, register_model, type_callable
 
+from nnviz.kernel import records
 from nnviz.kernel.source.machine.jit import FIELD_TYPES, TARGET, inlined, primitive
 
 LANES = TARGET.lanes
-T = TypeVar("T")
-Vector = Any  # to mypy; Numba infers the real type
-
-
-class Pointer(Protocol[T]):
-    def __getitem__(self, index: int) -> T: ...
-    def __setitem__(self, index: int, value: T) -> None: ...
-    def __add__(self, count: int) -> "Pointer[T]": ...
-
-
-Vectors = Pointer[Vector]
-Floats = Pointer[float]
-Doubles = Pointer[float]
-Ints = Pointer[int]
+Vector = records.Vector
+Vectors = records.Vectors
+Floats = records.Floats
+Ints = records.Ints
 
 
 class VectorType(types.Type):  # type: ignore[misc]

@@ -7,10 +7,8 @@ import pytest
 
 import nnviz
 from nnviz import limits
-from nnviz.kernel.buffers import Stop
-from nnviz.session.session import Session
-from nnviz.storage import opening
-from nnviz.training import lesson
+from nnviz.experiment import Data
+from nnviz.storage import opening, saved
 from tests.helpers import FIXTURES, changed, eventful_run, flat, same_weights, trained
 
 
@@ -38,7 +36,7 @@ def test_a_reopened_run_continues_and_rewinds_bit_for_bit(tmp_path):
 def test_it_opens_without_its_table_and_does_not_tell_where_that_was(tmp_path):
     (table := tmp_path / "secret-folder" / "t.csv").parent.mkdir()
     table.write_text("a,colour,y\n" + "".join(f"{i / 7},{'rg'[i % 2]},{i * i}\n" for i in range(20)))
-    run = trained(opening.load(str(table)).experiment)
+    run = trained(opening.load(str(table)).content.experiment)
     run.save(tmp_path / "run.nnviz")
     table.unlink()
     assert (nnviz.Run.load(tmp_path / "run.nnviz").predict([[1, "g"]]) == run.predict([[1, 0]])).all()
@@ -75,7 +73,7 @@ def test_bad_files_get_clear_messages(path, monkeypatch):
             nnviz.Run.load(path)
         return str(error.value)
 
-    assert "newer nnviz" in refusal(rewritten(path, lambda manifest, _: manifest.update(version=2)))
+    assert "newer nnviz" in refusal(rewritten(path, lambda manifest, _: manifest.update(version=3)))
     assert "not a run" in refusal(rewritten(path, lambda manifest, _: manifest.update(format="other")))
     assert "wrong shape" in refusal(
         rewritten(path, lambda manifest, _: manifest["run"]["recipe"]["layers"][0].update(units=99))
@@ -92,44 +90,18 @@ def test_bad_files_get_clear_messages(path, monkeypatch):
     assert "limit is 500 MB" in refusal(cut)
 
 
-def test_a_lesson_keeps_the_students_work_and_the_original(tmp_path):
-    session = Session(changed("xor"), Stop())
-    session.run.train(100)
-    session.add_scene(changed("xor", title="One", view__views=["output"]), trained=True, lesson_title="Mine")
-    session.restart(changed("parabola"))
-    session.add_scene(changed("parabola", title="Two"), trained=False, lesson_title="Mine")
-    session.edit(lambda e: changed(e, seed=77))
-    session.go_to_scene(0)
-    lesson.save(session.document(), tmp_path / "lesson.nnviz")
-
-    session = Session(lesson.load(tmp_path / "lesson.nnviz"), Stop())
-    assert (session.lesson.title, session.run.step, session.run.experiment.view.views) == (
-        "Mine",
-        100,
-        ("output",),
-    )
-    session.go_to_scene(1)
-    assert session.run.experiment.seed == 77
-    session.reset_scene()
-    assert (session.run.experiment.title, session.run.experiment.seed) == ("Two", changed("parabola").seed)
-    session.move_scene(-1)
-    assert [scene.experiment.title for scene in session.lesson.scenes] == ["Two", "One"]
-    session.move_scene(None)
-    assert session.run.experiment.title == "One"
-
-
 def test_version_1_files_open_whole_for_good():
     """These files, and what is expected of them, never change."""
     expected = json.loads((FIXTURES / "version-1" / "expected.json").read_text(encoding="utf-8"))
-    saved = lesson.load(FIXTURES / "version-1" / "lesson.nnviz")
+    lesson = saved.load(FIXTURES / "version-1" / "lesson.nnviz")
     assert [
-        saved.title,
-        saved.summary,
-        saved.current,
-        [scene.experiment.title for scene in saved.scenes],
+        lesson.title,
+        lesson.summary,
+        lesson.current,
+        [scene.experiment.title for scene in lesson.scenes],
     ] == expected["lesson"]
     runs = {"run": nnviz.Run.load(FIXTURES / "version-1" / "run.nnviz")}
-    for index, scene in enumerate(saved.scenes):
+    for index, scene in enumerate(lesson.scenes):
         runs[f"scene {index}"] = (
             nnviz.Run(scene.original)
             if isinstance(scene.original, nnviz.Experiment)
@@ -170,3 +142,51 @@ def test_version_1_files_open_whole_for_good():
         for step, loss in facts["losses"].items():
             run.seek(int(step))
             assert run.loss() == pytest.approx(loss, rel=1e-2)
+
+
+@pytest.fixture(params=["today", "later"])
+def defaults(request, monkeypatch):
+    if request.param == "later":
+        other = {"samples": 77, "noise": 0.3, "test_fraction": 0.35, "standardize": False}
+
+        def setting(data, key):
+            return other[key] if getattr(data, key) is None else getattr(data, key)
+
+        monkeypatch.setattr(Data, "setting", setting)
+
+
+def test_version_1_keeps_its_rows_split_and_losses_whatever_the_defaults(defaults, tmp_path):
+    """Its scenes leave everything that they can to the defaults. The files never change."""
+    expected = json.loads((FIXTURES / "version-1" / "defaults.json").read_text())
+    lesson = saved.load(FIXTURES / "version-1" / "defaults.nnviz")
+    saved.save(lesson, tmp_path / "again.nnviz")
+    for scenes in (lesson.scenes, saved.load(tmp_path / "again.nnviz").scenes):
+        for scene, facts in zip(scenes, expected, strict=True):
+            is_recipe = isinstance(scene.original, nnviz.Experiment)
+            run = nnviz.Run(scene.original) if is_recipe else nnviz.Run.from_state(scene.original)
+            dataset = run.dataset
+            assert (len(dataset.x), dataset.examples.task) == (facts["rows"], facts["task"])
+            assert [len(dataset.test_rows), dataset.test_rows.sum()] == facts["test_rows"]
+            assert run.loss() == pytest.approx(facts["loss"], rel=1e-4)
+            assert (run.test_loss() or 0) == pytest.approx(facts["test_loss"] or 0, rel=1e-4)
+
+
+def test_a_saved_run_keeps_its_split_and_scaling_whatever_the_rules(tmp_path, monkeypatch):
+    run = trained(changed("parabola", data={"source": "x-sin-x"}, training__steps=5))
+    run.save(tmp_path / "run.nnviz")
+    monkeypatch.setattr("nnviz.data.dataset.prepare", None)
+    again = nnviz.Run.load(tmp_path / "run.nnviz")
+    assert (again.loss(), again.test_loss()) == (run.loss(), run.test_loss())
+    again.change(changed(again.experiment, data__edits=[{"point": [0, 0]}]))
+    assert (again.predict([3]) == run.predict([3])).all()
+
+
+def test_images_keep_their_shape(tmp_path):
+    nnviz.Run(opening.load("digits").content.experiment).save(path := tmp_path / "digits.nnviz")
+
+    def as_version_1(manifest, _):
+        manifest["version"] = 1
+        del manifest["run"]["preparation"], manifest["run"]["pins"], manifest["run"]["data"]["image_shape"]
+
+    for each in (path, rewritten(path, as_version_1)):
+        assert nnviz.Run.load(each).dataset.examples.image_shape == (1, 8, 8)

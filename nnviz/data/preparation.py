@@ -1,0 +1,59 @@
+"""Which rows are for testing, and how the columns are scaled.
+
+This is decided once, from the unedited rows, and saved with them. So neither a drawn point nor a later
+nnviz with other rules can change what a run's weights and losses mean.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import RandomState
+
+from nnviz.arrays import Array
+from nnviz.data.examples import Examples
+from nnviz.data.features import terms_of, values_of
+from nnviz.data.scaling import Scaling
+from nnviz.experiment import Experiment
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    is_test: Array
+    input_scaling: Scaling  # of the terms
+    target_scaling: Scaling
+
+
+def prepare(examples: Examples, experiment: Experiment) -> Preparation:
+    data = experiment.data
+    is_test = split(examples, data.setting("test_fraction"), data.seed)
+    terms = terms_of(examples, data.features)
+    input_scaling = Scaling.identity(len(terms))
+    target_scaling = Scaling.identity(len(examples.targets))
+    if data.setting("standardize"):
+        is_one_hot = np.array([term.kind == "equals" for term in terms])
+        input_scaling = Scaling.fit(values_of(terms, examples.x[~is_test])).without(is_one_hot)
+        if not examples.classes and experiment.output.activation == "linear":
+            is_yes_or_no = np.asarray(np.isin(examples.y, (0, 1)).all(axis=0))
+            target_scaling = Scaling.fit(examples.y[~is_test]).without(is_yes_or_no)
+    return Preparation(is_test, input_scaling, target_scaling)
+
+
+def same_preparation(a: Experiment, b: Experiment) -> bool:
+    """Whether one `Preparation` serves both."""
+    is_linear = [each.output.activation == "linear" for each in (a, b)]
+    return a.data.equals_but_for_edits(b.data) and is_linear[0] == is_linear[1]
+
+
+def split(examples: Examples, fraction: float, seed: int) -> Array:
+    """Which rows are for testing. Each class keeps its share, and at least one training row."""
+    rows = len(examples.x)
+    is_test = np.zeros(rows, bool)
+    if fraction > 0:
+        order = RandomState([seed, 1]).permutation(rows)  # a stream apart from the one that made the rows
+        groups = examples.y[order, 0].astype(np.intp) if examples.classes else np.zeros(rows, np.intp)
+        sizes = np.bincount(groups)
+        # Rounding the running total makes the counts add up to the right whole.
+        counts = np.diff(np.rint(np.cumsum(sizes) * fraction), prepend=0).astype(np.intp)
+        for group, count in enumerate(np.minimum(counts, sizes - 1)):
+            is_test[order[groups == group][:count]] = True
+    return is_test

@@ -1,0 +1,214 @@
+"""What each action does, by its id. Menus, keys and buttons all come here."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QUrl
+from PySide6.QtGui import QActionGroup, QDesktopServices
+from PySide6.QtWidgets import QMainWindow, QMenu
+
+from nnviz import files
+from nnviz.experiment import choices
+from nnviz.experiment.text import PRESETS
+from nnviz.gui.dialogs.about import AboutDialog
+from nnviz.gui.dialogs.base import show_dialog
+from nnviz.gui.dialogs.export import ExportDialog
+from nnviz.gui.dialogs.formula import FormulaDialog
+from nnviz.gui.dialogs.gallery import Gallery
+from nnviz.gui.dialogs.scene import SceneDialog
+from nnviz.gui.dialogs.weights import WeightsDialog
+from nnviz.gui.link.documents import Documents
+from nnviz.gui.link.lab import Lab
+from nnviz.gui.main import menus, saving
+from nnviz.gui.main.appearance import Appearance
+from nnviz.gui.main.file_actions import FileActions
+from nnviz.gui.main.menus import Handler
+from nnviz.gui.main.workspace import Workspace
+from nnviz.gui.pages.step_through import turn_stage
+from nnviz.gui.plotting import pictures
+from nnviz.session.commands import editing, playing, scenes
+from nnviz.session.session import Session
+from nnviz.session.snapshot import Snapshot
+from nnviz.storage import recovery
+
+THEME_NAMES = {"system": "As the system", "light": "Light", "dark": "Dark", "contrast": "High contrast"}
+
+
+class Actions:
+    def __init__(
+        self,
+        window: QMainWindow,
+        documents: Documents,
+        lab: Lab,
+        appearance: Appearance,
+        workspace: Callable[[], Workspace],
+    ) -> None:
+        self._window = window
+        self._documents = documents
+        self._controller = documents.controller
+        self._lab = lab
+        self._appearance = appearance
+        self._workspace = workspace
+        self.files = FileActions(window, documents, lambda: workspace().views)
+        self.saving = saving.Saving(window, documents)
+        self._handlers = self._file() | self._edit() | self._run() | self._view() | self._lessons()
+        self.entries = menus.build(window, self._handlers)
+        lab.export_wanted.connect(self.files.export_sweep)
+
+    def perform(self, action: str, *arguments: Any) -> None:
+        self._handlers[action](*arguments)
+
+    def follow(self, snapshot: Snapshot) -> None:
+        """Enable and tick the entries."""
+        in_lesson = snapshot.lesson is not None
+        enabled = {
+            "undo": snapshot.can_undo,
+            "redo": snapshot.can_redo,
+            **dict.fromkeys(("previous", "reset scene", "author"), in_lesson),
+            **dict.fromkeys(("earlier", "later", "remove scene"), snapshot.is_authoring),
+        }
+        for action, on in enabled.items():
+            self.entries[action].setEnabled(on or not self._controller.settled)
+        self.entries["instant"].setChecked(snapshot.instant)
+        self.entries["author"].setChecked(snapshot.is_authoring)
+        self.entries["present"].setChecked(self._appearance.presenting)
+        self.entries["everything"].setChecked(self._appearance.everything)
+
+    def _sender(self, command: Callable[..., object], *arguments: object) -> Handler:
+        return partial(self._controller.send, command, *arguments)
+
+    def _file(self) -> dict[str, Handler]:
+        window = self._window
+        return {
+            "open": self.files.open,
+            "recent": self._fill_recent,
+            "presets": self._fill_presets,
+            "recover": self._fill_recovered,
+            "save": self._documents.save,
+            "save as": self.saving.save_as,
+            "export": partial(show_dialog, window, ExportDialog, self._documents),
+            "pictures": self._fill_pictures,
+            "record": self.files.record,
+            "quit": window.close,
+            "about": lambda: show_dialog(window, AboutDialog, list(window.actions())),
+            "log": lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(files.folder("log"))),
+        }
+
+    def _edit(self) -> dict[str, Handler]:
+        return {
+            "undo": self._sender(Session.undo),
+            "redo": self._sender(Session.redo),
+            "paste": self.files.paste,
+            "formula": partial(show_dialog, self._window, FormulaDialog, self._controller),
+            "columns": self.files.columns,
+            "add layer": self._sender(editing.add_layer),
+            "weights": partial(show_dialog, self._window, WeightsDialog, self._controller),
+            "notes": partial(show_dialog, self._window, SceneDialog, self._controller, False),
+        }
+
+    def _run(self) -> dict[str, Handler]:
+        lab = self._lab
+        return {
+            "play": partial(self._controller.fetch, lab.race, playing.toggle),
+            "step": self._sender(playing.take_steps, 1),
+            "epoch": self._sender(playing.take_epoch),
+            "back": self._sender(playing.step_back),
+            "start": self._sender(playing.seek, 0),
+            "end": self._sender(playing.skip_to_end),
+            "reset": self._sender(playing.reset),
+            "new seed": self._sender(editing.new_seed),
+            "faster": self._sender(playing.shift_speed, 1),
+            "slower": self._sender(playing.shift_speed, -1),
+            "instant": self._sender(playing.toggle_instant),
+            "raise rate": self._sender(editing.scale_rate, 2),
+            "lower rate": self._sender(editing.scale_rate, 0.5),
+            "fix": lambda: self._workspace().status.apply_fix(),
+            "pin": partial(self._on_page, "compare", lab.pin),
+            "seeds": partial(self._on_page, "seeds", partial(lab.try_seeds, 100)),
+            "race": partial(self._on_page, "compare", partial(lab.race, "optimizers")),
+            "race activations": partial(self._on_page, "compare", partial(lab.race, "activations")),
+        }
+
+    def _view(self) -> dict[str, Handler]:
+        appearance = self._appearance
+        return {
+            **{f"show {page}": partial(self.open_page, page) for page in choices.PAGES},
+            "next stage": partial(self._turn_stage, 1),
+            "previous stage": partial(self._turn_stage, -1),
+            "present": appearance.toggle_presenting,
+            "zoom in": partial(appearance.shift_zoom, 1),
+            "zoom out": partial(appearance.shift_zoom, -1),
+            "zoom reset": partial(appearance.set_zoom, 1.0),
+            "themes": self._fill_themes,
+        }
+
+    def _lessons(self) -> dict[str, Handler]:
+        return {
+            "gallery": partial(show_dialog, self._window, Gallery, self._documents),
+            "next": partial(self._controller.fetch, self._lab.race, scenes.advance),
+            "previous": self._sender(scenes.turn, -1),
+            "reset scene": self._sender(scenes.reset_scene),
+            "everything": lambda: self._appearance.show_everything(not self._appearance.everything),
+            "add scene": self._add_scene,
+            "author": partial(self._controller.fetch, self._controller.notify, scenes.toggle_authoring),
+            "earlier": self._sender(scenes.move, -1),
+            "later": self._sender(scenes.move, 1),
+            "remove scene": self._sender(scenes.remove),
+        }
+
+    def open_page(self, page: str) -> None:
+        if self._workspace().offer.shows(page):
+            self._controller.set_view(page=page)
+
+    def _on_page(self, page: str, act: Handler) -> None:
+        self.open_page(page)
+        act()
+
+    def _turn_stage(self, by: int) -> None:
+        tabs = self._workspace().views.tabs
+        if tabs and tabs.current == "step_through":
+            turn_stage(self._controller, by)
+        else:
+            self.open_page("step_through")
+
+    def _add_scene(self) -> None:
+        dialog = show_dialog(self._window, SceneDialog, self._controller, True)
+        # The next scene will need the controls that this one hides.
+        dialog.accepted.connect(lambda: self._appearance.show_everything(True))
+
+    # Submenus
+
+    def _fill_recent(self, menu: QMenu) -> None:
+        paths = map(Path, self._documents.recent)
+        menus.fill(menu, [(f"{p.name}  ({p.parent.name})", partial(self.files.open, str(p))) for p in paths])
+
+    def _fill_presets(self, menu: QMenu) -> None:
+        menus.fill(menu, [(name, partial(self.files.open, name)) for name in PRESETS])
+
+    def _fill_recovered(self, menu: QMenu) -> None:
+        on_screen = self._controller.snapshot.home.copy
+        copies = [copy for copy in recovery.unsaved_work() if copy.path != on_screen]
+        menus.fill(menu, [(saving.describe(copy), partial(self._documents.recover, copy)) for copy in copies])
+
+    def fill_for_picture(self, menu: QMenu, picture: pictures.Picture) -> None:
+        items: list[tuple[str, Handler]] = [
+            ("Copy picture", partial(self.files.copy_picture, picture)),
+            ("Save as PNG…", partial(self.files.save_picture, picture, ".png")),
+            ("Save as SVG…", partial(self.files.save_picture, picture, ".svg")),
+        ]
+        menus.fill(menu, items)
+
+    def _fill_pictures(self, menu: QMenu) -> None:
+        menu.clear()
+        for picture in pictures.pictures_in(self._workspace().views):
+            self.fill_for_picture(menu.addMenu(picture.accessibleName()), picture)
+
+    def _fill_themes(self, menu: QMenu) -> None:
+        appearance = self._appearance
+        menus.fill(menu, [(text, partial(appearance.set_theme, name)) for name, text in THEME_NAMES.items()])
+        group = QActionGroup(menu)
+        for name, action in zip(THEME_NAMES, menu.actions(), strict=True):
+            group.addAction(action).setCheckable(True)
+            action.setChecked(name == appearance.theme)

@@ -1,0 +1,186 @@
+"""The ways to show a network's output. Each says which data it suits, and the card shows those that do."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from nnviz.analysis import probes
+from nnviz.analysis.probes import Neuron
+from nnviz.arrays import Array
+from nnviz.data.dataset import Dataset
+from nnviz.experiment import View
+from nnviz.gui.kit.boxes import STRETCH, boxed, column, row, sized
+from nnviz.gui.kit.widgets import Tool
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.output import pad
+from nnviz.gui.output.agreement import Agreement
+from nnviz.gui.output.confusion import Confusion
+from nnviz.gui.output.fit import FitPlot
+from nnviz.gui.output.truth_table import TruthTable
+from nnviz.gui.plotting.canvas import Key
+from nnviz.session.commands import data
+from nnviz.session.snapshot import Snapshot
+from nnviz.training.run import Run
+
+
+class OutputView:
+    """`neuron` is the one under the pointer. `suits` and `probe` run on the worker too."""
+
+    is_beside = False  # it keeps its width, next to the view that takes the rest
+    widget: QWidget
+
+    def __init__(self, controller: Controller, offer: View) -> None:
+        raise NotImplementedError
+
+    @staticmethod
+    def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
+        raise NotImplementedError
+
+    @staticmethod
+    def probe(run: Run, neuron: Neuron | None) -> object:
+        raise NotImplementedError
+
+    def present(self, snapshot: Snapshot, answer: Any) -> Sequence[Key]:
+        """Returns its keys for the legend. The answer is None until the kernel is loaded."""
+        raise NotImplementedError
+
+
+class FitView(OutputView):
+    widget: FitPlot
+
+    def __init__(self, controller: Controller, offer: View) -> None:
+        self.widget = FitPlot()
+
+    @staticmethod
+    def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
+        return dataset.examples.is_drawable
+
+    @staticmethod
+    def probe(run: Run, neuron: Neuron | None) -> probes.Field | probes.Warp:
+        view = run.experiment.view
+        can_warp = len(run.dataset.examples.inputs) == 2 and len(run.layout.layers) > 1
+        if view.warp and can_warp and not (neuron or view.tool):
+            return probes.warp(run, warping_layer(view, len(run.layout.layers)))
+        return probes.field(run, neuron, view.pieces)
+
+    def present(self, snapshot: Snapshot, answer: probes.Field | probes.Warp | None) -> Sequence[Key]:
+        self.widget.present(snapshot.dataset, snapshot.experiment.view, answer)
+        return self.widget.keys
+
+
+def warping_layer(view: View, depth: int) -> int:
+    last_hidden = depth - 2
+    return last_hidden if view.warp_layer is None else min(view.warp_layer, last_hidden)
+
+
+class ConfusionView(OutputView):
+    widget: Confusion
+
+    def __init__(self, controller: Controller, offer: View) -> None:
+        self.widget = Confusion()
+
+    @staticmethod
+    def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
+        return bool(dataset.examples.classes) and not (dataset.examples.is_drawable or neuron)
+
+    @staticmethod
+    def probe(run: Run, neuron: Neuron | None) -> probes.Answers:
+        return probes.answers(run, test_only=not TruthTable.suits(run.dataset))
+
+    def present(self, snapshot: Snapshot, answer: probes.Answers | None) -> Sequence[Key]:
+        self.widget.present(snapshot.dataset, answer)
+        return self.widget.keys
+
+
+class AgreementView(OutputView):
+    widget: Agreement
+
+    def __init__(self, controller: Controller, offer: View) -> None:
+        self.widget = Agreement()
+
+    @staticmethod
+    def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
+        return not (dataset.examples.classes or dataset.examples.is_drawable or neuron)
+
+    @staticmethod
+    def probe(run: Run, neuron: Neuron | None) -> object:
+        return probes.answers(run)
+
+    def present(self, snapshot: Snapshot, answer: Any) -> Sequence[Key]:
+        self.widget.present(snapshot.dataset, answer)
+        return self.widget.keys
+
+
+class HistogramView(AgreementView):
+    @staticmethod
+    def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
+        return neuron is not None and not dataset.examples.is_drawable
+
+    @staticmethod
+    def probe(run: Run, neuron: Neuron | None) -> probes.Distribution | None:
+        return probes.neuron_histogram(run, neuron) if neuron else None
+
+    def present(self, snapshot: Snapshot, answer: probes.Distribution | None) -> Sequence[Key]:
+        self.widget.present(snapshot.dataset, None, answer)
+        return self.widget.keys
+
+
+class TruthTableView(OutputView):
+    is_beside = True
+    widget: TruthTable
+
+    def __init__(self, controller: Controller, offer: View) -> None:
+        self.widget = TruthTable(editable=offer.offers("draw"))
+        self.widget.flipped.connect(lambda row_id: controller.send(data.flip_target, row_id))
+
+    @staticmethod
+    def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
+        return TruthTable.suits(dataset)
+
+    @staticmethod
+    def probe(run: Run, neuron: Neuron | None) -> probes.Answers:
+        return probes.answers(run)
+
+    def present(self, snapshot: Snapshot, answer: probes.Answers | None) -> Sequence[Key]:
+        self.widget.present(snapshot.dataset, answer)
+        return ()
+
+
+class PadView(OutputView):
+    is_beside = True
+
+    def __init__(self, controller: Controller, offer: View) -> None:
+        self._pad = pad.Pad(controller)
+        self._chances = pad.Chances()
+        clear = Tool("Clear", lambda: controller.set_view(strokes=()))
+        content = column(self._pad, row(STRETCH, clear, STRETCH), self._chances, STRETCH, spacing=0)
+        self.widget = sized(boxed(content), 150)
+
+    @staticmethod
+    def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
+        return dataset.examples.image_shape == pad.IMAGE_SHAPE
+
+    @staticmethod
+    def probe(run: Run, neuron: Neuron | None) -> Array | None:
+        strokes = run.experiment.view.strokes
+        return run.predict([pad.as_inputs(strokes)])[0] if strokes else None
+
+    def present(self, snapshot: Snapshot, answer: Array | None) -> Sequence[Key]:
+        self._chances.set_values(answer)
+        return ()
+
+
+# From left to right.
+VIEWS: tuple[type[OutputView], ...] = (
+    FitView,
+    ConfusionView,
+    AgreementView,
+    HistogramView,
+    TruthTableView,
+    PadView,
+)
+
+
+def suiting(dataset: Dataset, neuron: Neuron | None = None) -> list[type[OutputView]]:
+    return [view for view in VIEWS if view.suits(dataset, neuron)]

@@ -1,0 +1,1 @@
+"""A file for each kind of layer, with its forward and backward pass side by side."""

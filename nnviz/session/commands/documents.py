@@ -1,0 +1,69 @@
+"""Opening a document, and handing the one on screen to the keeper."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+
+from nnviz.errors import Error
+from nnviz.experiment import View
+from nnviz.session.session import Session
+from nnviz.storage.document import Document, Home
+from nnviz.storage.keeper import Keeper
+from nnviz.storage.saved import File
+from nnviz.training.run import Run
+from nnviz.training.state import RunState, Start
+
+# Someone who looks through the presets wants these to stay as they are.
+LASTING_SWITCHES = ("page", "unfolded", "gradients", "log_scale")
+
+
+def open_document(session: Session, document: Document) -> None:
+    old = session.run
+    was_lesson = session.lesson is not None
+    session.open(document)
+    if isinstance(document.content, Start) and not was_lesson:
+        _carry_over(session, old)
+
+
+def _carry_over(session: Session, old: Run) -> None:
+    """To a new document, which has no view or pins of its own yet."""
+    view = session.run.experiment.view
+    usual = View()
+    unset = [key for key in LASTING_SWITCHES if getattr(view, key) == getattr(usual, key)]
+    session.set_view({key: getattr(old.experiment.view, key) for key in unset})
+    # A pin holds its rows, and the user's own must not find their way into another file.
+    session.run.pins = tuple(pin for pin in old.pins if pin.experiment.data.source)
+    if session.home.saved:  # they are safe with the document that they came from
+        session.home.saved = session.version
+
+
+def keep(session: Session, keeper: Keeper) -> None:
+    keeper.keep(session.document())
+
+
+def pause_and_keep(session: Session, keeper: Keeper) -> None:
+    session.playback.pause()
+    keep(session, keeper)
+
+
+def save(
+    session: Session,
+    keeper: Keeper,
+    path: Path | None,
+    meant_for: Home | None,
+    then: Callable[[Home, Future[File]], object],
+) -> None:
+    """To the document's own file, unless there is a path. `then` is called once that is over."""
+    home = session.home
+    if meant_for not in (None, home):
+        raise Error("Other work has been opened since you chose Save, so nothing was saved.")
+    keeper.save(session.document(), path, lambda outcome: then(home, outcome))
+
+
+def run_state(session: Session) -> RunState:
+    """For work on a copy."""
+    return session.run.state()
+
+
+def hand_over_run(session: Session, receive: Callable[[RunState], object]) -> None:
+    receive(session.run.state())

@@ -1,0 +1,116 @@
+"""Changing the design, and the weights."""
+
+import random
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+from nnviz.data import design
+from nnviz.experiment import Experiment, Layer, choices
+from nnviz.experiment.layout import Place
+from nnviz.session.session import Session
+from nnviz.training import weights
+from nnviz.training.timeline import with_labels
+
+SEEDS = 10_000  # a new seed is short enough to read out
+
+
+def change(session: Session, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
+    """New values at paths in the recipe, as it is by now."""
+    session.edit(session.run.experiment.changed(changes), gesture)
+
+
+def new_seed(session: Session) -> None:
+    change(session, {"seed": (session.run.experiment.seed + random.randrange(1, SEEDS)) % SEEDS})
+
+
+def scale_rate(session: Session, factor: float) -> None:
+    rate = session.run.experiment.optimizer.learning_rate * factor
+    change(session, {"optimizer.learning_rate": float(f"{rate:.3g}")})
+
+
+def set_beta(session: Session, index: int, value: object) -> None:
+    constants = session.run.experiment.optimizer.constants
+    if "betas" in constants:
+        betas = list(constants["betas"])
+        betas[index] = value
+        change(session, {"optimizer.betas": betas})
+
+
+def set_parameter(session: Session, place: Place, value: float, gesture: Hashable = None) -> None:
+    run = session.run
+    if run.layout.positions(place):  # or the design has changed since it was chosen
+        parameters = weights.with_value(run.parameters, run.layout, place, value)
+        with session.undoable(gesture):
+            run.assign(parameters)
+
+
+def apply_fix(session: Session, diagnosed: Experiment, fix: Experiment) -> None:
+    now = session.run.experiment
+    if with_labels(diagnosed, now) != now:  # the fix would undo an edit that has come in between
+        return
+    session.restart(fix)
+    if not session.playback.instant:
+        session.playback.play(session.run)
+
+
+# The hidden layers. One that has gone by the time that its command arrives is left alone.
+
+
+def _hidden(session: Session) -> list[Layer]:
+    return list(session.run.experiment.layers[:-1])
+
+
+def _set_hidden(session: Session, hidden: list[Layer]) -> None:
+    change(session, {"layers": [*hidden, session.run.experiment.output]})
+
+
+def add_layer(session: Session) -> None:
+    hidden = _hidden(session)
+    _set_hidden(session, [*hidden, hidden[-1] if hidden else Layer(units=8)])
+
+
+def duplicate_layer(session: Session, index: int) -> None:
+    hidden = _hidden(session)
+    _set_hidden(session, hidden[: index + 1] + hidden[index:])
+
+
+def remove_layer(session: Session, index: int) -> None:
+    hidden = _hidden(session)
+    _set_hidden(session, hidden[:index] + hidden[index + 1 :])
+
+
+def move_layer(session: Session, index: int, by: int) -> None:
+    hidden = _hidden(session)
+    if index < len(hidden) and 0 <= index + by < len(hidden):
+        hidden.insert(index + by, hidden.pop(index))
+        _set_hidden(session, hidden)
+
+
+def widen_layer(session: Session, index: int, by: int) -> None:
+    hidden = _hidden(session)
+    if index < len(hidden):
+        change(session, {f"layers.{index}.units": max(hidden[index].units + by, 1)})
+
+
+# The loss and the output layer, which go together.
+
+
+def choose_loss(session: Session, loss: str) -> str | None:
+    return _set_ending(session, design.with_loss(session.run.experiment, loss, session.run.dataset.examples))
+
+
+def choose_output(session: Session, activation: str) -> str | None:
+    return _set_ending(session, design.with_output(session.run.experiment, activation))
+
+
+def _set_ending(session: Session, new: Experiment) -> str | None:
+    old = session.run.experiment
+    session.edit(new)
+    if old.output == new.output or old.training.loss == new.training.loss:
+        return None
+    loss = choices.LOSSES[new.training.loss].label.lower()
+    activation = choices.ACTIVATIONS[new.output.activation].label
+    together = "The loss and the output layer go together."
+    if new.output.units == 1:
+        return f"{together} They are now {loss}, and {activation} on 1 unit."
+    return f"{together} They are now {loss}, and {activation} on {new.output.units} units."

@@ -1,0 +1,77 @@
+"""Playing, stepping and rewinding."""
+
+from nnviz.session import pace
+from nnviz.session.session import Session
+
+
+def is_unplayed(session: Session) -> bool:
+    return not (session.run.timeline.end or session.playback.is_playing or session.run.diverged)
+
+
+def toggle(session: Session) -> str | None:
+    """Play or pause. Returns the name of the race that a first Play also starts, if there is one."""
+    playback = session.playback
+    race = session.run.experiment.view.race if is_unplayed(session) else None
+    is_stepping = playback.flat_out and not playback.instant
+    if playback.is_playing and not is_stepping:
+        playback.pause()
+    else:
+        playback.play(session.run)
+    return race
+
+
+def pause(session: Session) -> None:
+    session.playback.pause()
+
+
+def take_steps(session: Session, count: int) -> None:
+    session.playback.take_steps(session.run, count)
+
+
+def take_epoch(session: Session) -> None:
+    take_steps(session, session.run.steps_per_epoch)
+
+
+def seek(session: Session, step: int) -> None:
+    """To the nearest step that has been reached."""
+    session.playback.seek(session.run, step)
+
+
+def step_back(session: Session) -> None:
+    seek(session, session.run.step - 1)
+
+
+def go_to(session: Session, step: int) -> None:
+    """Rewind to that step, or train on to it."""
+    seek(session, step)
+    if session.run.step < step:
+        take_steps(session, step - session.run.step)
+
+
+def skip_to_end(session: Session) -> None:
+    seek(session, session.run.timeline.end)
+    session.playback.finish(session.run)
+
+
+def reset(session: Session) -> None:
+    timeline = session.run.timeline
+    if timeline.end or timeline.events:
+        session.restart(session.run.experiment)
+    pause(session)
+
+
+def set_speed(session: Session, speed: float) -> None:
+    session.playback.speed = speed
+
+
+def shift_speed(session: Session, by: int) -> None:
+    index = pace.SPEEDS.index(session.playback.speed) + by
+    if 0 <= index < len(pace.SPEEDS):
+        set_speed(session, pace.SPEEDS[index])
+
+
+def toggle_instant(session: Session) -> None:
+    playback = session.playback
+    playback.instant = not playback.instant
+    if playback.instant:
+        playback.finish(session.run)

@@ -1,0 +1,89 @@
+"""Going through a lesson, and writing one."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from nnviz.errors import Error
+from nnviz.session.commands import playing
+from nnviz.session.session import Session
+from nnviz.storage.document import Document, Home
+from nnviz.training.lesson import Lesson, Scene
+from nnviz.training.run import Run
+
+
+def turn(session: Session, by: int) -> None:
+    """To a later or an earlier scene. That is no edit, so it leaves nothing to save."""
+    lesson = session.lesson
+    if lesson and 0 <= lesson.current + by < len(lesson.scenes):
+        turned = replace(lesson.with_work(session.run.state()), current=lesson.current + by)
+        session.open(Document(turned, session.home, session.revision))
+
+
+def advance(session: Session) -> str | None:
+    """What a clicker's forward button does. Returns the name of a race to start, as Play does."""
+    if playing.is_unplayed(session):
+        return playing.toggle(session)
+    turn(session, 1)
+    return None
+
+
+def reset_scene(session: Session) -> None:
+    if session.lesson:
+        session.revise(session.lesson.with_work(None))
+
+
+def describe(session: Session, labels: Mapping[str, Any]) -> None:
+    """Change the title, notes or view. They outlast a reset only for the lesson's author."""
+    described = session.run.experiment.changed(labels)
+    with session.undoable():
+        session.run.change(described)
+        if session.lesson and session.is_authoring:
+            session.lesson = session.lesson.with_description(described)
+
+
+def toggle_authoring(session: Session) -> str | None:
+    if not session.lesson:
+        return None
+    if session.is_authoring:
+        session.draft = None
+        return "The lesson's original scenes now stay as they are."
+    session.draft = session.document()
+    return "You are editing the lesson: F2 changes a scene's original, and scenes can be moved or removed."
+
+
+def add(session: Session, labels: Mapping[str, Any], trained: bool, lesson_title: str) -> str:
+    """Add the work on screen as the last scene of the lesson with that title."""
+    run = session.run
+    experiment = run.experiment.changed(labels)
+    state = run.state().relabelled(experiment) if trained else Run(experiment, data=run.dataset).state()
+    scene = Scene(replace(state, pins=run.pins))
+    draft = session.draft
+    is_on_screen = session.lesson is not None and session.lesson.title == lesson_title
+    if draft and draft.title == lesson_title and not (is_on_screen or session.is_authoring):
+        session.open(draft)
+    if session.lesson:
+        session.revise(replace(session.lesson.with_last(scene), title=lesson_title))
+    else:  # the run stays a document of its own, with its own file
+        session.open(Document(Lesson(lesson_title, "", (scene,)), Home()))
+    session.draft = session.document()
+    return "Added. Present it to see it as a class will; Save writes the lesson."
+
+
+def _own_lesson(session: Session) -> Lesson:
+    if not (session.lesson and session.is_authoring):
+        raise Error("To change the lesson itself, first choose Lessons > Edit this lesson.")
+    return session.lesson.with_work(session.run.state())
+
+
+def move(session: Session, by: int) -> None:
+    lesson = _own_lesson(session)
+    if 0 <= lesson.current + by < len(lesson.scenes):
+        session.revise(lesson.with_current_at(lesson.current + by))
+
+
+def remove(session: Session) -> None:
+    lesson = _own_lesson(session)
+    if len(lesson.scenes) == 1:
+        raise Error("A lesson needs at least one scene.")
+    session.revise(lesson.without_current())

@@ -1,0 +1,76 @@
+"""A run's rows in a file, with their split and their scaling."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from nnviz import limits
+from nnviz.data.examples import Column, Examples
+from nnviz.data.features import terms_of
+from nnviz.data.preparation import Preparation
+from nnviz.data.scaling import Scaling
+from nnviz.experiment import Experiment
+from nnviz.experiment.validation import Section
+from nnviz.storage.archive import Arrays, Reader, require
+
+Whole = Annotated[int, Field(ge=0, le=limits.STEPS)]
+
+
+class StoredExamples(Section):
+    inputs: list[tuple[str, tuple[str, ...]]]
+    targets: tuple[str, ...]
+    classes: tuple[str, ...]
+    dropped_rows: Whole
+    left_out: tuple[tuple[str, str], ...]
+    image_shape: tuple[Whole, Whole, Whole] | None
+    x: str
+    y: str
+
+
+class StoredPreparation(Section):
+    is_test: str
+    input_scaling: tuple[str, str]
+    target_scaling: tuple[str, str]
+
+
+def store_examples(examples: Examples, arrays: Arrays) -> dict[str, Any]:
+    return {**vars(examples), "x": arrays.add(examples.x), "y": arrays.add(examples.y)}
+
+
+def restore_examples(stored: StoredExamples, reader: Reader) -> Examples:
+    inputs = tuple(Column(*column) for column in stored.inputs)
+    x = reader.array(stored.x, "<f8", None, len(inputs))
+    y = reader.array(stored.y, "<f8", None, len(stored.targets))
+    require(not stored.classes or len(stored.targets) == 1, "it has classes for several targets")
+    coded = [(values, column.categories) for values, column in zip(x.T, inputs, strict=True)]
+    for values, names in (*coded, (y, stored.classes)):
+        require(not names or np.isin(values, range(len(names))).all(), "a category is out of range")
+    return Examples(
+        inputs, stored.targets, x, y, stored.classes, stored.dropped_rows, stored.left_out, stored.image_shape
+    )
+
+
+def store_preparation(preparation: Preparation, arrays: Arrays) -> dict[str, Any]:
+    return {
+        "is_test": arrays.add(preparation.is_test),
+        "input_scaling": [arrays.add(part) for part in preparation.input_scaling],
+        "target_scaling": [arrays.add(part) for part in preparation.target_scaling],
+    }
+
+
+def restore_preparation(
+    stored: StoredPreparation, examples: Examples, experiment: Experiment, reader: Reader
+) -> Preparation:
+    terms = terms_of(examples, experiment.data.features)
+    return Preparation(
+        reader.array(stored.is_test, "?", len(examples.x)),
+        _scaling(stored.input_scaling, len(terms), reader),
+        _scaling(stored.target_scaling, len(examples.targets), reader),
+    )
+
+
+def _scaling(names: tuple[str, str], columns: int, reader: Reader) -> Scaling:
+    scaling = Scaling(*(reader.array(name, "<f8", columns) for name in names))
+    require(np.isfinite(scaling).all() and (scaling.scale > 0).all(), "its scaling is wrong")
+    return scaling

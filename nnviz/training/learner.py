@@ -1,0 +1,138 @@
+"""A network with its data and its settings, as it is now. `Run` adds its past."""
+
+import threading
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nnviz.arrays import Array, Floats
+from nnviz.data.dataset import Dataset
+from nnviz.experiment import Experiment
+from nnviz.kernel.buffers import Rows, Stop
+from nnviz.kernel.trainer import Trainer
+from nnviz.training.guards import exclusive
+from nnviz.training.lens import Lens
+from nnviz.training.state import History
+
+PREDICTION_CELLS = 4_000_000  # encoded at a time, however many rows are asked about
+
+
+class Learner:
+    """Threads take turns at it. Any of them may set `stop`, which raises `Cancelled` in the one at work."""
+
+    def __init__(self, experiment: Experiment, dataset: Dataset, stop: Stop | None) -> None:
+        self.lock = threading.RLock()
+        self.stop = stop or Stop()
+        self.dataset = dataset
+        self.layout = experiment.layout(dataset.input_shape)
+        self._experiment = experiment
+        self._trainer = Trainer(experiment, self.layout, self.stop)
+        self._hand_over_data(experiment)
+        self._trainer.set_rules(experiment)
+
+    def _hand_over_data(self, experiment: Experiment) -> None:
+        training = experiment.training
+        self._trainer.set_data(self.dataset.train, self.dataset.test, training.batch_size, training.shuffle)
+
+    def _configure(self, experiment: Experiment) -> None:
+        """Take on other settings, or other drawn points."""
+        old = self.experiment.training
+        new = experiment.training
+        dataset = self.dataset.suited_to(experiment)
+        if dataset is not self.dataset or old.batch_size != new.batch_size or old.shuffle != new.shuffle:
+            self.dataset = dataset
+            self._hand_over_data(experiment)
+        self._trainer.set_rules(experiment)
+        self._experiment = experiment
+
+    @property
+    def experiment(self) -> Experiment:
+        """The recipe at this step, live changes included."""
+        return self._experiment
+
+    @property
+    def step(self) -> int:
+        return self._trainer.progress.step
+
+    @property
+    def batch_size(self) -> int:
+        return self._trainer.batch
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return -(-len(self.dataset.train[0]) // self.batch_size)
+
+    @property
+    def step_cost(self) -> float:
+        """The work in one step, in the units of `Plan.cost`. It depends on shapes, and never on timing."""
+        return self._trainer.network.plan.cost
+
+    @property
+    def measurement_cost(self) -> float:
+        """The work in one point of the loss curve."""
+        return self._trainer.steps_per_measurement * self.step_cost
+
+    @cached_property
+    def lens(self) -> Lens:
+        return Lens(self._trainer)
+
+    @property
+    @exclusive
+    def history(self) -> History:
+        return History(self._trainer.curve.rows.copy(), self._trainer.buckets.rows.copy())
+
+    @property
+    @exclusive
+    def parameters(self) -> Floats:
+        """A copy of them all, packed as the layout says."""
+        packed: Floats = self._trainer.parameters.pack(1)[0]
+        return packed
+
+    @exclusive
+    def loss(self) -> float:
+        """The objective: the data loss plus the penalty."""
+        return self.data_loss() + self.penalty()
+
+    @exclusive
+    def data_loss(self) -> float:
+        """The loss on every training row, with dropout off."""
+        return self._trainer.evaluator.loss(self._trainer.train)
+
+    @exclusive
+    def test_loss(self) -> float | None:
+        if not len(self.dataset.test_rows):
+            return None
+        return self._trainer.evaluator.loss(self._trainer.test)
+
+    @exclusive
+    def penalty(self) -> float:
+        return self._trainer.evaluator.penalty()
+
+    @exclusive
+    def score(self, test: bool = False) -> float:
+        """Accuracy for a classification and R² for a regression, on the training rows or the test rows."""
+        x, y = self.dataset.test if test else self.dataset.train
+        return self.dataset.score(self.forward(x), y)
+
+    @exclusive
+    def forward(self, x: Floats) -> Floats:
+        """What the output layer gives for encoded inputs."""
+        return self._trainer.evaluator.forward(x)
+
+    @exclusive
+    def loss_and_outputs(self, x: Floats, y: Floats) -> tuple[float, Floats]:
+        """Both from one pass over encoded rows."""
+        return self._trainer.evaluator.loss_and_outputs(Rows(x, y))
+
+    @exclusive
+    def predict(self, x: Any) -> Array:
+        """Raw inputs in; (rows, outputs) out, in the targets' own units."""
+        encoder = self.dataset.encoder
+        raw = encoder.raw(x)
+        outputs = np.empty((len(raw), self.layout.outputs), np.float32)
+        rows = max(PREDICTION_CELLS // self.layout.inputs, 1)
+        for start in range(0, len(raw), rows):
+            block = slice(start, start + rows)
+            outputs[block] = self.forward(encoder.encode_inputs(raw[block]))
+        return encoder.decode(outputs)

@@ -1,0 +1,84 @@
+"""Runs as values, which never change, and so can be shared between threads."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from nnviz.arrays import Array, Floats
+from nnviz.data.dataset import Dataset
+from nnviz.data.examples import Examples
+from nnviz.data.preparation import Preparation
+from nnviz.experiment import Experiment
+from nnviz.kernel.records import Buckets, Curve
+from nnviz.training.timeline import Timeline
+
+
+class History(NamedTuple):
+    """Two tables, with a row for each entry. `curve` and `batches` give their columns by name."""
+
+    marks: Array
+    buckets: Array
+
+    @property
+    def curve(self) -> Curve:
+        return Curve(*self.marks.T)
+
+    @property
+    def batches(self) -> Buckets:
+        return Buckets(*self.buckets.T)
+
+
+def between(curve: Curve, first: float, last: float) -> Curve:
+    """The part of the curve from one step to another, both included."""
+    chosen = (curve.step >= first) & (curve.step <= last)
+    return Curve(*(column[chosen] for column in curve))
+
+
+class Start(NamedTuple):
+    """An experiment whose rows have been loaded, and perhaps weights to use in place of the seed's."""
+
+    experiment: Experiment
+    examples: Examples
+    parameters: Floats | None = None
+
+
+class Fit(NamedTuple):
+    """What a network gives over the plot of one or two inputs."""
+
+    dataset: Dataset
+    outputs: Array  # (x, output) or (y, x, output)
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    """What is kept of a run, to compare others with it."""
+
+    experiment: Experiment
+    curve: Curve
+    loss: float  # NaN if it diverged
+    fit: Fit | None
+
+
+@dataclass(frozen=True, eq=False)
+class RunState:
+    """A whole run: what undo keeps, what a background job starts from, and what a file holds."""
+
+    examples: Examples
+    preparation: Preparation
+    timeline: Timeline  # with a checkpoint at `step`, and one at its end
+    history: History
+    step: int
+    pins: tuple[Pin, ...] = ()
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.timeline.experiment_after(self.timeline.nearest(self.step).events)
+
+    @property
+    def parameters(self) -> Floats:
+        return self.timeline.nearest(self.step).state.parameters
+
+    def relabelled(self, source: Experiment) -> "RunState":
+        """The same run under the source's title, notes, view and stopping point."""
+        timeline = self.timeline.copy()
+        timeline.relabel(source)
+        return replace(self, timeline=timeline)
