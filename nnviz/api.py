@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from nnviz import export
-from nnviz.analysis.diagnosis import diagnose
-from nnviz.analysis.findings import Finding
+from nnviz.analysis.advice import Finding, first_advice
 from nnviz.errors import Error
 from nnviz.files import StrPath
 from nnviz.storage import saved
@@ -19,9 +18,12 @@ class Run(run.Run):
     """A network in training: `Run(experiment)`, or `Run(experiment, x=x, y=y)` on your own arrays."""
 
     @exclusive
-    def diagnose(self) -> list[Finding]:
-        """Why it is not learning, the most basic cause first. A run that is learning well gets nothing."""
-        return diagnose(self)
+    def diagnose(self, trials: bool = False) -> list[Finding]:
+        """Why it is not learning, with fixes that have been tried. A run that learns well gets nothing.
+
+        A large network gets only what can be observed, unless `trials` asks for them whatever they cost.
+        """
+        return list(first_advice(self, trials).findings)
 
     def save(self, path: StrPath) -> None:
         """Write the whole run, with its data and its past, to one file."""

@@ -73,6 +73,9 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
             "--steps", type=int, metavar="N", help="steps to train; for a saved run, that many more"
         )
     train.add_argument("--seed", type=int, metavar="N", help="the weights' seed")
+    train.add_argument(
+        "--trials", action="store_true", help="try fixes even on a network for which that is slow"
+    )
     train.add_argument("--save", metavar="RUN", help="save the run as a .nnviz file")
     train.add_argument(
         "--export", action="append", default=[], metavar="FILE", help="export, in the format of its ending"

@@ -17,6 +17,7 @@ import numpy as np
 
 from nnviz import files
 from nnviz.analysis import sweep as sweeps
+from nnviz.analysis.advice import Advice, first_advice
 from nnviz.api import Run
 from nnviz.data import tables
 from nnviz.data.examples import Examples
@@ -161,7 +162,7 @@ def train(options: Namespace) -> None:
         _save(run, Path(options.save), source)
     for path in options.export:
         run.export(path)
-    _report(run, options.json)
+    _report(run, options.json, options.trials)
     if failure:
         raise failure
 
@@ -177,8 +178,21 @@ def _save(run: Run, path: Path, source: File | None) -> None:
     run.save(path)
 
 
-def _report(run: Run, as_json: bool) -> None:
-    findings = run.diagnose()
+def _advice(run: Run, insist: bool) -> Advice:
+    if not run.experiment.view.advice:
+        _say("Advice is hidden, because view.advice is false.")
+        return Advice()
+    with _progress(100, "%") as show:
+        advice = first_advice(run, insist, lambda share: show(100 * share))
+    if advice.remark:
+        _say(advice.remark)
+    if advice.can_try:
+        _say("No fixes were tried, since that would take a while with this network. --trials tries them.")
+    return advice
+
+
+def _report(run: Run, as_json: bool, insist: bool) -> None:
+    findings = _advice(run, insist).findings
     score = run.dataset.score_name
     test_loss = run.test_loss()
     result = {
@@ -196,7 +210,10 @@ def _report(run: Run, as_json: bool) -> None:
         key.replace("_", " ").replace("r2", "R²"): value for key, value in result.items() if value is not None
     }
     lines = [f"{key:14}{value:{',' if key == 'step' else '.6g'}}" for key, value in shown.items()]
-    lines += [f"\n{f.code}: {f.message}" + (f"\n  To fix it: {f.action}." if f.fix else "") for f in findings]
+    for finding in findings:
+        lines.append(f"\n{finding.code}: {finding.message}")
+        if finding.fix:
+            lines.append(f"  To fix it: {finding.action}. {finding.outcome}")
     _print("\n".join(lines))
 
 

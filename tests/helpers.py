@@ -22,6 +22,11 @@ def changed(experiment, **paths):
     return experiment.changed({path.replace("__", "."): value for path, value in paths.items()})
 
 
+def uncaptioned(experiment):
+    """An edit takes a preset's title and notes away."""
+    return changed(experiment, title="", notes="")
+
+
 def trained(experiment, **arrays):
     run = nnviz.Run(changed(experiment), **arrays)
     with contextlib.suppress(nnviz.Diverged):

@@ -165,3 +165,16 @@ def test_a_write_protected_file_is_refused_before_the_training(command, tmp_path
     command("train xor --save run.nnviz")
     (tmp_path / "run.nnviz").chmod(0o444)
     assert "write-protected" in command("train xor --steps 1000000000000 --save run.nnviz", status=2)[1]
+
+
+def test_hidden_advice_stays_hidden(command):
+    nnviz.Experiment.load("deep-l2-dead").changed({"view.advice": False}).save("guess.toml")
+    result, said = command("train guess.toml --json")
+    assert result["findings"] == [] and "view.advice" in said
+
+
+def test_a_big_networks_trials_wait_to_be_asked_for(command, monkeypatch):
+    monkeypatch.setattr("nnviz.analysis.advice.concern.DEAREST_RUN", 1)
+    report, said = command("train deep-l2-dead")
+    assert "dead_output" in report and "To fix it" not in report and "--trials" in said
+    assert "To fix it" in command("train deep-l2-dead --trials")[0]

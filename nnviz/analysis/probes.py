@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.analysis.evidence import dead_units
 from nnviz.arrays import Array, Doubles, Floats, spread
 from nnviz.data.dataset import Dataset
 from nnviz.experiment.layout import Place
+from nnviz.training.learner import Learner
 from nnviz.training.run import Run
 from nnviz.training.state import Fit
 
@@ -44,7 +44,7 @@ class Field(NamedTuple):
     pieces: Array | None = None  # the last hidden layer's weighted outputs and the bias, which add up to z
 
 
-def field(run: Run, neuron: Neuron | None = None, pieces: bool = False, side: int | None = None) -> Field:
+def field(run: Learner, neuron: Neuron | None = None, pieces: bool = False, side: int | None = None) -> Field:
     encoder = run.dataset.encoder
     inputs = len(run.dataset.examples.inputs)
     if side is None:
@@ -66,7 +66,7 @@ def field(run: Run, neuron: Neuron | None = None, pieces: bool = False, side: in
     return Field(side, values, None, parts)
 
 
-def _is_inner(run: Run, neuron: Neuron) -> bool:
+def _is_inner(run: Learner, neuron: Neuron) -> bool:
     """Whether the network has that neuron, and it is not simply the network's one output."""
     layer, unit = neuron
     layers = run.layout.layers
@@ -74,12 +74,35 @@ def _is_inner(run: Run, neuron: Neuron) -> bool:
     return layer < len(layers) and unit < layers[layer].units and not is_the_output
 
 
-def small_fit(run: Run) -> Fit | None:
+def small_fit(run: Learner) -> Fit | None:
     """Enough for a thumbnail, if the data can be drawn."""
     examples = run.dataset.examples
     if not examples.is_drawable:
         return None
     return as_fit(run.dataset, field(run, side=48 if len(examples.inputs) == 1 else 24))
+
+
+class Guesses(NamedTuple):
+    """Enough for a thumbnail of data that cannot be drawn: some rows' classes, or their first target."""
+
+    actual: Array
+    predicted: Array
+    classes: int
+
+    def confusion(self) -> Array:
+        """Counts of each actual class (rows) by the class that the network chose (columns)."""
+        counts = np.zeros((self.classes, self.classes), np.intp)
+        np.add.at(counts, (self.actual, self.predicted), 1)
+        return counts
+
+
+def guesses(run: Learner, x: Floats, y: Floats) -> Guesses:
+    rows = spread(len(x), 300)
+    encoder = run.dataset.encoder
+    outputs = run.forward(x[rows])
+    if encoder.classes:
+        return Guesses(encoder.classify(y[rows]), encoder.classify(outputs), len(encoder.classes))
+    return Guesses(y[rows, 0], outputs[:, 0], 0)
 
 
 def as_fit(dataset: Dataset, found: Field) -> Fit:
@@ -105,6 +128,11 @@ class NetworkPicture(NamedTuple):
     kind: str  # of the neurons' pictures: "curve", "image" or "histogram"
     features: Array | None  # the inputs' pictures
     layers: list[LayerPicture]
+
+
+def dead_units(activation: str, outputs: Floats) -> Array:
+    """Which of a layer's units are ReLUs that gave 0 for every row."""
+    return np.asarray(~outputs.any(axis=0) & (activation == "relu"))
 
 
 def network(run: Run, gradients: bool) -> NetworkPicture:
@@ -231,9 +259,6 @@ def answers(run: Run, test_only: bool = False) -> Answers:
 
 
 def confusion(dataset: Dataset, found: Answers) -> Array:
-    """Counts of each actual class (rows) by the class that the network chose (columns)."""
-    classes = len(dataset.examples.classes)
-    counts = np.zeros((classes, classes), np.intp)
     actual = dataset.y[found.rows, 0].astype(np.intp)
-    np.add.at(counts, (actual, dataset.encoder.classify(found.outputs)), 1)
-    return counts
+    predicted = dataset.encoder.classify(found.outputs)
+    return Guesses(actual, predicted, len(dataset.examples.classes)).confusion()

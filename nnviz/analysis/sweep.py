@@ -10,7 +10,7 @@ from itertools import islice, product
 from typing import Any, NamedTuple
 
 from nnviz import limits
-from nnviz.analysis.findings import BRISK_RATES
+from nnviz.analysis.yardstick import Yardstick
 from nnviz.arrays import Floats
 from nnviz.data import sources
 from nnviz.data.dataset import Dataset
@@ -33,6 +33,7 @@ class Trial(NamedTuple):
 class Outcome(NamedTuple):
     trial: Trial
     data_loss: float  # NaN if it diverged
+    score: float  # by the data's yardstick, on the training rows
     curve: Curve
     kept: Any  # whatever the caller wanted from the finished run
 
@@ -94,9 +95,9 @@ def race(design: Experiment, start: Floats, what: str) -> list[Trial]:
             entrants[choices.ACTIVATIONS[name].label] = {f"layers.{i}.activation": name for i in hidden}
     elif what == "optimizers":
         # One rate cannot suit every optimizer, so each gets the same multiple of its own usual rate.
-        boldness = design.optimizer.learning_rate / BRISK_RATES[design.optimizer.kind]
+        boldness = design.optimizer.learning_rate / choices.USUAL_RATES[design.optimizer.kind]
         for kind, choice in choices.OPTIMIZERS.items():
-            rate = float(f"{boldness * BRISK_RATES[kind]:.2g}")
+            rate = float(f"{boldness * choices.USUAL_RATES[kind]:.2g}")
             entrants[choice.label] = {"optimizer.kind": kind, "optimizer.learning_rate": rate}
     return [Trial(settings, design.changed(settings), start, name) for name, settings in entrants.items()]
 
@@ -130,8 +131,9 @@ def train_all(
         try:
             run.advance(training.steps, training.stop_below)
         except Diverged:
-            return Outcome(trial, math.nan, run.history.curve, None)
-        return Outcome(trial, run.data_loss(), run.history.curve, keep(run))
+            return Outcome(trial, math.nan, -math.inf, run.history.curve, None)
+        score = Yardstick.of(run.dataset).score(run, run.dataset.train)
+        return Outcome(trial, run.data_loss(), score, run.history.curve, keep(run))
 
     threads = threads or os.cpu_count() or 1
     waiting = iter(trials)

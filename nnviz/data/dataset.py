@@ -1,5 +1,7 @@
 """Examples made ready for training: split, edited by hand, and encoded."""
 
+from functools import cached_property
+
 import numpy as np
 
 from nnviz.arrays import Array, Floats
@@ -10,6 +12,8 @@ from nnviz.data.preparation import Preparation, prepare, same_preparation
 from nnviz.errors import Error
 from nnviz.experiment import Experiment
 from nnviz.experiment.layout import Shape
+
+UNEQUAL = 1.5  # times as many rows in one class as in another
 
 
 class Dataset:
@@ -36,9 +40,12 @@ class Dataset:
         check_finite(y, list(self.encoder.output_names))
         return x, y
 
+    def suits(self, experiment: Experiment) -> bool:
+        return _needs(experiment) == _needs(self._made_for)
+
     def suited_to(self, experiment: Experiment) -> "Dataset":
         """The same examples as that experiment needs them, with all reused that can be."""
-        if _needs(experiment) == _needs(self._made_for):
+        if self.suits(experiment):
             return self
         reusable = same_preparation(experiment, self._made_for)
         return Dataset(self.examples, experiment, self.preparation if reusable else None)
@@ -47,6 +54,23 @@ class Dataset:
     def input_shape(self) -> Shape:
         """Of one row, as the first layer gets it."""
         return self.examples.image_shape or (len(self.encoder.terms),)
+
+    @cached_property
+    def class_counts(self) -> Array:
+        """Among the training rows."""
+        labels = self.y[~self.is_test, 0].astype(np.intp)
+        return np.bincount(labels, minlength=len(self.examples.classes))
+
+    @property
+    def has_unequal_classes(self) -> bool:
+        return bool(self.examples.classes and self.class_counts.max() > UNEQUAL * self.class_counts.min())
+
+    def mean_recall(self, outputs: Array, targets: Array) -> float:
+        """The share of each class that is recognised, averaged so that a rare class counts as much as any."""
+        actual = self.encoder.classify(targets)
+        rows = np.bincount(actual)
+        right = np.bincount(actual, weights=self.encoder.classify(outputs) == actual)
+        return float(np.mean(right[rows > 0] / rows[rows > 0]))
 
     @property
     def score_name(self) -> str:

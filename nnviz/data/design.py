@@ -1,5 +1,6 @@
 """Designs that suit the data, and changes that keep a design in one piece."""
 
+import hashlib
 from typing import Any
 
 import numpy as np
@@ -7,15 +8,19 @@ import numpy as np
 from nnviz.data.encoding import fitting_units
 from nnviz.data.examples import Examples
 from nnviz.data.features import available_features
-from nnviz.experiment import Data, Experiment, choices
+from nnviz.experiment import Data, Experiment, Layer, choices
+
+SECTIONS = ("layers", "training", "optimizer", "schedule")  # the part of a recipe that is its design
 
 
-def _natural_ending(examples: Examples) -> tuple[dict[str, Any], str]:
+def natural_ending(examples: Examples) -> tuple[dict[str, Any], str]:
     """The textbook output layer and loss."""
     if len(examples.classes) > 2:
         return {"units": len(examples.classes), "activation": "softmax"}, "cross_entropy"
     if examples.classes:
         return {"units": 1, "activation": "sigmoid"}, "binary_cross_entropy"
+    if len(examples.targets) > 1 and np.isin(examples.y, (0, 1)).all():  # several yes-or-no answers
+        return {"units": len(examples.targets), "activation": "sigmoid"}, "binary_cross_entropy"
     return {"units": len(examples.targets), "activation": "linear"}, "mse"
 
 
@@ -24,7 +29,9 @@ def default(data: Data, examples: Examples, title: str = "") -> Experiment:
 
     Its rate is constant, so that training on past the last step still learns.
     """
-    output, loss = _natural_ending(examples)
+    if data.source == "parabola":
+        return _for_playing(data, title)
+    output, loss = natural_ending(examples)
     rows = len(examples.x)
     # A spiral or a formula has fine detail and little noise, so it needs longer and has less to overfit.
     is_made_up = examples.is_drawable and bool(data.source or data.formula)
@@ -46,15 +53,55 @@ def default(data: Data, examples: Examples, title: str = "") -> Experiment:
     )
 
 
+def _for_playing(data: Data, title: str) -> Experiment:
+    """The first screen's design, which must still learn whatever a newcomer clicks.
+
+    GELUs do not die, however narrow and deep the stack. Glorot's first weights shrink as the layer widens,
+    so that one rate suits every width, and clipping catches the first steps of a deep stack.
+    """
+    return Experiment.from_dict(
+        {
+            "title": title,
+            "data": data,
+            "layers": [{"units": 8, "activation": "gelu", "init": "glorot"}, {"units": 1}],
+            "training": {"batch_size": 60, "steps": 2000, "clip_norm": 1},
+            "optimizer": {"kind": "adam", "learning_rate": choices.USUAL_RATES["adam"]},
+        }
+    )
+
+
+def digest(experiment: Experiment) -> str:
+    """The same for equal designs, whatever their data, seed and labels."""
+    return hashlib.sha256(experiment.model_dump_json(include=set(SECTIONS)).encode()).hexdigest()[:16]
+
+
+def suggested(experiment: Experiment, examples: Examples) -> Experiment:
+    """The default design in place of this one, with the data's usual features and scaling."""
+    data = experiment.changed({"data.features": None, "data.standardize": None}).data
+    fresh = default(data, examples)
+    return experiment.changed({key: getattr(fresh, key) for key in ("data", *SECTIONS)})
+
+
+def next_layer(experiment: Experiment) -> Layer:
+    """Like the last hidden layer, but with first weights that suit its place."""
+    hidden = experiment.layers[:-1]
+    if not hidden:
+        return Layer(units=8)
+    last = hidden[-1]
+    return Layer(units=last.units, activation=last.activation, bias=last.bias, dropout=last.dropout)
+
+
 def adapted(experiment: Experiment, data: Data, old: Examples, new: Examples) -> Experiment:
     """The design on other data: its hidden layers stay, and its ending changes only if it has to."""
     features = [name for name in data.features or () if name in available_features(new)]
     same_inputs = len(old.inputs) == len(new.inputs)
     changes: dict[str, Any] = {"data": data, "data.features": features if features and same_inputs else None}
+    if not new.classes:
+        changes["training.balance"] = False
     low, high = choices.RANGES.get(experiment.output.activation, (-np.inf, np.inf))
     reachable = bool(new.classes) or low <= new.y.min() <= new.y.max() <= high
     if old.task != new.task or experiment.output.units not in fitting_units(new) or not reachable:
-        output, changes["training.loss"] = _natural_ending(new)
+        output, changes["training.loss"] = natural_ending(new)
         changes |= {f"layers.-1.{key}": value for key, value in output.items()}
     return experiment.changed(changes)
 

@@ -23,9 +23,11 @@ class Preparation:
     target_scaling: Scaling
 
 
-def prepare(examples: Examples, experiment: Experiment) -> Preparation:
+def prepare(examples: Examples, experiment: Experiment, is_test: Array | None = None) -> Preparation:
+    """With the recipe's split, unless another is given."""
     data = experiment.data
-    is_test = split(examples, data.setting("test_fraction"), data.seed)
+    if is_test is None:
+        is_test = split(examples, data.setting("test_fraction"), data.seed)
     terms = terms_of(examples, data.features)
     input_scaling = Scaling.identity(len(terms))
     target_scaling = Scaling.identity(len(examples.targets))

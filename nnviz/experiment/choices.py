@@ -78,6 +78,18 @@ OPTIMIZERS: Table = {
     "adamw": Choice("AdamW", "w ← w − ηλw − η m̂ / √v̂", "Adam that also shrinks every weight a little."),
 }
 
+# A rate that suits each optimizer on most small networks.
+USUAL_RATES = {
+    "sgd": 0.05,
+    "momentum": 0.01,
+    "nesterov": 0.01,
+    "adagrad": 0.03,
+    "rmsprop": 0.002,
+    "adadelta": 1.0,
+    "adam": 0.003,
+    "adamw": 0.003,
+}
+
 # Each optimizer's own constants, with PyTorch's names and defaults.
 CONSTANTS: dict[str, dict[str, Any]] = {
     "sgd": {},
@@ -128,7 +140,6 @@ RACES = ("optimizers", "activations", "seeds")
 # What a recipe's [view] section can name.
 PAGES = ("loss", "layers", "step_through", "seeds", "compare", "sweep", "landscape")
 VIEWS = ("network", "output", *PAGES)
-USUAL_VIEWS = ("network", "output", "loss")
 USUAL_CONTROLS = ("play", "step", "reset", "seed", "learning_rate")
 TOOLS = ("point", "spray", "erase")
 FOLDS = ("data", "training")

@@ -133,6 +133,7 @@ class Training(Section):
     steps: Annotated[int, Field(ge=0, le=limits.STEPS), NUMERIC] = 2000
     stop_below: Size | None = None
     clip_norm: Positive | None = None
+    balance: bool = False
 
 
 class Optimizer(Section):

@@ -23,6 +23,8 @@ class View(Section):
     controls: tuple[Annotated[str, one_of(choices.CONTROLS)], ...] | None = None
     race: Annotated[str, one_of(choices.RACES)] | None = None  # Play also starts this race
 
+    advice: bool = True
+
     # The output
     pieces: bool = False
     test_points: bool = True
@@ -43,7 +45,8 @@ class View(Section):
     log_scale: bool = True
     row: Position = 0
     stage: Position = 0
-    seed_goal: Positive = 0.01
+    seed_goal: Positive = 0.01  # a loss, for a regression
+    seed_score: Fraction = 0.9  # for a classification
     sweep: Annotated[tuple[tuple[str, str], ...], Field(max_length=2)] = ()  # paths, and values as typed
     sweep_seeds: Annotated[int, Field(ge=1, le=limits.SWEEP_RUNS), NUMERIC] = 5
     landscape: tuple[Place, Place] | None = None  # None for the path's two main directions

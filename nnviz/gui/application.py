@@ -16,7 +16,6 @@ from nnviz.gui.main.window import Window
 from nnviz.storage import opening, recovery
 from nnviz.storage.document import Document
 
-FIRST_PRESET = "parabola"
 QUICK_BYTES = 2_000_000  # a larger table is read behind the window, with a progress bar
 
 
@@ -34,19 +33,20 @@ class FileOpener(QObject):
 
 
 def first_window(what: str | None) -> Window:
-    """The window on the named thing; or else on the last work, or the first preset."""
+    """The window on the named thing; or else on the last work, or the first screen."""
     if what is None:
-        return Window(_last_work() or opening.load(FIRST_PRESET))
+        return Window(_last_work() or opening.first_screen())
     if not (opening.is_table(what) and files.size(what) > QUICK_BYTES):
         try:
-            window = Window(opening.load(what))
-            window.documents.remember(what)
+            document = opening.load(what)
+            window = Window(document)
+            window.documents.note_opened(what, document)
             return window
         except Error:
             # A terminal gets the message. After a double click there is none, so the window must show it.
             if not (opening.is_table(what) or getattr(sys, "frozen", False)):
                 raise
-    window = Window(opening.load(FIRST_PRESET))
+    window = Window(opening.first_screen())
     QTimer.singleShot(0, window, lambda: window.files.open(what))
     return window
 

@@ -111,7 +111,13 @@ class Network:
             if not keep_z:
                 below.z = below.a  # the activation overwrites it
 
-    def set_objective(self, training: Training) -> None:
+    def set_objective(self, training: Training, class_weights: Floats | None) -> None:
+        if class_weights is not None and class_weights.shape != (max(self.outputs, 2),):
+            raise ValueError("There should be a weight for each class.")
+        self._class_weights = None if class_weights is None else class_weights.astype(np.float32)
+        self.record.balanced = self._class_weights is not None
+        if self._class_weights is not None:
+            self.record.class_weights = address(self._class_weights)
         self.record.loss = codes.LOSSES.index(training.loss)
         self.record.l1 = training.l1
         self.record.l2 = training.l2

@@ -78,6 +78,8 @@ class Network(ctypes.Structure):
     loss: int
     l1: float
     l2: float
+    balanced: int  # each row counts by its class's weight
+    class_weights: Floats
     block: int  # rows that go through at a time
     units_along_lanes: int  # buffers are [row][unit] if set, else [unit][row]
     y: Vectors  # the block's targets. These and the output layer's buffers are always [unit][row]

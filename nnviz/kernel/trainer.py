@@ -100,13 +100,15 @@ class Trainer:
         )
         record.log_points_per_doubling = max(int(log_points), 1)
 
-    def set_rules(self, experiment: Experiment) -> None:
+    def set_rules(self, experiment: Experiment, class_weights: Floats | None = None) -> None:
         """Take on the objective, the optimizer and the schedule."""
         optimizer = experiment.optimizer
         schedule = experiment.schedule
         parameters = self.parameters
+        self.training = experiment.training
+        self.class_weights = class_weights
         for network in (self.network, self.evaluator):
-            network.set_objective(experiment.training)
+            network.set_objective(experiment.training, class_weights)
         constants = optimizer.constants
         for number, beta in enumerate(constants.pop("betas", ()), start=1):
             constants[f"beta{number}"] = beta

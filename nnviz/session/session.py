@@ -12,6 +12,7 @@ from nnviz.data.examples import Examples
 from nnviz.experiment import Experiment
 from nnviz.kernel.buffers import Stop
 from nnviz.kernel.records import Curve
+from nnviz.session.captions import without_preset_caption
 from nnviz.session.playback import Playback
 from nnviz.session.undo import Memento, UndoHistory
 from nnviz.storage.document import Document, Home, Version, version_of
@@ -21,6 +22,12 @@ from nnviz.training.state import RunState, Start
 from nnviz.training.timeline import is_live, with_labels
 
 TRACES = 3
+
+
+def _has_comparable_losses(a: Experiment, b: Experiment) -> bool:
+    return sources.same_rows(a.data, b.data) and a.data.setting("standardize") == b.data.setting(
+        "standardize"
+    )
 
 
 class Whereabouts(NamedTuple):
@@ -55,6 +62,7 @@ class Session:
             self.run = Run.from_state(content, self._stop, dataset)
         elif isinstance(content, Start):
             self.run = self._new_run(content.experiment, content.examples, content.parameters)
+            self.run.authorship = content.authorship
         else:
             self.run = self._new_run(content, None, None)
         self.lesson = document.lesson
@@ -116,7 +124,7 @@ class Session:
             self.restart(experiment, gesture=gesture)
             return
         with self.undoable(gesture):
-            self.run.change(experiment)
+            self.run.change(self.recaptioned(experiment) if changes_training else experiment)
         if experiment.training.steps != old.training.steps:
             self.playback.follow_new_last_step(self.run)
 
@@ -130,15 +138,24 @@ class Session:
         """Start again from step 0, keeping the view and the pins."""
         old = self.run
         experiment = experiment.model_copy(update={"view": old.experiment.view})
+        if with_labels(experiment, old.experiment) != old.experiment:
+            experiment = self.recaptioned(experiment)
         if data is None and sources.same_rows(old.experiment.data, experiment.data):
             data = old.dataset
-        parameters = None if from_seed else self._scenes_first_weights(experiment)
+        parameters = None if from_seed else self.scenes_first_weights(experiment)
         with self.undoable(gesture):
             self.run = self._new_run(experiment, data, parameters)
             self.run.pins = old.pins
+            self.run.authorship = old.authorship
+        if not _has_comparable_losses(old.experiment, experiment):
+            self.traces = ()
         self.playback.follow_new_run(self.run)
 
-    def _scenes_first_weights(self, experiment: Experiment) -> Floats | None:
+    def recaptioned(self, changed: Experiment) -> Experiment:
+        """A scene's notes are there to be acted on, so they stay."""
+        return changed if self.lesson else without_preset_caption(changed)
+
+    def scenes_first_weights(self, experiment: Experiment) -> Floats | None:
         """A scene may start from trained weights. They serve for as long as it is the same network."""
         original = self.lesson.scene.original if self.lesson else None
         if isinstance(original, RunState) and is_live(original.experiment, experiment):
@@ -153,10 +170,10 @@ class Session:
     # Undo
 
     @contextmanager
-    def undoable(self, gesture: Hashable = None) -> Iterator[None]:
+    def undoable(self, gesture: Hashable = None, of_pins: bool = False) -> Iterator[None]:
         """Around an edit of the run on screen. The edit must leave everything as it was if it is refused."""
         is_continued = gesture is not None and gesture == self._gesture
-        before = None if is_continued else self._memento(is_edit=True)
+        before = None if is_continued else self._memento(is_edit=not of_pins)
         run = self.run
         end = run.timeline.end
         curve = run.history.curve if before else None

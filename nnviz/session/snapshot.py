@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from nnviz.analysis.findings import Finding
 from nnviz.arrays import Floats, spread
 from nnviz.data.dataset import Dataset
 from nnviz.experiment import Experiment
@@ -16,7 +15,7 @@ from nnviz.session.session import Session, Whereabouts
 from nnviz.storage.document import Home, Version
 from nnviz.training.lesson import Lesson
 from nnviz.training.run import Run
-from nnviz.training.state import History, Pin
+from nnviz.training.state import Authorship, History, Pin
 from nnviz.training.timeline import Event
 
 Probe = Callable[[Run], Any]  # a view's question, which the worker answers
@@ -57,6 +56,7 @@ class Snapshot:
     start: Experiment
     events: tuple[Event, ...]
     pins: tuple[Pin, ...]
+    authorship: Authorship
     # Playback
     playing: bool
     speed: float
@@ -67,7 +67,7 @@ class Snapshot:
     version: Version
     lesson: Lesson | None
     is_authoring: bool
-    draft_title: str | None
+    draft: Lesson | None
     traces: tuple[Curve, ...]
     can_undo: bool
     can_redo: bool
@@ -92,11 +92,6 @@ class Snapshot:
         metrics: Metrics = self.answers.get("metrics", Metrics())
         return metrics
 
-    @property
-    def findings(self) -> list[Finding]:
-        findings: list[Finding] = self.answers.get("findings", [])
-        return findings
-
 
 def take(session: Session, serial: int, kernel: Kernel, answers: Mapping[str, Any]) -> Snapshot:
     run = session.run
@@ -114,6 +109,7 @@ def take(session: Session, serial: int, kernel: Kernel, answers: Mapping[str, An
         start=run.timeline.start,
         events=tuple(run.timeline.events),
         pins=run.pins,
+        authorship=run.authorship,
         playing=session.playback.is_playing,
         speed=session.playback.speed,
         instant=session.playback.instant,
@@ -122,7 +118,7 @@ def take(session: Session, serial: int, kernel: Kernel, answers: Mapping[str, An
         version=session.version,
         lesson=session.lesson,
         is_authoring=session.is_authoring,
-        draft_title=session.draft.title if session.draft else None,
+        draft=session.draft.lesson if session.draft else None,
         traces=session.traces,
         can_undo=bool(session.history.past),
         can_redo=bool(session.history.future),

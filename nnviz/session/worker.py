@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from nnviz.analysis.diagnosis import SteadyDiagnosis
 from nnviz.errors import Cancelled
 from nnviz.kernel import library
 from nnviz.kernel.buffers import Stop
@@ -40,7 +39,6 @@ class Worker:
         self._listener = listener
         self._stop = Stop()
         self._session = Session(document, self._stop, listener.left)
-        self._diagnosis = SteadyDiagnosis()
         self._failing: set[str] = set()  # the probes whose failure has been reported
         self._threads: list[threading.Thread] = []
         self._closing = threading.Event()
@@ -281,7 +279,6 @@ class Worker:
         playing = self._session.playback.is_playing
         probes: dict[str, Probe] = {
             "metrics": lambda run: snapshot.measure(run, playing),
-            "findings": lambda run: self._diagnosis(run, playing),
             **wanted,
         }
         answers = {}

@@ -128,7 +128,7 @@ class Keeper:
                 self._update_copy(each)
                 del self._unkept[each.home]
             except Exception as error:
-                self.last_failure = str(error)
+                self.last_failure = str(error).rpartition(": ")[2]  # without the copy's path
                 if not was_failing:
                     self._listener.failed(error)
                 was_failing = True

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from nnviz.data import design, sources
+from nnviz.data.examples import Examples
 from nnviz.errors import Error, suggestion
 from nnviz.experiment import Data, Experiment, playground
 from nnviz.experiment.sets import DATA_SETS
@@ -12,7 +13,7 @@ from nnviz.experiment.validation import explained
 from nnviz.storage import archive, lessons, saved
 from nnviz.storage.document import Document, as_opened
 from nnviz.training.lesson import Lesson
-from nnviz.training.state import Start
+from nnviz.training.state import Authorship, Start
 
 NAMES = (*PRESETS, *lessons.SHIPPED, *DATA_SETS)
 
@@ -55,6 +56,14 @@ def _from_toml(what: str | Path, progress: sources.Progress) -> Start | Lesson:
     return Start(found, sources.load(found.data, progress)) if isinstance(found, Experiment) else found
 
 
-def _designed(data: Data, title: str, progress: sources.Progress) -> Start:
-    examples = sources.load(data, progress)
-    return Start(design.default(data, examples, title), examples)
+def first_screen() -> Document:
+    return as_opened(_designed(Data(source="parabola"), DATA_SETS["parabola"].label), is_preset=True)
+
+
+def _designed(data: Data, title: str, progress: sources.Progress = lambda share: None) -> Start:
+    return suggestion_for(data, sources.load(data, progress), title)
+
+
+def suggestion_for(data: Data, examples: Examples, title: str) -> Start:
+    experiment = design.default(data, examples, title)
+    return Start(experiment, examples, authorship=Authorship(suggested=design.digest(experiment)))

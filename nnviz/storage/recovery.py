@@ -17,7 +17,7 @@ from nnviz.experiment.validation import Section, explained
 from nnviz.storage import archive, saved
 from nnviz.storage.document import Document, Home
 from nnviz.storage.saved import File
-from nnviz.training.lesson import Content
+from nnviz.training.lesson import Content, Lesson
 
 MOST_COPIES = 50
 MOST_BYTES = 2_000_000_000
@@ -28,6 +28,7 @@ class Note(Section):
     """Lies beside a copy. Without one, the copy counts as unsaved work."""
 
     title: str = ""
+    extent: str = ""  # how far it had got
     path: str | None = None
     fingerprint: str | None = None
     unsaved: bool = True
@@ -59,11 +60,18 @@ def _note_path(copy: Path) -> Path:
     return copy.with_suffix(".json")
 
 
+def _extent(content: Content) -> str:
+    if isinstance(content, Lesson):
+        return "1 scene" if len(content.scenes) == 1 else f"{len(content.scenes)} scenes"
+    return f"step {content.timeline.end:,}"
+
+
 def write(document: Document, content: Content) -> Path:
     """A new copy."""
     file = document.home.file
     note = {
         "title": document.title,
+        "extent": _extent(content),
         "path": str(file.path) if file else None,
         "fingerprint": file.fingerprint if file else None,
         "unsaved": document.is_unsaved,
@@ -116,6 +124,11 @@ def _read_note(copy: Path) -> Note:
 
 def unsaved_work() -> list[Copy]:
     return [copy for copy in everything() if not copy.is_spare()]
+
+
+def has_newer_work(file: File) -> bool:
+    """Whether there is unsaved work that began from the file as it is now."""
+    return any(copy.file == file and copy.note.unsaved for copy in everything())
 
 
 def restore(copy: Copy) -> Document:

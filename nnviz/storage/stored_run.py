@@ -18,7 +18,7 @@ from nnviz.kernel.trainer import COUNTERS, TrainingState
 from nnviz.storage import stored_data
 from nnviz.storage.archive import Reader, Writer, require
 from nnviz.storage.stored_data import StoredExamples, StoredPreparation, Whole
-from nnviz.training.state import Fit, History, Pin, RunState
+from nnviz.training.state import Authorship, Fit, History, Pin, RunState
 from nnviz.training.timeline import Assignment, Checkpoint, Event, Timeline
 
 LIVE_SECTIONS = ("training", "optimizer", "schedule")
@@ -58,6 +58,7 @@ class StoredRun(Section):
     marks: str
     buckets: str
     pins: Annotated[list[StoredPin], Field(max_length=limits.PINS)]
+    authorship: Authorship = Authorship()
 
 
 def _shareable(experiment: Experiment) -> dict[str, Any]:
@@ -86,6 +87,7 @@ def store(state: RunState, writer: Writer) -> dict[str, Any]:
         "marks": writer.add(state.history.marks),
         "buckets": writer.add(state.history.buckets),
         "pins": [_store_pin(pin, writer) for pin in state.pins],
+        "authorship": state.authorship._asdict(),
     }
 
 
@@ -141,7 +143,7 @@ def restore(content: Any, reader: Reader) -> RunState:
         _log(stored.buckets, BUCKET_COLUMNS, timeline.end, reader),
     )
     pins = tuple(_pin(pin, reader) for pin in stored.pins)
-    return RunState(examples, preparation, timeline, history, stored.step, pins)
+    return RunState(examples, preparation, timeline, history, stored.step, pins, stored.authorship)
 
 
 def _check_order(timeline: Timeline, step: int) -> None:

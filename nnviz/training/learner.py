@@ -1,5 +1,6 @@
 """A network with its data and its settings, as it is now. `Run` adds its past."""
 
+import math
 import threading
 from functools import cached_property
 from typing import Any
@@ -8,14 +9,38 @@ import numpy as np
 
 from nnviz.arrays import Array, Floats
 from nnviz.data.dataset import Dataset
+from nnviz.errors import Error
 from nnviz.experiment import Experiment
+from nnviz.kernel import plan, target
 from nnviz.kernel.buffers import Rows, Stop
+from nnviz.kernel.records import Status
 from nnviz.kernel.trainer import Trainer
 from nnviz.training.guards import exclusive
+from nnviz.training.initial import initial_parameters
 from nnviz.training.lens import Lens
 from nnviz.training.state import History
 
 PREDICTION_CELLS = 4_000_000  # encoded at a time, however many rows are asked about
+
+
+def _class_weights(experiment: Experiment, dataset: Dataset) -> Floats | None:
+    """Such that every class weighs the same over the training rows, and the average row weighs 1."""
+    if not experiment.training.balance:
+        return None
+    if not dataset.examples.classes:
+        raise Error(
+            'training.balance: this is for classes. If the targets are, set data.task to "classification".'
+        )
+    counts = dataset.class_counts
+    weights: Floats = (counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)).astype(np.float32)
+    return weights
+
+
+def step_cost_of(experiment: Experiment, dataset: Dataset) -> float:
+    """About what `Learner.step_cost` would be, without building one."""
+    rows = len(dataset.train[0])
+    batch = min(experiment.training.batch_size or rows, rows)
+    return plan.choose(experiment.layout(dataset.input_shape), batch, target.current().lanes).cost
 
 
 class Learner:
@@ -29,7 +54,21 @@ class Learner:
         self._experiment = experiment
         self._trainer = Trainer(experiment, self.layout, self.stop)
         self._hand_over_data(experiment)
-        self._trainer.set_rules(experiment)
+        self._trainer.set_rules(experiment, _class_weights(experiment, dataset))
+
+    @staticmethod
+    def fresh(experiment: Experiment, dataset: Dataset, stop: Stop) -> "Learner":
+        learner = Learner(experiment, dataset, stop)
+        learner._trainer.parameters.unpack(initial_parameters(experiment, learner.layout)[None])
+        return learner
+
+    def train_unrecorded(self) -> bool:
+        """For a trial: to where Play would pause, with the same weights but no past. False if it diverges."""
+        training = self.experiment.training
+        goal = training.stop_below
+        status = self._trainer.advance(training.steps, logging=goal is not None, goal=goal or 0)
+        self.stop.check()
+        return status is not Status.DIVERGED and math.isfinite(self._trainer.largest_parameter())
 
     def _hand_over_data(self, experiment: Experiment) -> None:
         training = experiment.training
@@ -40,10 +79,11 @@ class Learner:
         old = self.experiment.training
         new = experiment.training
         dataset = self.dataset.suited_to(experiment)
+        class_weights = _class_weights(experiment, dataset)
         if dataset is not self.dataset or old.batch_size != new.batch_size or old.shuffle != new.shuffle:
             self.dataset = dataset
             self._hand_over_data(experiment)
-        self._trainer.set_rules(experiment)
+        self._trainer.set_rules(experiment, class_weights)
         self._experiment = experiment
 
     @property

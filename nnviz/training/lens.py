@@ -56,11 +56,10 @@ class Lens:
         return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
     def trace(self, x: Floats, y: Floats, penalized: bool = True) -> tuple[float, list[LayerTrace]]:
-        objective = self._trainer.evaluator.record
-        record = self._network.record
-        record.loss = objective.loss
-        record.l1 = objective.l1 if penalized else 0
-        record.l2 = objective.l2 if penalized else 0
+        self._network.set_objective(self._trainer.training, self._trainer.class_weights)
+        if not penalized:
+            self._network.record.l1 = 0
+            self._network.record.l2 = 0
         return self._network.trace(Rows(x, y))
 
     def next_update(self) -> Update | None:

@@ -43,7 +43,10 @@ class Lesson:
             {"title": source.title, "notes": source.notes, "view": source.view}
         )
         original = scene.original.relabelled(described) if isinstance(scene.original, RunState) else described
-        return self._with_scene(replace(scene, original=original))
+        return self.with_original(original)
+
+    def with_original(self, original: Experiment | RunState) -> "Lesson":
+        return self._with_scene(replace(self.scene, original=original))
 
     def with_last(self, scene: Scene) -> "Lesson":
         return replace(self, scenes=(*self.scenes, scene), current=len(self.scenes))

@@ -21,7 +21,7 @@ from nnviz.training import weights as given
 from nnviz.training.guards import exclusive, uninterrupted
 from nnviz.training.initial import initial_parameters
 from nnviz.training.learner import Learner
-from nnviz.training.state import Pin, RunState
+from nnviz.training.state import Authorship, Pin, RunState
 from nnviz.training.timeline import Assignment, Checkpoint, Event, Timeline, is_live, with_labels
 
 # In the units of `Plan.cost`.
@@ -61,11 +61,13 @@ class Run(Learner):
             parameters = initial_parameters(experiment, self.layout)
         start = TrainingState.starting_from(parameters)
         self._trainer.parameters.unpack(start.buffers)
-        self._begin(Timeline(experiment, [Checkpoint(0, 0, start)]), ())
+        self._begin(Timeline(experiment, [Checkpoint(0, 0, start)]), (), Authorship())
 
-    def _begin(self, timeline: Timeline, pins: tuple[Pin, ...]) -> None:
+    def _begin(self, timeline: Timeline, pins: tuple[Pin, ...], authorship: Authorship) -> None:
         self.timeline = timeline
-        self.pins = pins  # they are saved with the run, and mean nothing to its training
+        # These two are saved with the run, and mean nothing to its training.
+        self.pins = pins
+        self.authorship = authorship
         self._events = 0  # how many of the log's events have been applied
         self._work = 0.0  # since the last checkpoint
 
@@ -286,7 +288,15 @@ class Run(Learner):
         timeline = self.timeline.copy()
         timeline.keep(self._checkpoint())
         dataset = self.dataset
-        return RunState(dataset.examples, dataset.preparation, timeline, self.history, self.step, self.pins)
+        return RunState(
+            dataset.examples,
+            dataset.preparation,
+            timeline,
+            self.history,
+            self.step,
+            self.pins,
+            self.authorship,
+        )
 
     @classmethod
     def from_state(cls, state: RunState, stop: Stop | None = None, dataset: Dataset | None = None) -> Self:
@@ -297,7 +307,7 @@ class Run(Learner):
             dataset = Dataset(state.examples, state.experiment, state.preparation)
         run = cls.__new__(cls)
         Learner.__init__(run, state.experiment, dataset, stop)
-        run._begin(state.timeline.copy(), state.pins)
+        run._begin(state.timeline.copy(), state.pins, state.authorship)
         run._trainer.curve.replace(state.history.marks)
         run._trainer.buckets.replace(state.history.buckets)
         run._restore(run.timeline.nearest(state.step))

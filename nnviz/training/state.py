@@ -33,12 +33,24 @@ def between(curve: Curve, first: float, last: float) -> Curve:
     return Curve(*(column[chosen] for column in curve))
 
 
+class Authorship(NamedTuple):
+    """Which of the settings are the user's, so that the window replaces only the others."""
+
+    suggested: str | None = None  # the digest of the design, if nnviz suggested it
+    rate_is_set: bool = False
+    is_carried: bool = False  # the design was made for other data
+
+
+USERS_OWN = Authorship()
+
+
 class Start(NamedTuple):
     """An experiment whose rows have been loaded, and perhaps weights to use in place of the seed's."""
 
     experiment: Experiment
     examples: Examples
     parameters: Floats | None = None
+    authorship: Authorship = USERS_OWN
 
 
 class Fit(NamedTuple):
@@ -68,6 +80,7 @@ class RunState:
     history: History
     step: int
     pins: tuple[Pin, ...] = ()
+    authorship: Authorship = USERS_OWN
 
     @property
     def experiment(self) -> Experiment:

@@ -124,3 +124,7 @@ def with_labels(experiment: Experiment, source: Experiment) -> Experiment:
 def is_live(old: Experiment, new: Experiment) -> bool:
     """Whether a running network can take the change, rather than start again."""
     return old.data.equals_but_for_edits(new.data) and old.layers == new.layers and old.seed == new.seed
+
+
+def only_trains_longer(old: Experiment, new: Experiment) -> bool:
+    return new.training.steps > old.training.steps and with_labels(new, old) == old

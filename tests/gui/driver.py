@@ -80,6 +80,12 @@ class Driver:
             self.wait(lambda: self.controller.settled and self.snapshot.ready)
             self.wait(lambda: not (jobs and self.controller.jobs.running))
 
+    def advice(self):
+        """What the status bar says, once any trials are over."""
+        self.wait(lambda: not self.window.lab.advisor.is_trying)
+        self.settle()
+        return self.find("Status").text()
+
     def finish(self):
         self.key("Ctrl+End")
         self.wait(lambda: not self.snapshot.playing)

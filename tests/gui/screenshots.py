@@ -7,7 +7,9 @@ from pathlib import Path
 from PIL import Image
 from PySide6.QtWidgets import QApplication
 
+from nnviz.gui.dialogs.attempts import AttemptsDialog
 from tests.gui.driver import Driver, pause, pixels
+from tests.helpers import FIXTURES
 
 FOLDER = Path(__file__).parents[2] / "docs" / "pictures"
 
@@ -15,6 +17,7 @@ FOLDER = Path(__file__).parents[2] / "docs" / "pictures"
 PICTURES = {
     "window": ("spiral", "light", []),
     "diagnosis": ("deep-l2-dead", "light", ["Ctrl+2"]),
+    "what-else": (str(FIXTURES / "advice" / "spiral-too-small.toml"), "light", []),
     "step-through": ("xor-first-try", "light", ["Ctrl+3", *["Ctrl+."] * 4]),
     "seeds": ("xor", "dark", ["Ctrl+Shift+D"]),
     "landscape": ("parabola", "dark", ["Ctrl+7"]),
@@ -31,8 +34,13 @@ def take(name, what, theme, keys):
     app.finish()
     for key in keys:
         app.key(key)
+    app.advice()
+    subject = app.window
+    if name == "what-else":
+        app.click("What else?")
+        subject = app.dialog(AttemptsDialog)
     pause(1)
-    picture = Image.fromarray(pixels(app.window).astype("uint8"))
+    picture = Image.fromarray(pixels(subject).astype("uint8"))
     picture.save(FOLDER / f"{name}.webp", quality=92)
     app.close()
 

@@ -218,7 +218,7 @@ def test_what_was_typed_or_drawn_outlasts_a_zoom(start):
     app.type("Row", 12)
     app.key("Ctrl+.")
     app.key("Ctrl+5")
-    app.type("Goal", 0.5)
+    app.type("Passing score", 85)
     app.key("Ctrl+6")
     app.pick("Setting up", "L2")
     app.type("Values up", "1, 2")
@@ -226,7 +226,7 @@ def test_what_was_typed_or_drawn_outlasts_a_zoom(start):
     assert (app.find("Setting up").currentText(), app.find("Values up").text()) == ("L2", "1, 2")
     assert app.find("Class probabilities").values.any()
     app.key("Ctrl+5")
-    assert app.find("Goal").text() == "0.5"
+    assert app.find("Passing score").text() == "85"
     app.key("Ctrl+3")
     assert (app.find("Row").text(), app.find("Stage").currentText()) == ("12", "Forward: layer 1")
     app.key("Ctrl+1")

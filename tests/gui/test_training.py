@@ -17,14 +17,15 @@ def weights(app):
 
 def test_a_first_launch_is_the_parabola_and_space_trains_it(start):
     app = start(None)
-    assert app.experiment == changed("parabola") and app.snapshot.step == 0
+    first = app.experiment
+    assert first.data.source == "parabola" and app.snapshot.step == 0
     app.find("New seed").setFocus()
     app.key("Space")
     app.wait(lambda: app.snapshot.step > 1)
     app.key("Space")
-    assert not app.snapshot.playing and app.experiment.seed == changed("parabola").seed
+    assert not app.snapshot.playing and app.experiment.seed == first.seed
     app.finish()
-    assert weights(app) == flat(trained("parabola").weights).tobytes()
+    assert weights(app) == flat(trained(first).weights).tobytes()
 
 
 def test_the_curve_is_drawn_through_the_parabola(start):
@@ -127,23 +128,6 @@ def test_a_bad_value_is_explained_and_changes_nothing(start):
     app.type("Layer 1 units", 5000)
     assert "1024" in app.errors.pop() and app.experiment == changed("xor")
     assert app.find("Layer 1 units").text() == "16"
-
-
-def test_a_finding_has_a_fix_that_can_be_undone(start):
-    app = start("deep-l2-dead")
-    app.finish()
-    assert "ReLU is dead" in app.find("Status").text()
-    app.click("Fix")
-    assert app.experiment.output.activation == "linear" and app.snapshot.playing
-    app.key("Ctrl+Z")
-    assert app.experiment == changed("deep-l2-dead") and app.snapshot.step == 5000
-
-
-def test_a_divergence_stops_and_says_so(start):
-    app = start("parabola")
-    app.type("Learning rate", "5,0")
-    app.finish()
-    assert app.snapshot.diverged and "blew up" in app.find("Status").text()
 
 
 def test_instant_mode_shows_the_finished_run(start):

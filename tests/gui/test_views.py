@@ -11,7 +11,7 @@ from nnviz.gui.kit import theme
 from nnviz.gui.output.views import FitView
 from nnviz.gui.plotting.geometry import contour, thinned_curve
 from tests.gui.driver import count, pixels
-from tests.helpers import changed, flat, trained
+from tests.helpers import changed, design, flat, trained, uncaptioned
 
 
 def weights(app):
@@ -160,12 +160,31 @@ def test_the_layers_step_through_and_landscape_tabs(start):
 def test_seeds_leave_the_run_alone_until_a_curve_is_clicked(start):
     app = start("xor")
     app.key("Ctrl+Shift+D")
-    solved = sum(trained(changed("xor", seed=seed)).data_loss() < 0.01 for seed in range(100))
-    assert app.page.share.text() == f"{solved}%" and app.snapshot.step == 0
+    scores = [trained(changed("xor", seed=seed)).score() for seed in range(100)]
+    assert app.page.share.text() == f"{scores.count(1)}%" and app.snapshot.step == 0
+    app.type("Passing score", 75)
+    assert app.page.share.text() == f"{sum(score >= 0.75 for score in scores)}%"
+    assert "reach 75% accuracy" in app.page.detail.text()
     assert count(app.page.fan, theme.colours.positive) > 20
     app.drag(app.page.fan, (1400, -0.9))
     app.wait(lambda: app.snapshot.step == 1500)
     assert app.snapshot.metrics.loss == trained(app.experiment).data_loss() > 0.05
+
+
+def test_seeds_judge_a_classifier_by_its_answers_and_a_regression_by_its_loss(start, tmp_path):
+    # The answers are right long before the loss is small.
+    training = {"loss": "binary_cross_entropy", "steps": 100}
+    design((16, "tanh"), (1, "sigmoid"), data={"source": "xor"}, training=training).save(
+        tmp_path / "held.toml"
+    )
+    app = start(str(tmp_path / "held.toml"))
+    app.key("Ctrl+Shift+D")
+    assert trained(app.experiment).data_loss() > 0.01 and int(app.page.share.text()[:-1]) > 80
+    app = start("parabola")
+    app.key("Ctrl+Shift+D")
+    app.type("Goal", 0.003)
+    reached = sum(trained(changed("parabola", seed=seed)).data_loss() < 0.003 for seed in range(100))
+    assert app.page.share.text() == f"{reached}%" and 0 < reached < 100
 
 
 def test_pins_and_races(start):
@@ -195,9 +214,8 @@ def test_a_sweep_is_drawn_opened_and_exported(start, tmp_path):
     app.choose_file(tmp_path / "sweep.csv")
     assert len((tmp_path / "sweep.csv").read_text().splitlines()) == 1 + 9 * 5 * 2
     app.drag(app.page.plot, (3, 2))
-    assert changed(app.experiment, seed=0, view={}) == changed(
-        "parabola", seed=0, optimizer__learning_rate=0.01, layers__0__units=4
-    )
+    expected = changed("parabola", seed=0, optimizer__learning_rate=0.01, layers__0__units=4)
+    assert uncaptioned(changed(app.experiment, seed=0, view={})) == uncaptioned(expected)
 
 
 def test_escape_cancels_a_job(start):

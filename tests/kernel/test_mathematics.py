@@ -85,6 +85,26 @@ def test_gradients_equal_the_twins_in_every_batch_of_an_epoch(seed, layout):
         )
 
 
+@pytest.mark.parametrize("loss", choices.LOSSES)
+def test_balanced_classes_weigh_the_same_in_the_loss_and_the_gradient(loss, layout):
+    random = np.random.default_rng(0)
+    counts = {"a": 60, "b": 9, "c": 4} if loss in ("cross_entropy", "mse") else {"a": 60, "b": 13}
+    labels = random.permutation(np.repeat(list(counts), list(counts.values())))
+    output = (3 if len(counts) == 3 else 1, choices.REQUIRED_OUTPUT.get(loss, "linear"))
+    training = {"loss": loss, "balance": True, "batch_size": 73, "shuffle": False}
+    experiment = design((5, "tanh"), output, data=RAW | {"task": "classification"}, training=training)
+    run = nnviz.Run(experiment, random.normal(size=(73, 2)), labels)
+    row_weights = np.array([[73 / len(counts) / counts[label]] for label in labels])
+    value, gradient = twin.gradient(experiment, run.weights, *run.dataset.train, row_weights)
+    assert run.data_loss() == pytest.approx(value, rel=2e-5)
+    np.testing.assert_allclose(flat(run.lens.next_update().gradient), gradient, rtol=1e-3, atol=1e-6)
+
+
+def test_balancing_a_regression_is_refused():
+    with pytest.raises(nnviz.Error, match=r"training\.balance"):
+        nnviz.Run(design((4,), (1,), data={"source": "sine"}, training__balance=True))
+
+
 @pytest.mark.parametrize("name", list(choices.ACTIVATIONS)[:-1])
 def test_each_activation_is_accurate_to_float32(name):
     z = np.concatenate(

@@ -45,7 +45,7 @@ LOSSES = {  # each entry's loss, and its derivative by the output
 }
 
 
-def gradient(experiment, weights, x, y):
+def gradient(experiment, weights, x, y, row_weights=1):
     """The data loss, and the objective's gradient as one flat array."""
     training = experiment.training
     inputs = [x.astype(float)]
@@ -55,7 +55,8 @@ def gradient(experiment, weights, x, y):
         inputs.append(ACTIVATIONS[layer.activation][0](zs[-1]))
     a = inputs.pop()
     losses, back = LOSSES[training.loss](a, y)
-    back = back / y.size
+    losses = losses * row_weights
+    back = back * row_weights / y.size
     result = []
     for layer, (w, _), below, z in reversed(list(zip(experiment.layers, weights, inputs, zs, strict=True))):
         slope = ACTIVATIONS[layer.activation][1]

@@ -6,7 +6,7 @@ from nnviz.experiment.layout import Place
 from nnviz.session import undo
 from nnviz.session.commands import comparing, data, editing, playing
 from nnviz.session.session import Session
-from tests.helpers import changed, same_weights, trained
+from tests.helpers import changed, same_weights, trained, uncaptioned
 
 
 def test_undo_and_redo_bring_the_weights_back_and_an_edit_ends_redo(desk):
@@ -20,7 +20,7 @@ def test_undo_and_redo_bring_the_weights_back_and_an_edit_ends_redo(desk):
     work.do(Session.undo)
     work.edit(optimizer__learning_rate=0.5)
     work.do(Session.redo)
-    assert work.run.experiment == changed("xor", optimizer__learning_rate=0.5)
+    assert uncaptioned(work.run.experiment) == uncaptioned(changed("xor", optimizer__learning_rate=0.5))
 
 
 def test_one_gesture_is_one_undo_and_a_refusal_is_none(desk):
@@ -132,7 +132,7 @@ def test_a_fix_that_an_edit_has_overtaken_is_dropped(desk):
     diagnosed = work.run.experiment
     work.edit(seed=9)
     work.do(editing.apply_fix, diagnosed, changed("xor", layers__0__units=2))
-    assert work.run.experiment == changed("xor", seed=9)
+    assert uncaptioned(work.run.experiment) == uncaptioned(changed("xor", seed=9))
 
 
 def test_a_run_from_a_sweep_cannot_replace_another_document(desk):

@@ -2,7 +2,7 @@ import pytest
 
 import nnviz
 from nnviz.experiment.layout import Place
-from nnviz.session.commands import comparing, editing, playing, scenes
+from nnviz.session.commands import comparing, documents, editing, playing, scenes
 from nnviz.session.session import Session
 from nnviz.storage import saved
 from tests.helpers import changed, same_weights, trained
@@ -147,3 +147,27 @@ def test_a_clicker_plays_a_scene_and_then_turns_to_the_next(desk):
         races.append(work.do(scenes.advance))
     assert (races, work.session.lesson.current) == ([None, None, None, None, "optimizers"], 2)
     assert work.session.playback.is_playing
+
+
+def test_an_author_can_change_how_a_scene_starts_and_the_class_opens_at_the_first(desk, lesson):
+    author = desk(lesson)
+    author.do(scenes.toggle_authoring)
+    author.do(scenes.turn, 1)
+    author.edit(layers__0__units=5)
+    author.do(scenes.describe, {"notes": "Five units."}, True)
+    author.do(documents.save, author.keeper, None, None, lambda home, outcome: outcome.result())
+    student = desk(lesson)
+    assert student.session.lesson.current == 0
+    student.do(scenes.turn, 1)
+    student.do(scenes.reset_scene)
+    assert (student.run.experiment.layers[0].units, student.run.experiment.notes) == (5, "Five units.")
+
+
+def test_cleared_pins_come_back_with_undo(desk):
+    work = desk("xor")
+    work.train(10)
+    work.do(comparing.pin)
+    work.do(comparing.clear_pins)
+    assert not work.run.pins
+    work.do(Session.undo)
+    assert len(work.run.pins) == 1

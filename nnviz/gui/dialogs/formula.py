@@ -69,5 +69,5 @@ class FormulaDialog(Dialog):
 
     def _use(self) -> None:
         if self.data:
-            self.controller.send(use_data, self.data, self.text.text()[:60])
+            self.controller.fetch(self.controller.notify, use_data, self.data, self.text.text()[:60])
             self.accept()

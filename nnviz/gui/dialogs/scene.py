@@ -14,7 +14,7 @@ from nnviz.session.commands import scenes
 
 ACROSS = 5
 LONGEST_NOTES = 20_000
-FOR_THE_AUTHOR = "This changes the scene itself, with the view as it is now. Reset scene will keep it."
+FOR_THE_AUTHOR = "The scene's original gets these words, and the view as it is now."
 FOR_A_STUDENT = (
     "This changes only your copy of the scene, and Reset scene brings the original back. "
     "To change the original, first choose Lessons > Edit this lesson."
@@ -47,27 +47,31 @@ def _first_ticks(view: View, adding: bool) -> tuple[Collection[str], Collection[
 
 class SceneDialog(Dialog):
     def __init__(self, parent: QWidget, controller: Controller, adding: bool) -> None:
-        if adding:
-            super().__init__(parent, "Add this as a scene", 720, 560)
-        else:
-            super().__init__(parent, "Title and notes", 720, 300)
         snapshot = controller.snapshot
-        experiment = snapshot.experiment
+        height = 560 if adding or snapshot.lesson else 300
+        super().__init__(parent, "Add this as a scene" if adding else "Title and notes", 720, height)
+        # The author is shown the original's words, even if a student has written over them.
+        original = snapshot.lesson.scene.experiment if snapshot.lesson and snapshot.is_authoring else None
+        experiment = original if original and not adding else snapshot.experiment
         self.controller = controller
         self.adding = adding
         self._place = snapshot.place
         self._has_offer = adding or snapshot.lesson is not None
-        lesson_title = snapshot.lesson.title if snapshot.lesson else snapshot.draft_title
-        self.lesson = described(
-            QLineEdit("My lesson" if lesson_title is None else lesson_title), "Lesson title"
-        )
+        known = snapshot.lesson or snapshot.draft
+        self.lesson = described(QLineEdit(known.title if known else "My lesson"), "Lesson title")
         self.title = described(QLineEdit(experiment.title), "Title")
         self.notes = described(QPlainTextEdit(experiment.notes), "Notes", "A few sentences, in Markdown")
         self.notes.setTabChangesFocus(True)
-        ticked_views, ticked_controls = _first_ticks(controller.view, adding)
+        ticked_views, ticked_controls = _first_ticks(controller.view if adding else experiment.view, adding)
         views, self.views = _switches(choices.VIEWS, ticked_views)
         controls, self.controls = _switches(choices.CONTROLS, ticked_controls)
         self.trained = Switch("Start the scene from the trained weights", lambda _: None)
+        self.with_design = Switch(
+            "Also start the scene with the design and settings on screen", lambda _: None
+        )
+        self.destination = label("", "muted")
+        self.lesson.textChanged.connect(self._show_destination)
+        self._show_destination()
 
         items: list[QWidget | QLayout] = [named("Title", self.title, 50), named("Notes", self.notes, 50)]
         if self._has_offer:
@@ -78,13 +82,28 @@ class SceneDialog(Dialog):
                 controls,
             ]
         if adding:
-            items = [named("Lesson", self.lesson, 50), *items, self.trained]
+            items = [named("Lesson", self.lesson, 50), named("", self.destination, 50), *items, self.trained]
+        elif original:
+            items += [self.with_design, label(FOR_THE_AUTHOR, "muted", wrap=True)]
         elif snapshot.lesson:
-            items.append(
-                label(FOR_THE_AUTHOR if snapshot.is_authoring else FOR_A_STUDENT, "muted", wrap=True)
-            )
+            items.append(label(FOR_A_STUDENT, "muted", wrap=True))
         buttons = self.buttons("Add scene" if adding else "Apply", self._apply)
         self.setLayout(column(*items, buttons, spacing=10, margin=14))
+
+    def _show_destination(self) -> None:
+        snapshot = self.controller.snapshot
+        named_ones = [
+            each for each in (snapshot.lesson, snapshot.draft) if each and each.title == self.lesson.text()
+        ]
+        if named_ones:
+            self.destination.setText(f"It becomes scene {len(named_ones[0].scenes) + 1} of that lesson.")
+        elif snapshot.lesson:
+            number = len(snapshot.lesson.scenes) + 1
+            self.destination.setText(
+                f"It becomes scene {number} of the lesson on screen, which takes this name."
+            )
+        else:
+            self.destination.setText("It starts a new lesson.")
 
     def _apply(self) -> None:
         controller = self.controller
@@ -103,5 +122,5 @@ class SceneDialog(Dialog):
                 controller.notify, scenes.add, labels, self.trained.isChecked(), self.lesson.text()
             )
         else:
-            controller.send(scenes.describe, labels)
+            controller.send(scenes.describe, labels, self.with_design.isChecked())
         self.accept()

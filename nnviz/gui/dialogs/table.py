@@ -145,6 +145,8 @@ class TableDialog(Dialog):
         for picker, cells in zip(self.roles, table.columns, strict=False):
             picker.set_value(roles.get(cells.name, ""))
         size = f"{len(outcome.x):,} rows and {len(inputs):,} inputs"
+        if len(inputs) == 1:
+            size = f"{len(outcome.x):,} rows and 1 input"
         targets = ", ".join(outcome.targets)[:80]
         if outcome.classes:
             lines = [f"{size}, for {len(outcome.classes)} classes of {targets}."]

@@ -72,7 +72,9 @@ class Controller(QObject):
 
     def _warn_unkept(self, error: Exception) -> None:
         if isinstance(error, Error):
-            error = Error(f"Your work has no recovery copy, so save it. {error}")
+            error = Error(
+                f"Save your work, because no recovery copy could be made: {self.keeper.last_failure}"
+            )
         self.fail(error)
 
     # Commands

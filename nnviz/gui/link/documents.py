@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from nnviz import export
+from nnviz.errors import Error
 from nnviz.gui.link.controller import Controller
 from nnviz.session.commands import documents
 from nnviz.storage import opening, recovery
@@ -53,15 +54,27 @@ class Documents(QObject):
 
         def opened(document: Document) -> None:
             self._show(document)
-            self.remember(what)
+            self.note_opened(what, document)
 
         self.controller.jobs.start("open", "Opening", lambda job: [opening.load(what, job.progress)], opened)
+
+    def note_opened(self, what: str, document: Document) -> None:
+        self.remember(what)
+        file = document.home.file
+        if file:
+            hint = f"File > Recover earlier work has changes to {file.path.name} that were never saved."
+
+            # In turn with the worker and the keeper, so that the work just left counts too.
+            def look(_: object) -> None:
+                self.write(lambda: hint if recovery.has_newer_work(file) else None)
+
+            self.controller.fetch(look, documents.whereabouts)
 
     def recover(self, copy: recovery.Copy) -> None:
         self.controller.jobs.start("open", "Opening", lambda job: [recovery.restore(copy)], self._show)
 
     def _show(self, document: Document) -> None:
-        self.controller.send(documents.open_document, document)
+        self.controller.fetch(self.controller.notify, documents.open_document, document)
 
     # Writing
 
@@ -100,6 +113,8 @@ class Documents(QObject):
             self.name_wanted.emit(home)
         elif isinstance(error, Changed):
             self.conflicted.emit(home)
+        elif isinstance(error, Error):
+            self.controller.fail(Error(f"{error} File > Save as can put it elsewhere."))
         else:
             self.controller.fail(error)
 

@@ -55,8 +55,12 @@ class Jobs:
         work: Callable[[Job], Iterable[Any]],
         receive: Callable[[Any], object],
         failed: Callable[[Exception], object] | None = None,
+        at_once: bool = False,
     ) -> None:
-        """Run `work` on a thread. On the window's, `receive` gets its last result and some before it."""
+        """Run `work` on a thread. On the window's, `receive` gets its last result and some before it.
+
+        With `at_once` it gets every result, as soon as there is one.
+        """
         self.cancel(name)
         job = self.running[name] = Job(label)
 
@@ -75,7 +79,7 @@ class Jobs:
                 for result in work(job):
                     job.stop.check()
                     waiting = [result]
-                    if time.perf_counter() - told > UPDATE_SECONDS:
+                    if at_once or time.perf_counter() - told > UPDATE_SECONDS:
                         tell(receive, waiting.pop())
                         told = time.perf_counter()
                 if waiting:

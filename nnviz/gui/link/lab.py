@@ -12,6 +12,7 @@ from nnviz.analysis import landscape, path, probes, sweep
 from nnviz.arrays import Array
 from nnviz.errors import Error
 from nnviz.experiment.layout import Place
+from nnviz.gui.link.advisor import Advisor
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.jobs import Job, give_way
 from nnviz.session.commands import comparing, documents
@@ -40,6 +41,7 @@ class Lab(QObject):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self.controller = controller
+        self.advisor = Advisor(controller)
         self.seeds: Batch | None = None
         self.sweep: Batch | None = None
         self.racers: Batch | None = None
@@ -116,7 +118,7 @@ class Lab(QObject):
         if self.racers:
             self._set("racers", None)
         else:
-            self.controller.send(comparing.clear_pins)
+            self.controller.fetch(self.controller.notify, comparing.clear_pins)
 
     # Results that follow the run
 

@@ -13,6 +13,7 @@ from nnviz import files
 from nnviz.experiment import choices
 from nnviz.experiment.text import PRESETS
 from nnviz.gui.dialogs.about import AboutDialog
+from nnviz.gui.dialogs.attempts import AttemptsDialog
 from nnviz.gui.dialogs.base import show_dialog
 from nnviz.gui.dialogs.export import ExportDialog
 from nnviz.gui.dialogs.formula import FormulaDialog
@@ -66,12 +67,14 @@ class Actions:
         enabled = {
             "undo": snapshot.can_undo,
             "redo": snapshot.can_redo,
+            "suggest": snapshot.experiment.view.advice or not in_lesson,
             **dict.fromkeys(("previous", "reset scene", "author"), in_lesson),
             **dict.fromkeys(("earlier", "later", "remove scene"), snapshot.is_authoring),
         }
         for action, on in enabled.items():
             self.entries[action].setEnabled(on or not self._controller.settled)
         self.entries["instant"].setChecked(snapshot.instant)
+        self.entries["advice"].setChecked(self._controller.view.advice)
         self.entries["author"].setChecked(snapshot.is_authoring)
         self.entries["present"].setChecked(self._appearance.presenting)
         self.entries["everything"].setChecked(self._appearance.everything)
@@ -104,6 +107,7 @@ class Actions:
             "formula": partial(show_dialog, self._window, FormulaDialog, self._controller),
             "columns": self.files.columns,
             "add layer": self._sender(editing.add_layer),
+            "suggest": self._sender(editing.use_suggested_design),
             "weights": partial(show_dialog, self._window, WeightsDialog, self._controller),
             "notes": partial(show_dialog, self._window, SceneDialog, self._controller, False),
         }
@@ -125,6 +129,7 @@ class Actions:
             "raise rate": self._sender(editing.scale_rate, 2),
             "lower rate": self._sender(editing.scale_rate, 0.5),
             "fix": lambda: self._workspace().status.apply_fix(),
+            "attempts": self._show_attempts,
             "pin": partial(self._on_page, "compare", lab.pin),
             "seeds": partial(self._on_page, "seeds", partial(lab.try_seeds, 100)),
             "race": partial(self._on_page, "compare", partial(lab.race, "optimizers")),
@@ -137,6 +142,7 @@ class Actions:
             **{f"show {page}": partial(self.open_page, page) for page in choices.PAGES},
             "next stage": partial(self._turn_stage, 1),
             "previous stage": partial(self._turn_stage, -1),
+            "advice": lambda: self._controller.set_view(advice=not self._controller.view.advice),
             "present": appearance.toggle_presenting,
             "zoom in": partial(appearance.shift_zoom, 1),
             "zoom out": partial(appearance.shift_zoom, -1),
@@ -155,7 +161,7 @@ class Actions:
             "author": partial(self._controller.fetch, self._controller.notify, scenes.toggle_authoring),
             "earlier": self._sender(scenes.move, -1),
             "later": self._sender(scenes.move, 1),
-            "remove scene": self._sender(scenes.remove),
+            "remove scene": partial(self._controller.fetch, self._controller.notify, scenes.remove),
         }
 
     def open_page(self, page: str) -> None:
@@ -172,6 +178,14 @@ class Actions:
             turn_stage(self._controller, by)
         else:
             self.open_page("step_through")
+
+    def _show_attempts(self) -> None:
+        if self._lab.advisor.advice.attempts:
+            show_dialog(self._window, AttemptsDialog, self._controller, self._lab.advisor)
+        else:
+            self._controller.notify(
+                "Nothing has been tried. That happens when a run ends poorly and advice is shown."
+            )
 
     def _add_scene(self) -> None:
         dialog = show_dialog(self._window, SceneDialog, self._controller, True)

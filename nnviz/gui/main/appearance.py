@@ -61,7 +61,7 @@ class Appearance(QObject):
             return View()
         if self.presenting and not view.views:
             controls = choices.USUAL_CONTROLS if view.controls is None else view.controls
-            return View(views=choices.USUAL_VIEWS, controls=controls)
+            return View(views=("network", "output", view.page or "loss"), controls=controls)
         return View(views=view.views, controls=view.controls)
 
     def look(self, offer: View, screen: QSize) -> Look:

@@ -51,7 +51,7 @@ class FileActions:
         def use(data: Data, examples: Examples) -> None:
             if content:
                 self._pasted[examples] = content
-            self._controller.send(use_table, data, examples, reread_for)
+            self._controller.fetch(self._controller.notify, use_table, data, examples, reread_for)
 
         TableDialog(self._window, self._controller, data, content, use).show()
 

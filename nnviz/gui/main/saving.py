@@ -20,7 +20,10 @@ MOST_LISTED = 6
 
 def describe(copy: recovery.Copy) -> str:
     when = time.strftime("%d %b %H:%M:%S", time.localtime(copy.time))
-    return f"{copy.note.title[:50] or 'Untitled'}, {when}"
+    note = copy.note
+    title = note.title[:50] or "Untitled"
+    name = f"{Path(note.path).name} ({title})" if note.path else title
+    return ", ".join(part for part in (name, note.extent, when) if part)
 
 
 class Saving:
@@ -73,7 +76,7 @@ class Saving:
             self._window,
             Question,
             f"Quitting now would lose your unsaved work: {titles}.",
-            f"No recovery copy could be made. {reason}",
+            f"No recovery copy could be made: {reason}",
             Answer("Quit anyway", quit_anyway),
             [Answer("Cancel"), Answer("Save as…", lambda: self._choose(document.home, document.title, save))],
         )

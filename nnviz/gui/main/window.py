@@ -58,7 +58,7 @@ class Window(QMainWindow):
         if not self._begun and not self.controller.closed:
             self._begun = True
             self.controller.worker.start()
-            self.workspace.fill_views(self.lab)
+            self.workspace.fill_views()
 
     def _collect(self) -> None:
         if gc.get_count()[0] > 2000:
@@ -103,9 +103,9 @@ class Window(QMainWindow):
             self._look = look
             theme.apply(look.theme, look.zoom)
         self.controller.hovered = None
-        self.workspace: Workspace = Workspace(self.controller, offer, self.perform)
+        self.workspace: Workspace = Workspace(self.lab, offer, self.perform)
         if self._begun:
-            self.workspace.fill_views(self.lab)
+            self.workspace.fill_views()
         self.setCentralWidget(self.workspace)
         self.workspace.setFocus()
 

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from nnviz.experiment import View
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, row, scrolling, sized
-from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.form import is_brief
 from nnviz.gui.link.lab import Lab
 from nnviz.gui.main.view_area import ViewArea
@@ -18,15 +17,17 @@ from nnviz.gui.panels.transport import Transport
 
 
 class Workspace(QWidget):
-    def __init__(self, controller: Controller, offer: View, perform: Callable[..., None]) -> None:
+    def __init__(self, lab: Lab, offer: View, perform: Callable[..., None]) -> None:
         super().__init__()
+        controller = lab.controller
+        self._lab = lab
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)  # a click anywhere takes the focus out of a box
         self.offer = offer
         self._perform = perform
         self.transport = Transport(controller, offer, perform)
         self.notes = NotesStrip(controller)
         self.views = ViewArea()
-        self.status = StatusBar(controller)
+        self.status = StatusBar(controller, lab.advisor, perform)
         panels: list[QWidget] = []
         if any(map(offer.offers, data.CONTROLS)):
             panels.append(data.DataPanel(controller, offer, perform))
@@ -43,5 +44,5 @@ class Workspace(QWidget):
             middle = row(sidebar, self.views, spacing=8, margin=8, grow=self.views)
         self.setLayout(column(self.transport, self.notes, middle, self.status, spacing=0, grow=middle))
 
-    def fill_views(self, lab: Lab) -> None:
-        self.views.fill(lab, self.offer, self._perform)
+    def fill_views(self) -> None:
+        self.views.fill(self._lab, self.offer, self._perform)

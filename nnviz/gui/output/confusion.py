@@ -10,6 +10,7 @@ from nnviz.analysis import probes
 from nnviz.data.dataset import Dataset
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.theme import px
+from nnviz.gui.plotting import colouring
 from nnviz.gui.plotting.canvas import RIGHT, Canvas, Key, draw_cells, write
 
 
@@ -67,12 +68,8 @@ class Confusion(Canvas):
         return _Grid(QRectF(left, top, width, height), cell_width, cell_height, margin)
 
     def _draw_cells(self, painter: QPainter, box: QRectF) -> None:
-        row_totals = np.maximum(self.counts.sum(axis=1, keepdims=True), 1)
-        strengths = np.sqrt(self.counts / row_totals)  # the root keeps rare mistakes in sight
-        is_right = np.eye(len(self.names), dtype=bool)
-        signed = np.where(is_right, strengths, -strengths)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-        draw_cells(painter, box, theme.diverging(signed, 0.6))
+        draw_cells(painter, box, colouring.confusion(self.counts))
         painter.setPen(theme.pen(theme.colours.border))
         painter.drawRect(box)
 

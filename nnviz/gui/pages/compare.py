@@ -50,6 +50,7 @@ def _entrants(lab: Lab, pins: tuple[Pin, ...]) -> dict[Pin, str]:
 class ComparePage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
+        self.clear = Tool("Clear", lab.clear, "Remove the race, or else the pinned runs")
         self.tools.setLayout(
             row(
                 STRETCH,
@@ -65,7 +66,7 @@ class ComparePage(Page):
                     lambda: lab.race("activations"),
                     "Six hidden activations from the same first weights",
                 ),
-                Tool("Clear", lab.clear, "Remove the race, or else the pinned runs"),
+                self.clear,
             )
         )
         self.plot = Plot("Pinned loss curves", "Step", "Loss", whole_x=True)
@@ -100,6 +101,8 @@ class ComparePage(Page):
         self._racers = self.lab.racers  # held, so that no other batch gets its id
         self._names = _entrants(self.lab, snapshot.pins)
         pins = list(self._names)
+        self.clear.setText("Close the race" if self._racers else "Clear pins")
+        self.clear.setEnabled(bool(pins))
         self.plot.message = "" if pins else "Pin a run, change something, and pin again. Or start a race."
         self.table.setVisible(bool(pins))
         far = max((pin.curve.step[-1] for pin in pins if len(pin.curve.step)), default=0)

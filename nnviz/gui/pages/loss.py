@@ -55,7 +55,7 @@ def describe(before: Experiment, event: Event) -> str:
     ):
         if before.value(key) != after.value(key):
             return f"{name} {'all' if after.value(key) is None else figure(after.value(key))}"
-    return "settings"
+    return "balance" if before.training.balance != after.training.balance else "settings"
 
 
 def _up_to_now(snapshot: Snapshot) -> Curve:

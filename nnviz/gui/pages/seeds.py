@@ -7,6 +7,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QPainter
 
 from nnviz.analysis import probes, sweep
+from nnviz.analysis.yardstick import Yardstick
 from nnviz.arrays import Array
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, figure, label, row, shared_row, sized
@@ -29,7 +30,11 @@ class SeedsPage(Page):
         self.goal = sized(
             NumberBox("Goal", self._set_goal, "A seed succeeds if its loss ends below this."), 70
         )
-        self.goal.set_value(self.controller.view.seed_goal)
+        self.passing = sized(
+            NumberBox("Passing score", self._set_passing, "A seed succeeds if it classifies this well."), 50
+        )
+        self.loss_tools = boxed(row(label("Goal", "muted"), self.goal))
+        self.score_tools = boxed(row(label("Pass at", "muted"), self.passing, label("%", "muted")))
         buttons = [
             Button(
                 f"{count:,} seeds",
@@ -38,7 +43,7 @@ class SeedsPage(Page):
             )
             for count in (100, 1000)
         ]
-        self.tools.setLayout(row(STRETCH, label("Goal", "muted"), self.goal, 6, *buttons))
+        self.tools.setLayout(row(STRETCH, self.loss_tools, self.score_tools, 6, *buttons))
         self.share = label("", "figure")
         self.detail = label("", "caption", wrap=True)
         self.summary = sized(
@@ -56,21 +61,40 @@ class SeedsPage(Page):
         self._steps = np.empty(0)
         self._curves = np.empty((0, 0))
         self._losses = np.empty(0)
+        self._scores = np.empty(0)
         self._fits: list[Array] = []
+        self._yardstick: Yardstick | None = None  # a classifier's. Any other is judged by its loss
+        self._goals: object = None
 
     def _set_goal(self, goal: object) -> None:
         if isinstance(goal, float) and goal > 0:
             self.controller.set_view(seed_goal=goal)
-        self._follow_goal()
+        self._follow_goals()
 
-    def _follow_goal(self) -> None:
-        self.goal.set_value(self.controller.view.seed_goal)
+    def _set_passing(self, percent: object) -> None:
+        if isinstance(percent, float) and 0 < percent <= 100:
+            self.controller.set_view(seed_score=percent / 100)
+        self._follow_goals()
+
+    def _follow_goals(self) -> None:
+        view = self.controller.view
+        self._goals = (view.seed_goal, view.seed_score)
+        self.goal.set_value(view.seed_goal)
+        self.passing.set_value(100 * view.seed_score)
         self._summarize()
+
+    def _successes(self) -> Array:
+        view = self.controller.view
+        return self._scores >= view.seed_score if self._yardstick else self._losses < view.seed_goal
 
     def present(self, snapshot: Snapshot) -> None:
         batch = self.lab.seeds
-        if self.goal.value() != self.controller.view.seed_goal:
-            self._follow_goal()
+        view = self.controller.view
+        if self._goals != (view.seed_goal, view.seed_score):
+            self._follow_goals()
+        is_classifier = bool((batch or snapshot).dataset.examples.classes)
+        self.loss_tools.setVisible(not is_classifier)
+        self.score_tools.setVisible(is_classifier)
         self.mark_if_outdated(self.fan, batch, snapshot.experiment)
         if batch is self._batch and self.fan.message == "" and batch:
             return
@@ -90,6 +114,8 @@ class SeedsPage(Page):
         steps = max(batch.design.training.steps, 1)
         self._steps = np.linspace(0, 1, CURVE_POINTS) ** 1.7 * steps
         self._losses = np.array([o.data_loss for o in batch.outcomes])
+        self._scores = np.array([o.score for o in batch.outcomes])
+        self._yardstick = Yardstick.of(dataset) if dataset.examples.classes else None
         new = batch.outcomes[len(self._curves) : MOST_CURVES]
         curves = [
             np.interp(self._steps, o.curve.step, logarithm(o.curve.loss), right=logarithm(o.data_loss))
@@ -134,12 +160,15 @@ class SeedsPage(Page):
     def _summarize(self) -> None:
         count = len(self._losses)
         if count:
-            reached = int((self._losses < self.goal.value()).sum())
+            reached = int(self._successes().sum())
             diverged = int(np.isnan(self._losses).sum())
             low, high = sweep.wilson_interval(reached, count)
             self.share.setText(f"{reached / count:.0%}")
+            success = f"end below {figure(self.goal.value())}"
+            if self._yardstick:
+                success = f"reach {self.passing.value():.6g}% {self._yardstick.name}"
             lines = [
-                f"of {count:,} seeds end below {figure(self.goal.value())}",
+                f"of {count:,} seeds {success}",
                 f"95% interval: {low:.0%} to {high:.0%}",
             ]
             if diverged:
@@ -167,14 +196,18 @@ class SeedsPage(Page):
             self.lab.open(self._batch, self._batch.trials[seed])
 
     def _draw_fan(self, painter: QPainter) -> None:
-        reached = self._losses[: len(self._curves)] < self.goal.value()
-        area = self.fan.area
+        reached = self._successes()[: len(self._curves)]
         for chosen, colour in ((reached, theme.colours.positive), (~reached, theme.colours.negative)):
             draw_lines(
                 painter,
                 self.fan.segments_to_pixels(segments_of(self._steps, self._curves[chosen])),
                 theme.hairline(colour, 0.35),
             )
+        if not self._yardstick:
+            self._draw_goal(painter)
+
+    def _draw_goal(self, painter: QPainter) -> None:
+        area = self.fan.area
         y = float(self.fan.to_pixels(0, logarithm(self.goal.value()))[1])
         draw_lines(painter, [[area.left(), y, area.right(), y]], theme.pen(theme.colours.text, 1.2))
         self.fan.name_ends(
@@ -184,13 +217,15 @@ class SeedsPage(Page):
     def _paint_fan(self, painter: QPainter) -> None:
         self.fan.still(
             painter,
-            (len(self._curves), id(self._batch and self._batch.trials), self.goal.value()),
+            (len(self._curves), id(self._batch and self._batch.trials), self._goals),
             self._draw_fan,
         )
         if (pointer := self.fan.hover) is not None and (seed := self._nearest(pointer)) is not None:
             curve = self.fan.segments_to_pixels(segments_of(self._steps, self._curves[seed]))
             draw_lines(painter, curve, theme.pen(theme.colours.accent, 2.2, joined=True))
             ending = "diverged" if np.isnan(self._losses[seed]) else f"ends at {figure(self._losses[seed])}"
+            if self._yardstick and np.isfinite(self._scores[seed]):
+                ending = f"{ending}, with {self._yardstick.phrase(self._scores[seed])}"
             self.fan.callout(painter, pointer.x(), pointer.y(), [f"Seed {seed}", ending])
 
     def _paint_fits(self, painter: QPainter) -> None:

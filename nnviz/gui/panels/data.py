@@ -43,7 +43,19 @@ class DataPanel(Form):
             top.append(row(*map(self._favourite, FAVOURITES), spacing=2))
         is_few = sum(map(offer.offers, CONTROLS)) <= 2  # a lesson's few controls all show
         more = self._more() if is_few else Fold(controller, "data", "More settings for the data", self._more)
-        self.setLayout(column(*top, self.summary, more, spacing=4))
+        self.setLayout(column(*top, self.summary, self._suggestion(), more, spacing=4))
+
+    def _suggestion(self) -> QWidget:
+        def applies(experiment: Experiment) -> bool:
+            snapshot = self.controller.snapshot
+            return snapshot.authorship.is_carried and (experiment.view.advice or snapshot.lesson is None)
+
+        explanation = (
+            "Your design was made for other data. This replaces it with one that suits; Undo comes back."
+        )
+        return self.only_if(
+            applies, Button("Use the suggested design", lambda: self._perform("suggest"), explanation)
+        )
 
     def _summarize(self) -> None:
         dataset = self.controller.snapshot.dataset
@@ -66,7 +78,9 @@ class DataPanel(Form):
         entry = DATA_SETS[name]
         tile = Tool(
             entry.label,
-            lambda _: self.controller.send(commands.use_data, Data(source=name), entry.label),
+            lambda _: self.controller.fetch(
+                self.controller.notify, commands.use_data, Data(source=name), entry.label
+            ),
             f"{entry.label}: {entry.summary}",
             toggles=True,
         )

@@ -25,6 +25,7 @@ class _Prose(QTextDocument):
 class Notes(QTextEdit):
     def __init__(self) -> None:
         super().__init__()
+        self._least_height = 0
         self.setObjectName("clear")
         self.setAccessibleName("Notes")
         self.setDocument(_Prose(self))
@@ -35,7 +36,8 @@ class Notes(QTextEdit):
         self.document().setDocumentMargin(0)
         self.document().setDefaultFont(theme.font())
 
-    def show_notes(self, title: str, notes: str) -> None:
+    def show_notes(self, title: str, notes: str, keep_height: bool) -> None:
+        self._least_height = self.height() if keep_height else 0
         features = QTextDocument.MarkdownFeature
         self.document().setMarkdown(
             notes[:20_000], features.MarkdownDialectCommonMark | features.MarkdownNoHTML
@@ -51,7 +53,7 @@ class Notes(QTextEdit):
         self._fit()
 
     def _fit(self) -> None:
-        self.setFixedHeight(min(int(self.document().size().height()) + 2, px(72)))
+        self.setFixedHeight(max(min(int(self.document().size().height()) + 2, px(72)), self._least_height))
 
 
 class NotesStrip(Part):
@@ -60,6 +62,7 @@ class NotesStrip(Part):
         self.notes = Notes()
         self.place = label("", "muted")
         self._shown = ("", "")
+        self._place: object = None
         self.back = Tool(
             "Previous scene",
             lambda: controller.send(scenes.turn, -1),
@@ -88,7 +91,9 @@ class NotesStrip(Part):
         words = (snapshot.experiment.title or "Untitled", snapshot.experiment.notes)
         if words != self._shown:
             self._shown = words
-            self.notes.show_notes(*words)
+            # A caption that goes must not pull the controls from under the pointer.
+            self.notes.show_notes(*words, keep_height=snapshot.place == self._place)
+        self._place = snapshot.place
         self.scenes.setVisible(snapshot.lesson is not None)
         lesson = snapshot.lesson
         if lesson:

@@ -1,20 +1,21 @@
 """The bottom bar: an error, work in progress, a notice, or why the network is not learning."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar
 
-from nnviz.analysis.findings import Finding
+from nnviz.analysis.advice import Finding
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import label, row, sized, tip, yielding
 from nnviz.gui.kit.icons import icon
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Button, Tool
+from nnviz.gui.link.advisor import Advisor
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.part import Part
-from nnviz.session.commands import editing
-from nnviz.session.snapshot import Kernel, Snapshot
+from nnviz.session.snapshot import Kernel, Probe, Snapshot
 
 NOTICE_MILLISECONDS = 6000
 
@@ -24,6 +25,7 @@ class Message(NamedTuple):
     is_error: bool
     serial: int  # of the last command before it
     edition: object
+    step: int
 
 
 class Line(NamedTuple):
@@ -35,11 +37,14 @@ class Line(NamedTuple):
     dismiss: str = ""
     fix: str = ""
     turn: str = ""
+    has_attempts: bool = False
+    can_try: bool = False
 
 
 class StatusBar(Part):
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, controller: Controller, advisor: Advisor, perform: Callable[[str], None]) -> None:
         super().__init__(controller)
+        self._advisor = advisor
         self.setObjectName("status")
         self.setFixedHeight(px(40))
         self._turn = 0  # which finding is shown
@@ -54,12 +59,30 @@ class StatusBar(Part):
         self.fix = Button(
             "Fix",
             self.apply_fix,
-            "Make this one change and start again (Ctrl+Enter). Undo brings the run back.",
+            "Make this change and play (Ctrl+Enter). Undo brings the run back.",
             primary=True,
         )
         self.next = Tool("Next finding", self._next_finding)
         self.dismiss = Tool("Cancel", self.cancel)
-        widgets = (self.symbol, self.text, self.progress, self.next, self.fix, self.dismiss)
+        self.others = Button(
+            "What else?", lambda: perform("attempts"), "See everything that was tried, and how it did"
+        )
+        self.insist = Button(
+            "Run the trials",
+            advisor.insist,
+            "Try changes on copies. With this network that takes a while.",
+            primary=True,
+        )
+        widgets = (
+            self.symbol,
+            self.text,
+            self.progress,
+            self.next,
+            self.fix,
+            self.insist,
+            self.others,
+            self.dismiss,
+        )
         self.setLayout(row(*widgets, spacing=8, margin=(14, 2, 10, 2), grow=self.text))
         self._expiry, self._ticker = (
             QTimer(self, singleShot=True, interval=ms) for ms in (NOTICE_MILLISECONDS, 100)
@@ -68,6 +91,10 @@ class StatusBar(Part):
         self._ticker.timeout.connect(self.refresh)
         controller.noticed.connect(self._notice)
         controller.busy_changed.connect(self.refresh)
+        advisor.changed.connect(self.refresh)
+
+    def probes(self) -> dict[str, Probe]:
+        return self._advisor.probes()
 
     def present(self, snapshot: Snapshot) -> None:
         message = self._message
@@ -83,7 +110,11 @@ class StatusBar(Part):
     def _notice(self, text: str, is_error: bool) -> None:
         controller = self.controller
         self._message = Message(
-            " ".join(text.split()), is_error, controller.worker.serial, controller.snapshot.edition
+            " ".join(text.split()),
+            is_error,
+            controller.worker.serial,
+            controller.snapshot.edition,
+            controller.snapshot.step,
         )
         if is_error:
             self._expiry.stop()
@@ -102,7 +133,7 @@ class StatusBar(Part):
 
     @property
     def finding(self) -> Finding | None:
-        findings = self.controller.snapshot.findings
+        findings = self._advisor.advice.findings
         return findings[self._turn % len(findings)] if findings else None
 
     def _next_finding(self) -> None:
@@ -113,7 +144,7 @@ class StatusBar(Part):
         finding = self.finding
         if finding and finding.fix:
             self._turn = 0
-            self.controller.send(editing.apply_fix, self.controller.snapshot.experiment, finding.fix)
+            self._advisor.apply(finding.fix)
 
     def _line(self) -> Line:
         """The most pressing thing to say."""
@@ -127,18 +158,29 @@ class StatusBar(Part):
             self._message = None
             self._expiry.stop()
             return Line(job.label, progress=round(100 * job.share), dismiss="Cancel")
-        if message:
+        if message and not (finding and snapshot.step > message.step):
             return Line(message.text, dismiss="Dismiss")
         if snapshot.kernel is Kernel.COMPILING:
             text = "Compiling the kernel for this computer. This happens only once; carry on designing."
             return Line(text, progress=0)
         if snapshot.kernel is Kernel.FAILED:
             return Line("Nothing can train, because the kernel did not compile. Play tries again.", "error")
+        return self._advice_line() or Line(_hint(snapshot))
+
+    def _advice_line(self) -> Line | None:
+        advice = self._advisor.advice
+        finding = self.finding
+        line = Line(advice.remark, has_attempts=len(advice.attempts) > 1, can_try=advice.can_try)
         if finding:
-            count = len(snapshot.findings)
+            count = len(advice.findings)
             turn = f"{self._turn % count + 1} of {count} ›" if count > 1 else ""
-            return Line(finding.message, "finding", fix=finding.action if finding.fix else "", turn=turn)
-        return Line(_hint(snapshot))
+            text = f"{finding.message} {finding.outcome}".strip()
+            return line._replace(text=text, mood="finding", fix=finding.action, turn=turn)
+        if advice.remark:
+            return line
+        if self._advisor.is_trying and not self.controller.snapshot.playing:
+            return Line("Trying changes on copies…")
+        return None
 
     def refresh(self) -> None:
         line = self._line()
@@ -157,6 +199,8 @@ class StatusBar(Part):
         for button, words in ((self.dismiss, line.dismiss), (self.fix, line.fix), (self.next, line.turn)):
             button.setVisible(bool(words))
             button.setText(words)
+        self.others.setVisible(line.has_attempts)
+        self.insist.setVisible(line.can_try)
         symbol = icon("warning", theme.colours.text) if line.mood else icon("info", theme.colours.faint)
         self.symbol.setPixmap(symbol.pixmap(px(16)))
         if self.property("mood") != line.mood:
@@ -167,12 +211,18 @@ class StatusBar(Part):
 
 def _hint(snapshot: Snapshot) -> str:
     lesson = snapshot.lesson
+    if snapshot.diverged:
+        return "Training has stopped, because the loss is no longer a finite number."
     if snapshot.instant:
         return "Instant mode: change anything, and see the finished run."
     if snapshot.playing:
         return "Training. Space pauses."
     if snapshot.step < snapshot.end:
         return "Rewound. Play goes forward again; a change branches off from here."
+    if snapshot.is_authoring:
+        return (
+            "You are editing this lesson. F2 changes the scene, and the Lessons menu adds, moves and removes."
+        )
     if lesson and not snapshot.end:
         return "Page Down plays this scene."
     if lesson and lesson.current + 1 < len(lesson.scenes):

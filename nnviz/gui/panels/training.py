@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QLayout, QWidget
 
-from nnviz.experiment import View, choices
+from nnviz.experiment import Experiment, View, choices
 from nnviz.gui.kit.boxes import label, named
 from nnviz.gui.kit.widgets import NumberBox, log_stops
 from nnviz.gui.link.controller import Controller
@@ -36,7 +36,11 @@ class TrainingPanel(Form):
                 named("Loss", self.picker("Loss", "training.loss", choices.LOSSES, self._choose_loss), 62)
             ],
             optimizer=lambda: [
-                named("Optimizer", self.picker("Optimizer", "optimizer.kind", choices.OPTIMIZERS), 62)
+                named(
+                    "Optimizer",
+                    self.picker("Optimizer", "optimizer.kind", choices.OPTIMIZERS, self._choose_optimizer),
+                    62,
+                )
             ],
             learning_rate=lambda: [
                 self.slider("Learning rate", "optimizer.learning_rate", log_stops(-5, 1), rate)
@@ -56,10 +60,21 @@ class TrainingPanel(Form):
     def _choose_loss(self, loss: str) -> None:
         self.controller.fetch(self.controller.notify, editing.choose_loss, loss)
 
+    def _choose_optimizer(self, kind: str) -> None:
+        self.controller.fetch(self.controller.notify, editing.choose_optimizer, kind)
+
+    def _balance(self) -> list[QWidget]:
+        def applies(experiment: Experiment) -> bool:
+            return experiment.training.balance or self.controller.snapshot.dataset.has_unequal_classes
+
+        explanation = "Each class weighs the same in the loss, however few rows it has."
+        return [self.only_if(applies, self.switch("Balance the classes", "training.balance", explanation))]
+
     def _more(self, constants: bool = True) -> QLayout:
         penalties = [0.0, *log_stops(-5, 0)]
         return self.stack(
             *self.offered(
+                loss=self._balance if constants else list,
                 batch_size=lambda: [
                     named(
                         "Batch",

@@ -90,3 +90,11 @@ def boundaries(dataset: Dataset, outputs: Array, levels: int = 5) -> Array:
     scale = target_scale(dataset.examples)
     inner_levels = np.linspace(scale.low, scale.high, levels + 2)[1:-1]
     return np.concatenate([contour(outputs[..., 0], level) for level in inner_levels])
+
+
+def confusion(counts: Array) -> Array:
+    """Pixels for a confusion matrix: right answers positive and wrong ones negative, by their row's share."""
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    strengths = np.sqrt(shares)  # the root keeps rare mistakes in sight
+    is_right = np.eye(len(counts), dtype=bool)
+    return theme.diverging(np.where(is_right, strengths, -strengths), 0.6)

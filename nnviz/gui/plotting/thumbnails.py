@@ -1,5 +1,7 @@
 """Small pictures of data, and of what a network makes of it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
@@ -13,7 +15,7 @@ from nnviz.data.examples import Examples
 from nnviz.experiment import Data
 from nnviz.gui.kit import theme
 from nnviz.gui.plotting import colouring
-from nnviz.gui.plotting.canvas import SMOOTH, draw_lines, image, segments_of
+from nnviz.gui.plotting.canvas import SMOOTH, draw_cells, draw_lines, image, segments_of, write
 from nnviz.training.state import Fit
 
 SHARPNESS = 2  # device pixels for each one, for high-DPI screens
@@ -28,22 +30,55 @@ def _of_data_set(name: str, side: int, _: theme.Colours) -> QPixmap:
     return picture(sources.load(Data(source=name)), side, side)
 
 
-def picture(examples: Examples, width: int, height: int, fit: Fit | None = None) -> QPixmap:
-    pixmap = QPixmap(SHARPNESS * width, SHARPNESS * height)
+@contextmanager
+def _painting(pixmap: QPixmap) -> Iterator[tuple[QPainter, QRectF]]:
+    """On a rounded, pale ground."""
     pixmap.setDevicePixelRatio(SHARPNESS)
     pixmap.fill(Qt.GlobalColor.transparent)
-    area = QRectF(0, 0, width, height)
+    area = QRectF(0, 0, pixmap.width() / SHARPNESS, pixmap.height() / SHARPNESS)
     outline = QPainterPath()
     outline.addRoundedRect(area, theme.px(5), theme.px(5))
     with QPainter(pixmap) as painter, np.errstate(all="ignore"):
         painter.setRenderHints(SMOOTH)
         painter.fillPath(outline, theme.colour(theme.colours.window))
         painter.setClipPath(outline)
+        yield painter, area
+
+
+def picture(examples: Examples, width: int, height: int, fit: Fit | None = None) -> QPixmap:
+    pixmap = QPixmap(SHARPNESS * width, SHARPNESS * height)
+    with _painting(pixmap) as (painter, area):
         if examples.image_shape:
             _images(painter, examples.x, examples.image_shape, area)
         else:
             _points(painter, examples, area, fit)
     return pixmap
+
+
+def of_trial(result: Fit | probes.Guesses | None, width: int, height: int) -> QPixmap:
+    if isinstance(result, Fit):
+        return picture(result.dataset.examples, width, height, result)
+    pixmap = QPixmap(SHARPNESS * width, SHARPNESS * height)
+    with _painting(pixmap) as (painter, area):
+        if result is None:
+            write(painter, area, "✗", theme.colours.faint, 30)
+        elif result.classes:
+            draw_cells(painter, area, colouring.confusion(result.confusion()))
+        else:
+            _agreement(painter, result, area)
+    return pixmap
+
+
+def _agreement(painter: QPainter, guesses: probes.Guesses, area: QRectF) -> None:
+    """Predicted against actual."""
+    low, high = probes.bounds(guesses.actual[:, None].astype(np.float64))[0]
+    across = (guesses.actual - low) / (high - low) * area.width()
+    down = ((high - guesses.predicted) / (high - low)).clip(0, 1) * area.height()
+    draw_lines(painter, [[0, area.height(), area.width(), 0]], theme.pen(theme.colours.faint))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme.colour(theme.colours.points))
+    for x, y in zip(across.tolist(), down.tolist(), strict=True):
+        painter.drawEllipse(QPointF(x, y), theme.px(2), theme.px(2))
 
 
 def _images(painter: QPainter, x: Array, shape: tuple[int, int, int], area: QRectF) -> None:

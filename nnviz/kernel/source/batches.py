@@ -16,7 +16,7 @@ from nnviz.kernel.source.passes import backward, forward
 @compiled
 def summed_loss(network: Network, rows: int, batch: int) -> float:
     """The block's summed loss. This also starts the backward pass, by setting the output's delta."""
-    return float(block_loss(network.loss, network.output, network.y, rows, batch))
+    return float(block_loss(network.loss, network, rows, batch))
 
 
 @inlined

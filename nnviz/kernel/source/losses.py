@@ -6,14 +6,13 @@ They work on the output layer's [unit][row] buffers, and leave dloss/dz in its d
 from collections.abc import Callable
 
 from nnviz.kernel import codes
-from nnviz.kernel.records import Layer
+from nnviz.kernel.records import Network
 from nnviz.kernel.source.activations import SOFTMAX, largest, softplus, through_softmax
 from nnviz.kernel.source.machine.functions import clamp, log, sign
 from nnviz.kernel.source.machine.jit import inlined, switch
 from nnviz.kernel.source.machine.vectors import (
     LANES,
     Vector,
-    Vectors,
     absolute,
     lane_numbers,
     splat,
@@ -22,8 +21,23 @@ from nnviz.kernel.source.machine.vectors import (
     where,
 )
 
-# The block's summed loss, given the layer, the targets, the block's rows and the batch's rows.
-BlockLoss = Callable[[Layer, Vectors, int, int], float]
+# The block's summed loss, given the network, the block's rows and the batch's rows.
+BlockLoss = Callable[[Network, int, int], float]
+
+
+@inlined
+def row_weights(network: Network, column: int, width: int) -> Vector:
+    """How much each row of one vector counts: 1, or else its class's weight."""
+    if not network.balanced:
+        return splat(1)
+    y = network.y + column
+    weights = network.class_weights
+    if network.output.units == 1:
+        return where(y[0] > 0, weights[1], weights[0])
+    result = splat(0)
+    for unit in range(network.output.units):
+        result += where(y[unit * width] > 0, weights[unit], 0)
+    return result
 
 
 def each_output(
@@ -33,7 +47,9 @@ def each_output(
     loss = inlined(loss)
 
     @inlined
-    def over_block(layer: Layer, y: Vectors, rows: int, batch: int) -> float:
+    def over_block(network: Network, rows: int, batch: int) -> float:
+        layer = network.output
+        y = network.y
         z = layer.z
         a = layer.a
         slope = layer.slope
@@ -44,11 +60,14 @@ def each_output(
         summed = splat(0)
         for column in range(width):
             real = lane_numbers() < rows - column * LANES  # the other lanes are padding
+            weight = row_weights(network, column, width)
             for unit in range(units):
                 i = unit * width + column
                 value, derivative = loss(z[i], a[i], y[i])
-                summed += where(real, value, 0)
-                delta[i] = where(real, share * (derivative if from_logits else derivative * slope[i]), 0)
+                summed += where(real, weight * value, 0)
+                delta[i] = where(
+                    real, weight * share * (derivative if from_logits else derivative * slope[i]), 0
+                )
         if layer.activation == SOFTMAX:
             through_softmax(delta, a, units, width)
         return float(total(summed) / units)
@@ -87,7 +106,9 @@ binary_cross_entropy = each_output(_logistic, from_logits=True)
 
 
 @inlined
-def cross_entropy(layer: Layer, y: Vectors, rows: int, batch: int) -> float:
+def cross_entropy(network: Network, rows: int, batch: int) -> float:
+    layer = network.output
+    y = network.y
     z = layer.z
     a = layer.a
     delta = layer.delta
@@ -97,17 +118,18 @@ def cross_entropy(layer: Layer, y: Vectors, rows: int, batch: int) -> float:
     summed = splat(0)
     for column in range(width):
         real = lane_numbers() < rows - column * LANES
+        weight = row_weights(network, column, width)
         # -ln a = (top - z) - ln(largest a), and the largest a never rounds to 0.
         top = largest(z + column, units, width)
         surprise = log(1 / largest(a + column, units, width))
         mass = splat(0)
         for unit in range(units):
             i = unit * width + column
-            summed += where(real, y[i] * (top - z[i] + surprise), 0)
+            summed += where(real, weight * y[i] * (top - z[i] + surprise), 0)
             mass += y[i]
         for unit in range(units):
             i = unit * width + column
-            delta[i] = where(real, share * (a[i] * mass - y[i]), 0)
+            delta[i] = where(real, weight * share * (a[i] * mass - y[i]), 0)
     return float(total(summed))
 
 

@@ -37,8 +37,12 @@ def pin(session: Session) -> None:
     run.pins = (*run.pins, Pin(run.experiment, curve, run.data_loss(), probes.small_fit(run)))
 
 
-def clear_pins(session: Session) -> None:
-    session.run.pins = ()
+def clear_pins(session: Session) -> str | None:
+    if not session.run.pins:
+        return None
+    with session.undoable(of_pins=True):
+        session.run.pins = ()
+    return "The pins are cleared. Undo brings them back."
 
 
 def plan_sweep(session: Session, varied: Mapping[str, Sequence[Any]], seeds: int) -> Batch:

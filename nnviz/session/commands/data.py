@@ -19,31 +19,65 @@ from nnviz.storage.document import Document, Home
 from nnviz.training.state import Start
 
 
-def use_data(session: Session, data: Data, title: str) -> None:
-    """Start again on a built-in set or a formula. The design stays if it can."""
-    old = session.run.experiment
-    known = session.run.dataset.examples
-    examples = sources.load(data)
-    if old.data.file and not session.lesson:  # nothing of the work on the table would be left
-        _start_document(session, data, title, examples)
-    elif examples.is_drawable and known.is_drawable and not old.data.file:
-        experiment = design.adapted(old, data, known, examples)
-        session.restart(experiment.changed({"title": title, "notes": ""}), examples)
+def use_data(session: Session, data: Data, title: str) -> str | None:
+    """Start again on a built-in set or a formula."""
+    start = _start_on(session, data, sources.load(data), title)
+    notice = _notice(session, start)
+    if session.run.experiment.data.file and not session.lesson:  # the work on the table keeps its document
+        _start_document(session, start)
     else:
-        session.restart(design.default(data, examples, title), examples)
+        _restart(session, start)
+    return notice
 
 
-def use_table(session: Session, data: Data, examples: Examples, reread_for: Home | None) -> None:
+def use_table(session: Session, data: Data, examples: Examples, reread_for: Home | None) -> str | None:
     """A table is a new document, unless it is the one on screen with other columns."""
-    title = opening.table_title(data.file or "")
-    if reread_for is session.home and session.run.experiment.data.file == data.file:
-        session.restart(design.default(data, examples, title), examples)
+    experiment = session.run.experiment
+    if reread_for is not session.home or experiment.data.file != data.file:
+        _start_document(session, opening.suggestion_for(data, examples, opening.table_title(data.file or "")))
+        return None
+    start = _start_on(session, data, examples, experiment.title)
+    notice = _notice(session, start)
+    _restart(session, start._replace(experiment=start.experiment.changed({"notes": experiment.notes})))
+    return notice
+
+
+def _start_on(session: Session, data: Data, examples: Examples, title: str) -> Start:
+    """A design that nnviz suggested gives way to this data's own. Any other is kept, as far as it can be."""
+    run = session.run
+    old = run.experiment
+    if run.authorship.suggested == design.digest(old):
+        start = opening.suggestion_for(data, examples, title)
     else:
-        _start_document(session, data, title, examples)
+        kept = design.adapted(old, data, run.dataset.examples, examples).changed(
+            {"title": title, "notes": ""}
+        )
+        is_carried = run.authorship.is_carried or not sources.same_rows(old.data, data)
+        start = Start(
+            kept, examples, authorship=run.authorship._replace(suggested=None, is_carried=is_carried)
+        )
+    if session.lesson:  # a scene that offers other data still has the same things to say
+        return start._replace(experiment=start.experiment.changed({"title": old.title, "notes": old.notes}))
+    return start
 
 
-def _start_document(session: Session, data: Data, title: str, examples: Examples) -> None:
-    documents.open_document(session, Document(Start(design.default(data, examples, title), examples), Home()))
+def _notice(session: Session, start: Start) -> str | None:
+    old = session.run.experiment
+    new = start.experiment
+    if start.authorship.suggested:
+        return None
+    if new.output == old.output and new.training.loss == old.training.loss:
+        return "Your design stays as it was."
+    return "Your hidden layers stay as they were. The output layer and the loss now suit this data."
+
+
+def _restart(session: Session, start: Start) -> None:
+    session.restart(start.experiment, start.examples)
+    session.run.authorship = start.authorship
+
+
+def _start_document(session: Session, start: Start) -> None:
+    documents.open_document(session, Document(start, Home()))
     if session.playback.instant:
         session.playback.finish(session.run)
 

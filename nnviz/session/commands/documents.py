@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from pathlib import Path
 
 from nnviz.errors import Error
 from nnviz.experiment import View
-from nnviz.session.session import Session
+from nnviz.session.session import Session, Whereabouts
 from nnviz.storage.document import Document, Home
 from nnviz.storage.keeper import Keeper
 from nnviz.storage.saved import File
@@ -14,15 +15,23 @@ from nnviz.training.run import Run
 from nnviz.training.state import RunState, Start
 
 # Someone who looks through the presets wants these to stay as they are.
-LASTING_SWITCHES = ("page", "unfolded", "gradients", "log_scale")
+LASTING_SWITCHES = ("page", "unfolded", "gradients", "log_scale", "advice")
 
 
-def open_document(session: Session, document: Document) -> None:
+def open_document(session: Session, document: Document) -> str | None:
+    """Says where the work on screen has gone, if it is not saved."""
     old = session.run
+    saved = session.home.saved
+    is_edited = saved is None or saved.revision != session.revision
     was_lesson = session.lesson is not None
     session.open(document)
     if isinstance(document.content, Start) and not was_lesson:
         _carry_over(session, old)
+    return (
+        "Your unsaved work is under File > Recover earlier work. Undo also goes back to it."
+        if is_edited
+        else None
+    )
 
 
 def _carry_over(session: Session, old: Run) -> None:
@@ -57,7 +66,14 @@ def save(
     home = session.home
     if meant_for not in (None, home):
         raise Error("Other work has been opened since you chose Save, so nothing was saved.")
-    keeper.save(session.document(), path, lambda outcome: then(home, outcome))
+    document = session.document()
+    if document.lesson and session.is_authoring:  # so that a class starts from the beginning
+        document = replace(document, content=replace(document.lesson, current=0))
+    keeper.save(document, path, lambda outcome: then(home, outcome))
+
+
+def whereabouts(session: Session) -> Whereabouts:
+    return session.place
 
 
 def run_state(session: Session) -> RunState:

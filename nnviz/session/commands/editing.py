@@ -9,7 +9,8 @@ from nnviz.experiment import Experiment, Layer, choices
 from nnviz.experiment.layout import Place
 from nnviz.session.session import Session
 from nnviz.training import weights
-from nnviz.training.timeline import with_labels
+from nnviz.training.state import Authorship
+from nnviz.training.timeline import only_trains_longer, with_labels
 
 SEEDS = 10_000  # a new seed is short enough to read out
 
@@ -17,6 +18,35 @@ SEEDS = 10_000  # a new seed is short enough to read out
 def change(session: Session, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
     """New values at paths in the recipe, as it is by now."""
     session.edit(session.run.experiment.changed(changes), gesture)
+    if "optimizer.learning_rate" in changes:
+        _note(session, rate_is_set=True)
+
+
+def _note(session: Session, **facts: Any) -> None:
+    session.run.authorship = session.run.authorship._replace(**facts)
+
+
+def choose_optimizer(session: Session, kind: str) -> str | None:
+    """With a rate that suits it, unless the user has set one."""
+    experiment = session.run.experiment
+    if kind == experiment.optimizer.kind:
+        return None
+    name = choices.OPTIMIZERS[kind].label
+    rate = experiment.optimizer.learning_rate
+    usual = choices.USUAL_RATES[kind]
+    if session.run.authorship.rate_is_set:
+        session.edit(experiment.changed({"optimizer.kind": kind}))
+        return f"Your rate of {rate:g} stays. {name} usually takes about {usual:g}."
+    session.edit(experiment.changed({"optimizer.kind": kind, "optimizer.learning_rate": usual}))
+    return (
+        None if usual == rate else f"The learning rate is now {usual:g}, which suits {name}. It was {rate:g}."
+    )
+
+
+def use_suggested_design(session: Session) -> None:
+    experiment = design.suggested(session.run.experiment, session.run.dataset.examples)
+    session.restart(experiment, from_seed=True)
+    session.run.authorship = Authorship(suggested=design.digest(experiment))
 
 
 def new_seed(session: Session) -> None:
@@ -42,13 +72,22 @@ def set_parameter(session: Session, place: Place, value: float, gesture: Hashabl
         parameters = weights.with_value(run.parameters, run.layout, place, value)
         with session.undoable(gesture):
             run.assign(parameters)
+            run.change(session.recaptioned(run.experiment))
 
 
 def apply_fix(session: Session, diagnosed: Experiment, fix: Experiment) -> None:
     now = session.run.experiment
     if with_labels(diagnosed, now) != now:  # the fix would undo an edit that has come in between
         return
-    session.restart(fix)
+    # It starts as its trial did: from the seed, unless it only needs longer.
+    if only_trains_longer(now, fix) and not session.run.diverged:
+        session.edit(fix.model_copy(update={"view": now.view}))
+    else:
+        session.restart(fix, from_seed=True)
+    if fix.optimizer.learning_rate != now.optimizer.learning_rate:
+        _note(session, rate_is_set=False)
+    if design.digest(fix) == design.digest(design.suggested(now, session.run.dataset.examples)):
+        session.run.authorship = Authorship(suggested=design.digest(fix))
     if not session.playback.instant:
         session.playback.play(session.run)
 
@@ -66,7 +105,7 @@ def _set_hidden(session: Session, hidden: list[Layer]) -> None:
 
 def add_layer(session: Session) -> None:
     hidden = _hidden(session)
-    _set_hidden(session, [*hidden, hidden[-1] if hidden else Layer(units=8)])
+    _set_hidden(session, [*hidden, design.next_layer(session.run.experiment)])
 
 
 def duplicate_layer(session: Session, index: int) -> None:

@@ -10,6 +10,7 @@ from nnviz.session.session import Session
 from nnviz.storage.document import Document, Home
 from nnviz.training.lesson import Lesson, Scene
 from nnviz.training.run import Run
+from nnviz.training.state import Authorship
 
 
 def turn(session: Session, by: int) -> None:
@@ -33,13 +34,22 @@ def reset_scene(session: Session) -> None:
         session.revise(session.lesson.with_work(None))
 
 
-def describe(session: Session, labels: Mapping[str, Any]) -> None:
-    """Change the title, notes or view. They outlast a reset only for the lesson's author."""
-    described = session.run.experiment.changed(labels)
+def describe(session: Session, labels: Mapping[str, Any], with_design: bool = False) -> None:
+    """Change the title, notes or view. They outlast a reset only for the lesson's author.
+
+    The author can also make the design on screen the one that the scene starts with.
+    """
+    run = session.run
+    described = run.experiment.changed(labels)
+    lesson = session.lesson
+    if lesson and session.is_authoring and with_design:
+        start = Run(described, data=run.dataset, parameters=session.scenes_first_weights(described)).state()
+        lesson = lesson.with_original(replace(start, pins=run.pins))
+    elif lesson and session.is_authoring:
+        lesson = lesson.with_description(described)
     with session.undoable():
-        session.run.change(described)
-        if session.lesson and session.is_authoring:
-            session.lesson = session.lesson.with_description(described)
+        run.change(described)
+        session.lesson = lesson
 
 
 def toggle_authoring(session: Session) -> str | None:
@@ -57,7 +67,7 @@ def add(session: Session, labels: Mapping[str, Any], trained: bool, lesson_title
     run = session.run
     experiment = run.experiment.changed(labels)
     state = run.state().relabelled(experiment) if trained else Run(experiment, data=run.dataset).state()
-    scene = Scene(replace(state, pins=run.pins))
+    scene = Scene(replace(state, pins=run.pins, authorship=Authorship()))
     draft = session.draft
     is_on_screen = session.lesson is not None and session.lesson.title == lesson_title
     if draft and draft.title == lesson_title and not (is_on_screen or session.is_authoring):
@@ -82,8 +92,9 @@ def move(session: Session, by: int) -> None:
         session.revise(lesson.with_current_at(lesson.current + by))
 
 
-def remove(session: Session) -> None:
+def remove(session: Session) -> str:
     lesson = _own_lesson(session)
     if len(lesson.scenes) == 1:
         raise Error("A lesson needs at least one scene.")
     session.revise(lesson.without_current())
+    return "The scene is removed. Undo brings it back."

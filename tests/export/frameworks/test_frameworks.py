@@ -78,6 +78,20 @@ def test_the_exported_training_has_each_loss_optimizer_and_schedule(tmp_path, na
 
 
 @pytest.mark.parametrize("name", ["pytorch", "keras"])
+@pytest.mark.parametrize("loss", choices.LOSSES)
+def test_the_exported_training_balances_the_classes(tmp_path, name, loss):
+    labels = "aaaaaabbc" if loss in ("cross_entropy", "mse") else "aaaab"
+    points = [[np.sin(n), np.cos(3 * n), labels[n % len(labels)]] for n in range(45)]
+    experiment = design(
+        (5, "tanh"),
+        (3 if "c" in labels else 1, choices.REQUIRED_OUTPUT.get(loss, "linear")),
+        data={"points": [[float(a), float(b), c] for a, b, c in points], "test_fraction": 0},
+        training={"loss": loss, "batch_size": 16, "shuffle": False, "balance": True},
+    )
+    np.testing.assert_allclose(*both_losses(experiment, tmp_path, name, 20), rtol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["pytorch", "keras"])
 def test_run_directly_it_prints_predictions(tmp_path, name):
     trained("xor").export(tmp_path / "xor.py", format=name)
     assert subprocess.check_output([sys.executable, "xor.py"], cwd=tmp_path, text=True).count("nnviz:") == 4
