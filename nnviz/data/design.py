@@ -64,7 +64,7 @@ def _for_playing(data: Data, title: str) -> Experiment:
             "title": title,
             "data": data,
             "layers": [{"units": 8, "activation": "gelu", "init": "glorot"}, {"units": 1}],
-            "training": {"batch_size": 60, "steps": 2000, "clip_norm": 1},
+            "training": {"batch_size": 60, "steps": 4000, "clip_norm": 1},
             "optimizer": {"kind": "adam", "learning_rate": choices.USUAL_RATES["adam"]},
         }
     )

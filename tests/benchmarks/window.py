@@ -1,9 +1,11 @@
 """The real window at 1600 × 900: frames, answers, idling and memory. It needs a display."""
 
 import os
+import random
 import tempfile
 import time
 from collections import namedtuple
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from nnviz.gui.pages.tabs import PAGES
 from nnviz.session import pace
 from nnviz.session.commands import playing
 from nnviz.training.run import Run
+from tests.benchmarks.advice import FAILING, finished, random_design, training_score
 from tests.benchmarks.kernel import WORKLOADS, design
 from tests.benchmarks.report import main, report, seconds
 from tests.benchmarks.scaling import write_table
@@ -68,6 +71,9 @@ class Watched(Driver, QObject):
             session.playback.until = limits.STEPS
 
         self.controller.send(command)
+
+    def has_tried_fixes(self):
+        return bool(self.window.lab.advisor.advice.attempts)
 
     def watch(self, duration):
         """The time and the step of each frame."""
@@ -176,6 +182,27 @@ def instant(_):
                 report(f"{name}: instant {path}", np.median(times), "ms", at_most=33)
 
 
+def advice(_):
+    """Played flat out, so that the trials get no head start."""
+    chance = random.Random(1)
+    waits = []
+    stalls = []
+    while len(waits) < 40:
+        experiment = random_design(chance)
+        if experiment.data.source == "digits" or training_score(finished(experiment)) >= FAILING:
+            continue
+        with Watched(experiment) as app:
+            app.key("Ctrl+End", jobs=False)
+            app.wait(lambda: not app.snapshot.playing)
+            _, stall = app.longest_stall(partial(app.wait, app.has_tried_fixes))
+            app.window.repaint()
+            ended = next(frame.time for frame in app.frames if frame.step == app.snapshot.step)
+            waits.append(time.perf_counter() - ended)
+            stalls.append(stall)
+    note = f"90th percentile {np.percentile(waits, 90):.2f} s, longest stall {max(stalls):.0f} ms"
+    report("from a failing run's end to its tried fix", np.median(waits), "s", at_most=0.5, note=note)
+
+
 def exploring(_):
     with Watched("xor") as app:
         app.window.commands.open_page("seeds")
@@ -240,4 +267,4 @@ def memory(_):
 if __name__ == "__main__":
     os.environ["NNVIZ_DATA_DIR"] = SCRATCH.name
     application = QApplication([])
-    main(__doc__, frames, share, controls, instant, exploring, tables, idle, memory)
+    main(__doc__, frames, share, controls, instant, advice, exploring, tables, idle, memory)

@@ -75,7 +75,7 @@ def test_a_new_layer_does_not_inherit_first_weights_that_would_kill_it(desk):
 
 
 @pytest.mark.parametrize("kind", choices.OPTIMIZERS)
-@pytest.mark.parametrize(("units", "more_layers"), [(4, 0), (4, 5), (32, 3), (256, 0)])
+@pytest.mark.parametrize(("units", "more_layers"), [(4, 0), (4, 5), (5, 5), (32, 3), (256, 0)])
 def test_the_first_screens_network_survives_those_changes_together(work, kind, units, more_layers):
     work.edit(layers__0__units=units)
     for _ in range(more_layers):

@@ -238,7 +238,7 @@ def _optimizer(experiment: Experiment, dataset: Dataset) -> Iterator[Change]:
     kind = experiment.optimizer.kind
     if kind != "adam":
         paths: dict[str, Any] = {"optimizer": {"kind": "adam", "learning_rate": 0.01}}
-        because = f"{choices.OPTIMIZERS[kind].label} makes little headway on this loss."
+        because = f"{choices.OPTIMIZERS[kind].label} at this rate does not suit the network."
         yield Change(
             "rate", paths, "Use Adam", "Adam at a rate of 0.01", "plateau", because, ("vanishing_gradients",)
         )
