@@ -11,6 +11,8 @@ from nnviz.data.features import available_features
 from nnviz.experiment import Data, Experiment, Layer, choices
 
 SECTIONS = ("layers", "training", "optimizer", "schedule")  # the part of a recipe that is its design
+LARGEST_UNSCALED = 10
+LEAST_SPREAD = 0.1
 
 
 def natural_ending(examples: Examples) -> tuple[dict[str, Any], str]:
@@ -70,6 +72,15 @@ def _for_playing(data: Data, title: str) -> Experiment:
     )
 
 
+def scaled_if_needed(data: Data, examples: Examples) -> Data:
+    """A formula's values are left as they are if they can be, so that fitting 2x + 1 finds 2 and 1."""
+    if data.formula is None:
+        return data
+    columns = examples.x if examples.classes else np.hstack([examples.x, examples.y])
+    is_modest = np.abs(columns).max() <= LARGEST_UNSCALED and columns.std(axis=0).min() >= LEAST_SPREAD
+    return data.model_copy(update={"standardize": False}) if is_modest else data
+
+
 def digest(experiment: Experiment) -> str:
     """The same for equal designs, whatever their data, seed and labels."""
     return hashlib.sha256(experiment.model_dump_json(include=set(SECTIONS)).encode()).hexdigest()[:16]
@@ -78,6 +89,7 @@ def digest(experiment: Experiment) -> str:
 def suggested(experiment: Experiment, examples: Examples) -> Experiment:
     """The default design in place of this one, with the data's usual features and scaling."""
     data = experiment.changed({"data.features": None, "data.standardize": None}).data
+    data = scaled_if_needed(data, examples)
     fresh = default(data, examples)
     return experiment.changed({key: getattr(fresh, key) for key in ("data", *SECTIONS)})
 

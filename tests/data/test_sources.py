@@ -1,3 +1,6 @@
+import random
+import re
+
 import numpy as np
 import pytest
 
@@ -5,7 +8,8 @@ import nnviz
 from nnviz.data import design as designs
 from nnviz.data import sources
 from nnviz.data.edits import with_points
-from nnviz.data.formula import Formula, FormulaError
+from nnviz.data.notation import Formula
+from nnviz.data.symbols import FormulaError
 from nnviz.experiment import Data, choices
 from nnviz.experiment.sets import DATA_SETS
 from tests.helpers import changed, design, trained
@@ -52,6 +56,18 @@ def test_playgrounds_sets_have_their_shapes():
         (" max(x, y) − x²", -1),
         ("e + π", np.e + np.pi),
         ("7 % x", 1),
+        ("2x^2 + 3xy", 26),
+        ("f(x) = 2(x + 1)(x - 1)", 6),
+        ("y = -x^2", -4),
+        ("z = x^2y", 12),
+        ("2e3 + 2e - x1 x2", 2000 + 2 * np.e - 6),
+        ("sin 2x cos x + 1", np.sin(4) * np.cos(2) + 1),
+        ("sin2πx/4 + sinh x", np.sinh(2)),
+        ("sin²x + cos^2 x", 1),
+        ("sin x^2 - sin(x)^2", np.sin(4) - np.sin(2) ** 2),
+        ("e^-x", np.exp(-2)),
+        ("|x - y| + 2|1 - |y||", 5),
+        ("√x√x", 2),
     ],
 )
 def test_formulas(text, value):
@@ -63,12 +79,19 @@ def test_formulas(text, value):
     [
         ("x^2 + sinn(x)", 6, "Did you mean 'sin'"),
         ("sin(x", 3, "brackets"),
-        ("x + sin", 4, "needs brackets"),
+        ("x + sin", 4, "needs a value"),
         ("max(x)", 0, "two values"),
-        ("__import__('os')", 11, "cannot be part"),
-        ("x.real", 0, "Only"),
-        ("1 + [x]", 4, "Only"),
-        ("x y", 2, "missing"),
+        ("__import__('os')", 0, "unknown"),
+        ("x.real", 1, "cannot be part"),
+        ("1 + [x]", 4, "cannot be part"),
+        ("x 2", 2, "missing"),
+        ("2x +", 4, "missing"),
+        ("1/2x", 3, "two ways"),
+        ("e^2x", 3, "two ways"),
+        ("sin^-1 x", 4, "asin"),
+        ("0,5x", 1, "with a point"),
+        ("y = x + y", 8, "both sides"),
+        ("(" * 999, 0, "too deeply"),
     ],
 )
 def test_a_mistake_in_a_formula_is_pointed_at(text, position, words):
@@ -160,6 +183,38 @@ def test_a_design_follows_new_data_and_a_new_loss(name, loss):
     assert (nnviz.Run(experiment).experiment.training.loss, experiment.layers[0].units) == (loss, 10)
 
 
-def test_a_product_without_its_star_is_pointed_at():
-    with pytest.raises(nnviz.Error, match=r"as in 2\*x"):
-        sources.load(Data(formula="1e3 + 2x"))
+@pytest.mark.parametrize(
+    ("text", "holds"),
+    [
+        ("x^2 + y^2 < 0.5", lambda x, y: x**2 + y**2 < 0.5),
+        ("0.2 < |x| + |y| ≤ 0.9", lambda x, y: (abs(x) + abs(y) > 0.2) & (abs(x) + abs(y) <= 0.9)),
+        ("floor(2y) >= floor(2x)", lambda x, y: np.floor(2 * y) >= np.floor(2 * x)),
+    ],
+)
+def test_an_inequality_makes_two_classes(text, holds):
+    examples = sources.load(Data(formula=text))
+    assert examples.classes == ("no", "yes") and (examples.y[:, 0] == holds(*examples.x.T)).all()
+
+
+def test_an_inequality_with_one_side_is_refused():
+    with pytest.raises(nnviz.Error, match="holds everywhere"):
+        sources.load(Data(formula="x^2 + y^2 < 5"))
+
+
+def test_what_python_would_accept_means_the_same():
+    chance = random.Random(0)
+
+    def expression(depth):
+        if not depth:
+            return chance.choice(["x", "y", "2", "0.5", "pi", "1e-1"])
+        shape = chance.choice(
+            ["{} + {}", "{}-{}", "{}*{}", "{}/{}", "{}%{}", "{}**{}", "-{}", "({})", "sin({})", "max({}, {})"]
+        )
+        return shape.format(expression(depth - 1), expression(chance.randrange(depth)))
+
+    numbers = {"x": np.float64(0.7), "y": np.float64(1.3), "pi": np.pi, "sin": np.sin, "max": np.maximum}
+    for _ in range(500):
+        text = expression(4)
+        with np.errstate(all="ignore"):
+            expected = eval(re.sub(r"\b(2|0\.5|1e-1)\b", r"f(\1)", text), numbers | {"f": np.float64})
+        np.testing.assert_allclose(Formula(text)(np.array([[0.7, 1.3]])), expected, rtol=1e-9, err_msg=text)

@@ -91,8 +91,20 @@ def test_a_formula_is_checked_as_it_is_typed(start):
     dialog = app.dialog(FormulaDialog)
     dialog.text.setText("sinn(x)")
     assert "'sin'" in dialog.problem.text() and not dialog.main.isEnabled()
+    assert not dialog.picture.pixmap().isNull() and dialog.picture.isVisible()
     app.type("Formula", "x*y")
     assert app.experiment.data.formula == "x*y" and app.experiment.training.loss == "mse"
+
+
+def test_a_line_is_fitted_in_its_own_units(start):
+    app = start(None)
+    app.key("Ctrl+F")
+    app.dialog(FormulaDialog)
+    app.type("Formula", "f(x) = 2x + 1")
+    app.controller.edit({"layers": [{"units": 1}], "training.l2": 0})
+    app.finish()
+    ((weight, bias),) = app.ask(lambda session: session.run.weights)
+    assert (weight.item(), bias.item()) == pytest.approx((2, 1), abs=0.01)
 
 
 def test_a_dropped_table_is_previewed_and_its_roles_can_change(start, tmp_path):

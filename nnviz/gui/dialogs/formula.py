@@ -5,7 +5,8 @@ from PySide6.QtGui import QFontDatabase
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from nnviz import limits
-from nnviz.data import formula, sources
+from nnviz.data import design, formula, sources
+from nnviz.data.symbols import FUNCTIONS
 from nnviz.errors import Error
 from nnviz.experiment import Data
 from nnviz.experiment.validation import explained
@@ -16,6 +17,8 @@ from nnviz.gui.link.controller import Controller
 from nnviz.gui.plotting import thumbnails
 from nnviz.session.commands.data import use_data
 
+EXAMPLES = "Try 2x + 1, |x|, the surface xy, or the two classes x^2 + y^2 < 0.5."
+
 
 class FormulaDialog(Dialog):
     def __init__(self, parent: QWidget, controller: Controller) -> None:
@@ -24,9 +27,9 @@ class FormulaDialog(Dialog):
         current = controller.snapshot.experiment.data
         self.data: Data | None = None
         self.text = described(
-            QLineEdit(current.formula or "sin(3*x) + x^2"),
+            QLineEdit(current.formula or "sin 3x + x^2"),
             "Formula",
-            "In x for a curve, or in x and y for a surface",
+            "In x for a curve, in x and y for a surface, or an inequality for two classes",
         )
         self.text.setMaxLength(limits.FORMULA_CHARACTERS + 1)
         self.ends = [
@@ -38,15 +41,16 @@ class FormulaDialog(Dialog):
         self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
         # So that the ^ lines up.
         self.problem.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        for widget in (self.picture, self.problem):
-            widget.setFixedHeight(px(200))
+        self.picture.setFixedHeight(px(200))
+        self.problem.setFixedHeight(px(56))
+        self.problem.setAlignment(Qt.AlignmentFlag.AlignTop)
         span = row(
             label("x and y run from", "muted"), self.ends[0], label("to", "muted"), self.ends[1], STRETCH
         )
-        names = label(f"Use + − * / ^ %, pi, e and: {', '.join(formula.FUNCTIONS)}.", "caption", wrap=True)
+        names = label(f"{EXAMPLES}\nAlso pi, e and: {', '.join(FUNCTIONS)}.", "caption", wrap=True)
         buttons = self.buttons("Use this data", self._use)
         self.setLayout(
-            column(self.text, span, self.picture, self.problem, names, buttons, spacing=10, margin=14)
+            column(self.text, self.problem, self.picture, span, names, buttons, spacing=10, margin=14)
         )
         for box in (self.text, *self.ends):
             box.textChanged.connect(self._check)
@@ -56,15 +60,15 @@ class FormulaDialog(Dialog):
         try:
             with explained():
                 ends = [box.text().replace("−", "-").replace(",", ".") for box in self.ends]
-                self.data = Data.model_validate({"formula": self.text.text(), "range": ends})
-            self.picture.setPixmap(thumbnails.picture(sources.load(self.data), px(490), px(200)))
+                data = Data.model_validate({"formula": self.text.text(), "range": ends})
+            examples = sources.load(data)
+            self.data = design.scaled_if_needed(data, examples)
+            self.picture.setPixmap(thumbnails.picture(examples, px(490), px(200)))
+            self.problem.setText("")
         except Error as error:
             self.data = None
             self.problem.setText(str(error))
-        # One hides before the other shows, or the dialog would grow to hold both.
-        shown, hidden = (self.picture, self.problem) if self.data else (self.problem, self.picture)
-        hidden.hide()
-        shown.show()
+        self.picture.setEnabled(self.data is not None)  # the last good picture stays, greyed
         self.main.setEnabled(self.data is not None)
 
     def _use(self) -> None:
