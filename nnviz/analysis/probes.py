@@ -28,10 +28,11 @@ def bounds(values: Doubles) -> Array:
     return np.column_stack([low - margin, high + margin])
 
 
-def lattice(dataset: Dataset, side: int) -> Doubles:
-    """Raw inputs evenly spread over the plot: a line of them, or a square row by row."""
-    # The unedited rows set the bounds, so that drawing a point moves no axis.
-    axes = [np.linspace(low, high, side) for low, high in bounds(dataset.examples.x)]
+def lattice(dataset: Dataset, side: int, extent: Array | None = None) -> Doubles:
+    """Raw inputs evenly spread over each input's (low, high): a line of them, or a square row by row."""
+    if extent is None:
+        extent = bounds(dataset.examples.x)  # of the unedited rows, so that drawing a point moves no axis
+    axes = [np.linspace(low, high, side) for low, high in extent]
     return np.column_stack([axis.ravel() for axis in np.meshgrid(*axes)])
 
 
@@ -39,31 +40,39 @@ class Field(NamedTuple):
     """What the network, or one neuron, gives over the whole plot."""
 
     side: int
+    extent: Array
     values: Array  # (points, outputs)
     neuron: Neuron | None = None
     pieces: Array | None = None  # the last hidden layer's weighted outputs and the bias, which add up to z
 
 
-def field(run: Learner, neuron: Neuron | None = None, pieces: bool = False, side: int | None = None) -> Field:
+def field(
+    run: Learner,
+    neuron: Neuron | None = None,
+    pieces: bool = False,
+    side: int | None = None,
+    extent: Array | None = None,
+) -> Field:
     encoder = run.dataset.encoder
     inputs = len(run.dataset.examples.inputs)
     if side is None:
         affordable = int(run.lens.affordable_rows() ** (1 / inputs))
         side = max(min(affordable, 240 if inputs == 1 else 80), 8)
-    x = encoder.encode_inputs(lattice(run.dataset, side))
+    extent = bounds(run.dataset.examples.x) if extent is None else extent
+    x = encoder.encode_inputs(lattice(run.dataset, side, extent))
     if neuron and _is_inner(run, neuron):
         layer, unit = neuron
-        return Field(side, run.lens.activations(x)[layer][:, unit : unit + 1], neuron)
+        return Field(side, extent, run.lens.activations(x)[layer][:, unit : unit + 1], neuron)
     values = encoder.decode(run.forward(x))
     if not pieces or inputs > 1:
-        return Field(side, values)
+        return Field(side, extent, values)
     output = run.layout.layers[-1]
     below = [x, *run.lens.activations(x)][-2]
     weighted = below * run.lens.values(output.weight)[:, 0]
     bias = np.full(side, run.lens.values(output.bias)[0])
     parts = np.column_stack([weighted, bias]) * encoder.target_scaling.scale[0]
     parts[:, -1] += encoder.target_scaling.mean[0]
-    return Field(side, values, None, parts)
+    return Field(side, extent, values, None, parts)
 
 
 def _is_inner(run: Learner, neuron: Neuron) -> bool:
@@ -135,6 +144,12 @@ def dead_units(activation: str, outputs: Floats) -> Array:
     return np.asarray(~outputs.any(axis=0) & (activation == "relu"))
 
 
+def thinned(weights: Floats, biases: Floats) -> Floats:
+    """As `LayerPicture.matrix`."""
+    matrix = np.vstack([weights[spread(len(weights), MOST_CELLS)], biases])
+    return matrix.take(spread(len(biases), MOST_CELLS), axis=1) if len(biases) > MOST_CELLS else matrix
+
+
 def network(run: Run, gradients: bool) -> NetworkPicture:
     x, y = run.lens.sample(budget=0.5)
     if gradients:
@@ -147,14 +162,13 @@ def network(run: Run, gradients: bool) -> NetworkPicture:
     kind, (features, *pictures) = _neuron_pictures(run, x, on_data)
     # A unit that is quiet on a few rows may not be dead.
     has_seen_enough = len(x) >= min(len(run.dataset.train[0]), 100)
+    marks_dead = has_seen_enough and run.experiment.view.advice
     layers = []
     for index, (weights, biases) in enumerate(tensors):
         inputs = spread(len(weights), MOST_CELLS)
         units = spread(len(biases), MOST_CELLS)
-        matrix = np.vstack([weights[inputs], biases])
-        if len(units) < len(biases):
-            matrix = matrix.take(units, axis=1)
-        dead = dead_units(run.experiment.layers[index].activation, on_data[index]) & has_seen_enough
+        matrix = thinned(weights, biases)
+        dead = dead_units(run.experiment.layers[index].activation, on_data[index]) & marks_dead
         layers.append(LayerPicture(matrix, inputs, units, pictures[index], dead))
     return NetworkPicture(kind, features, layers)
 

@@ -1,18 +1,21 @@
 """One row's way through the network and back, written out with the kernel's own numbers."""
 
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnviz.analysis.probes import thinned
 from nnviz.arrays import Array, Floats
 from nnviz.experiment import choices
+from nnviz.experiment.layout import Place
 from nnviz.kernel.network import LayerTrace
 from nnviz.training.run import Run
 
-MOST_LINES = 16
-MOST_TERMS = 3
+MOST_LINES = 64
+MOST_TERMS = 6
+MOST_UPDATES = 600  # a larger network lists those of one unit in each layer
+NUDGE = 0.01  # any smaller, and float32's rounding would show
 LONGEST_UPDATE = 4e8  # in the units of `Plan.cost`: about a tenth of a second
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
@@ -29,6 +32,8 @@ class Working(NamedTuple):
 
     formulas: list[str]
     lines: list[str]
+    deltas: dict[int, Floats] | None = None  # going back: by layer, for those that have been reached
+    gradients: dict[int, Floats] | None = None  # likewise, as in `LayerPicture.matrix`
 
 
 def stages(depth: int) -> list[Stage]:
@@ -53,13 +58,16 @@ def _sub(name: str, *indices: int) -> str:
     return name + ",".join(str(index + 1) for index in indices).translate(_SUBSCRIPTS)
 
 
-def _sum_of_products(a: Array, b: Array) -> str:
-    """The largest terms written out, and the rest as one number, so that the line always adds up."""
+def _sum_of_products(a: Array, b: Array, symbols: Callable[[int], str]) -> tuple[str, str]:
+    """In symbols and in numbers: the largest terms, and the rest as one, so that the line always adds up."""
     products = a.astype(np.float64) * b
-    shown = np.sort(np.argsort(-np.abs(products), kind="stable")[:MOST_TERMS])
-    text = " + ".join(f"{_factor(a[i])}·{_factor(b[i])}" for i in shown)
-    rest = len(a) - len(shown)
-    return f"{text} + {_n(products.sum() - products[shown].sum())} ({rest} more)" if rest else text
+    shown = np.sort(np.argsort(-np.abs(products), kind="stable")[:MOST_TERMS]).tolist()
+    general = [symbols(i) for i in shown]
+    numbers = [f"{_factor(a[i])}·{_factor(b[i])}" for i in shown]
+    if len(a) > len(shown):
+        general.append(f"{len(a) - len(shown):,} smaller terms")
+        numbers.append(_factor(products.sum() - products[shown].sum()))
+    return " + ".join(general), " + ".join(numbers)
 
 
 def _listed(lines: Iterable[str], count: int) -> list[str]:
@@ -69,23 +77,42 @@ def _listed(lines: Iterable[str], count: int) -> list[str]:
     return listed
 
 
-def working(run: Run, row: int, stage: int) -> Working:
-    """The working for one of `stages`, on one of the training rows."""
+def working(run: Run, row: int, stage: int, unit: int = 0, checked: int = 0) -> Working:
+    """The working for one of `stages`, on one of the training rows, for one of the layer's units."""
     x, y = (table[row % len(table)][None].copy() for table in run.dataset.train)
     loss, layers = run.lens.trace(x, y, penalized=False)
     inputs = [x[0], *(layer.a[0] for layer in layers)]  # of each layer
     depth = len(layers)
     if stage == 0:
         return _row(run, x[0], y[0])
-    if stage <= depth:
-        index = stage - 1
-        return _forward(run, index, inputs[index], layers[index])
     if stage == depth + 1:
         return _loss(run, loss, layers[-1].a[0], y[0])
-    if stage <= 2 * depth + 1:
-        index = 2 * depth + 1 - stage
-        return _backward(run, index, inputs[index], layers)
-    return _update(run)
+    if stage > 2 * depth + 1:
+        return _update(run, unit)
+    index = stage - 1 if stage <= depth else 2 * depth + 1 - stage
+    unit = min(unit, len(inputs[index + 1]) - 1)
+    if stage <= depth:
+        return _forward(run, index, unit, inputs[index], layers[index])
+    lines = [
+        *_delta(run, index, unit, layers),
+        _check(run, Place(index, "weight", unit, checked), layers[index], x, y),
+        *_gradients(run, index, unit, inputs[index], layers[index]),
+    ]
+    reached = dict(list(enumerate(layers))[index:])
+    return Working(
+        [
+            "δ: how the loss changes with a unit's sum z",
+            "By the chain rule, each δ comes from those above it.",
+        ],
+        lines,
+        {number: layer.delta[0] for number, layer in reached.items()},
+        {number: thinned(layer.weight_gradient, layer.bias_gradient) for number, layer in reached.items()},
+    )
+
+
+def _input(layer: int, source: int) -> str:
+    """The layer below's outputs are h, to tell them from this layer's a."""
+    return _sub("h" if layer else "x", source)
 
 
 def _row(run: Run, x: Floats, y: Floats) -> Working:
@@ -100,18 +127,26 @@ def _row(run: Run, x: Floats, y: Floats) -> Working:
     return Working(formulas, [targets, *_listed(inputs, len(x))])
 
 
-def _forward(run: Run, index: int, inputs: Floats, layer: LayerTrace) -> Working:
+def _forward(run: Run, index: int, unit: int, inputs: Floats, layer: LayerTrace) -> Working:
     design = run.experiment.layers[index]
-    weights = run.lens.values(run.layout.layers[index].weight)
-    biases = run.lens.values(run.layout.layers[index].bias)
-    lines = []
-    for j in range(min(design.units, MOST_LINES)):
-        z = f"{_sum_of_products(inputs, weights[:, j])} + {_n(biases[j])} = {_n(layer.z[0, j])}"
-        lines.append(f"{_sub('z', j)} = {z}   →   {_sub('a', j)} = {_n(layer.a[0, j])}")
-    formulas = ["z = Σ input × weight + bias", f"a = {choices.ACTIVATIONS[design.activation].formula}"]
+    weights = run.lens.values(run.layout.layers[index].weight)[:, unit]
+    general, numbers = _sum_of_products(weights, inputs, lambda i: f"{_sub('w', i, unit)}·{_input(index, i)}")
+    if design.bias != "none":
+        general += f" + {_sub('b', unit)}"
+        numbers += f" + {_factor(run.lens.values(run.layout.layers[index].bias)[unit])}"
+    activation = choices.ACTIVATIONS[design.activation]
+    z = _sub("z", unit)
+    lines = [
+        f"{z} = {general}",
+        f"{z} = {numbers} = {_n(layer.z[0, unit])}",
+        f"{_sub('a', unit)} = {activation.label}({_n(layer.z[0, unit])}) = {_n(layer.a[0, unit])}",
+    ]
+    formulas = ["z = Σ weight × input + bias", f"a = {activation.formula}"]
+    if index:
+        formulas.append("h: the outputs of the layer before")
     if design.dropout:
         formulas.append("(dropout is off here)")
-    return Working(formulas, _listed(lines, design.units))
+    return Working(formulas, lines)
 
 
 def _loss(run: Run, loss: float, outputs: Floats, y: Floats) -> Working:
@@ -123,45 +158,79 @@ def _loss(run: Run, loss: float, outputs: Floats, y: Floats) -> Working:
     return Working([formula], [f"L = {_n(loss)}", *_listed(lines, len(y))])
 
 
-def _backward(run: Run, index: int, inputs: Floats, layers: list[LayerTrace]) -> Working:
-    design = run.experiment.layers[index]
-    layer = layers[index]
+def _loss_slope(run: Run) -> str:
+    training = run.experiment.training
+    text = choices.LOSS_SLOPES[training.loss]
+    if run.layout.outputs > 1 and training.loss != "cross_entropy":
+        text += f" ÷ {run.layout.outputs} outputs"
+    return f"{text} × the class's weight" if training.balance else text
+
+
+def _delta(run: Run, index: int, unit: int, layers: list[LayerTrace]) -> list[str]:
+    """Each factor of the chain rule, and then their product."""
+    activation = run.experiment.layers[index].activation
+    delta = layers[index].delta[0, unit]
+    slope = layers[index].slope[0, unit]
+    a = _sub("a", unit)
+    z = _sub("z", unit)
+    start = f"{_sub('δ', unit)} = ∂L/∂{z}"
     is_output = index == len(layers) - 1
-    is_joint = run.experiment.training.loss in choices.REQUIRED_OUTPUT or design.activation == "softmax"
-    lines = []
-    for j in range(min(design.units, MOST_LINES)):
-        delta = layer.delta[0, j]
-        slope = layer.slope[0, j]
-        if not is_output:
-            above = run.lens.values(run.layout.layers[index + 1].weight)[j]
-            how = f"({_sum_of_products(above, layers[index + 1].delta[0])}) × {_n(slope)} = "
-        elif not is_joint:
-            how = f"{_n(delta / slope) if slope else '∂L/∂a'} × {_n(slope)} = "
-        else:
-            how = ""
-        gradients = [
-            f"∂L/∂{_sub('w', i, j)} = {_n(inputs[i])} × δ = {_n(layer.weight_gradient[i, j])}"
-            for i in range(min(len(inputs), 2))
-        ]
-        if len(inputs) > 2:
-            gradients.append("…")
-        lines += [f"{_sub('δ', j)} = {how}{_n(delta)}", "        " + ",  ".join(gradients)]
-
-    if not is_output:
-        formulas = ["δ = (Σ weight × δ above) × slope"]
-    elif is_joint:
-        formulas = ["δ = ∂L/∂z, through the loss and its activation at once"]
+    if is_output and run.experiment.training.loss in choices.REQUIRED_OUTPUT:
+        return [f"{start} = {_loss_slope(run)} = {_n(delta)}"]
+    if activation == "softmax":
+        return [f"{start} = {a} ( ∂L/∂{a} − Σ a ∂L/∂a ) = {_n(delta)}"]
+    if is_output:
+        by_output = _factor(delta / slope) if slope else "anything"
+        first = f"∂L/∂{a} = {_loss_slope(run)}" + (f" = {_n(delta / slope)}" if slope else "")
     else:
-        formulas = ["δ = ∂L/∂a × slope"]
-    formulas.append("∂L/∂w = input × δ")
-    if design.bias == "per_unit":
-        formulas.append("∂L/∂b = δ")
-    elif design.bias == "shared":
-        formulas.append(f"∂L/∂b = Σ δ = {_n(layer.bias_gradient[0])}")
-    return Working(formulas, _listed(lines, design.units))
+        above = run.lens.values(run.layout.layers[index + 1].weight)[unit]
+        deltas = layers[index + 1].delta[0]
+        numbers = _sum_of_products(above, deltas, str)[1]
+        total = float(above.astype(np.float64) @ deltas)
+        by_output = _factor(total)
+        first = f"∂L/∂{a} = Σ weight·δ of the next layer = {numbers} = {_n(total)}"
+    second = f"∂{a}/∂{z} = {choices.SLOPES[activation]} = {_n(slope)}"
+    product = f"{start} = ∂L/∂{a} × ∂{a}/∂{z} = {by_output} × {_factor(slope)} = {_n(delta)}"
+    return [f"{first};      {second}", product]
 
 
-def _update(run: Run) -> Working:
+def _gradients(run: Run, index: int, unit: int, inputs: Floats, layer: LayerTrace) -> list[str]:
+    delta = _sub("δ", unit)
+    lines = [
+        f"∂L/∂{_sub('w', i, unit)} = {_input(index, i)} × {delta} = {_factor(inputs[i])} × "
+        f"{_factor(layer.delta[0, unit])} = {_n(layer.weight_gradient[i, unit])}"
+        for i in range(min(len(inputs), MOST_LINES))
+    ]
+    lines = _listed(lines, len(inputs))
+    bias = run.experiment.layers[index].bias
+    if bias != "none":
+        how = "∂L/∂b = Σ δ" if bias == "shared" else f"∂L/∂{_sub('b', unit)} = {delta}"
+        lines.append(f"{how} = {_n(layer.bias_gradient[unit])}")
+    return lines
+
+
+def _check(run: Run, place: Place, layer: LayerTrace, x: Floats, y: Floats) -> str:
+    """By finite differences. An input past the last stands for the bias, if there is one."""
+    dense = run.layout.layers[place.layer]
+    bias = run.experiment.layers[place.layer].bias
+    entry: Any
+    if place.input >= dense.inputs and bias != "none":
+        tensor = dense.bias
+        entry = slice(None) if bias == "shared" else place.unit
+        name = "b" if bias == "shared" else _sub("b", place.unit)
+        gradient = layer.bias_gradient[place.unit]
+    else:
+        tensor = dense.weight
+        entry = (min(place.input, dense.inputs - 1), place.unit)
+        name = _sub("w", *entry)
+        gradient = layer.weight_gradient[entry]
+    higher, lower = (run.lens.loss_if_moved(tensor, entry, by, x, y) for by in (NUDGE, -NUDGE))
+    estimate = (higher - lower) / (2 * NUDGE)
+    nudged = f"Check: with {name} ± {NUDGE}, ({higher:.6g} − {lower:.6g}) ÷ {2 * NUDGE} = {_n(estimate)}"
+    return f"{nudged};   the chain rule gives {_n(gradient)}"
+
+
+def _update(run: Run, unit: int) -> Working:
     formulas = [choices.OPTIMIZERS[run.experiment.optimizer.kind].formula]
     if run.step_cost > LONGEST_UPDATE:
         return Working(formulas, ["A step of this size takes too long to preview. Press Step to take it."])
@@ -171,14 +240,21 @@ def _update(run: Run) -> Working:
     formulas.append(
         f"g: the gradient over the batch's {update.rows:,} rows, with any penalty, dropout and clipping"
     )
+    lists_all = run.layout.parameter_count <= MOST_UPDATES
+    if not lists_all:
+        formulas.append("Choose a unit to see its parameters.")
     lines = []
     for index, (weights, biases) in enumerate(run.weights):
         weight_gradient, bias_gradient = update.gradient[index]
         new_weights, new_biases = update.after[index]
-        for at in islice(np.ndindex(weights.shape), 4):
-            lines.append(_change(index, _sub("w", *at), weight_gradient[at], weights[at], new_weights[at]))
-        if run.layout.layers[index].bias.free:
-            lines.append(_change(index, _sub("b", 0), bias_gradient[0], biases[0], new_biases[0]))
+        free_biases = run.layout.layers[index].bias.free
+        for j in range(len(biases)) if lists_all else [min(unit, len(biases) - 1)]:
+            for at in ((i, j) for i in range(len(weights))):
+                lines.append(
+                    _change(index, _sub("w", *at), weight_gradient[at], weights[at], new_weights[at])
+                )
+            if j < free_biases:
+                lines.append(_change(index, _sub("b", j), bias_gradient[j], biases[j], new_biases[j]))
     return Working(formulas, lines)
 
 

@@ -31,6 +31,20 @@ ACTIVATIONS: Table = {
     "softmax": Choice("Softmax", "eᶻ / Σ eᶻ", "Turns the outputs into probabilities that add up to 1."),
 }
 
+# Each activation's derivative, as it is written out for a class.
+SLOPES = {
+    "linear": "1",
+    "relu": "1 if z > 0, else 0",
+    "leaky_relu": "1 if z > 0, else 0.01",
+    "elu": "1 if z > 0, else eᶻ",
+    "gelu": "Φ(z) + z φ(z)",
+    "silu": "σ(z) (1 + z (1 − σ(z)))",
+    "softplus": "σ(z)",
+    "sigmoid": "a (1 − a)",
+    "tanh": "1 − a²",
+    "sine": "cos z",
+}
+
 # What an activation can put out, where that is not every number.
 RANGES = {
     "relu": (0.0, float("inf")),
@@ -60,6 +74,16 @@ LOSSES: Table = {
         "For yes-or-no answers from a sigmoid output.",
     ),
     "cross_entropy": Choice("Cross-entropy", "mean −Σ y ln ŷ", "For one of several classes from a softmax."),
+}
+
+# Each loss's derivative for one output: by that output, or by z for those that start from the logits.
+LOSS_SLOPES = {
+    "mse": "2 (ŷ − y)",
+    "mae": "sign(ŷ − y)",
+    "huber": "(ŷ − y, kept within ±1)",
+    "hinge": "(−y if yŷ < 1, else 0)",
+    "binary_cross_entropy": "(ŷ − y)",
+    "cross_entropy": "(ŷ − y)",
 }
 
 # These losses start from the logits, so each belongs to one output activation.
@@ -141,6 +165,7 @@ RACES = ("optimizers", "activations", "seeds")
 PAGES = ("loss", "layers", "step_through", "seeds", "compare", "sweep", "landscape")
 VIEWS = ("network", "output", *PAGES)
 USUAL_CONTROLS = ("play", "step", "reset", "seed", "learning_rate")
+PANELS = ("network", "output", "page")
 TOOLS = ("point", "spray", "erase")
 FOLDS = ("data", "training")
 CONTROLS = (

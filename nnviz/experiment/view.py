@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from nnviz import limits
 from nnviz.experiment import choices
@@ -13,6 +13,15 @@ from nnviz.experiment.validation import NUMERIC, Section, one_of
 Position = Annotated[int, Field(ge=0, le=limits.STEPS), NUMERIC]
 Fraction = Annotated[float, Field(ge=0, le=1), NUMERIC]
 Stroke = Annotated[tuple[tuple[Fraction, Fraction], ...], Field(min_length=1)]
+
+
+def _rising(span: tuple[float, float]) -> tuple[float, float]:
+    if not span[0] < span[1]:
+        raise ValueError("should go from a lower number to a higher one.")
+    return span
+
+
+Span = Annotated[tuple[Number, Number], AfterValidator(_rising)]
 
 # What a scene's author puts on offer. The other keys are the switches, which anyone can flip.
 OFFER = ("views", "controls", "race")
@@ -25,7 +34,12 @@ class View(Section):
 
     advice: bool = True
 
+    enlarged: Annotated[str, one_of(choices.PANELS)] | None = None  # the one that fills the window
+    probe: tuple[Number, ...] | None = None  # an input that is kept flowing through the network,
+    probe_row: Position | None = None  # or one of the data's rows
+
     # The output
+    frame: tuple[Span, Span] | None = None  # None for all the data
     pieces: bool = False
     test_points: bool = True
     hard_boundaries: bool = False
@@ -43,8 +57,13 @@ class View(Section):
     # The lower card
     page: Annotated[str, one_of(choices.PAGES)] | None = None  # None for the first on offer
     log_scale: bool = True
+    batch_losses: bool = False
+    penalty_curve: bool = False
+    rate_curve: bool = False
     row: Position = 0
     stage: Position = 0
+    unit: Position = 0
+    checked: Position = 0  # the input whose weight's gradient is checked; one past the last for the bias
     seed_goal: Positive = 0.01  # a loss, for a regression
     seed_score: Fraction = 0.9  # for a classification
     sweep: Annotated[tuple[tuple[str, str], ...], Field(max_length=2)] = ()  # paths, and values as typed

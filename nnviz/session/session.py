@@ -137,7 +137,10 @@ class Session:
     ) -> None:
         """Start again from step 0, keeping the view and the pins."""
         old = self.run
-        experiment = experiment.model_copy(update={"view": old.experiment.view})
+        view = old.experiment.view
+        if data is not None:  # these are places in the old data
+            view = view.model_copy(update=dict.fromkeys(("frame", "probe", "probe_row")))
+        experiment = experiment.model_copy(update={"view": view})
         if with_labels(experiment, old.experiment) != old.experiment:
             experiment = self.recaptioned(experiment)
         if data is None and sources.same_rows(old.experiment.data, experiment.data):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -73,6 +73,16 @@ class Lens:
             return Update(rows, trainer.parameters.layers(Parameters.GRADIENT), trainer.parameters.layers())
         finally:
             trainer.restore(state)
+
+    def loss_if_moved(self, tensor: Tensor, entry: Any, by: float, x: Floats, y: Floats) -> float:
+        """The loss on those rows, with one entry of the tensor changed for the moment."""
+        values = self._trainer.parameters.views[tensor][Parameters.VALUES]
+        original = values[entry].copy()
+        try:
+            values[entry] += by
+            return self.trace(x, y, penalized=False)[0]
+        finally:
+            values[entry] = original
 
     @contextmanager
     def mixing(self, basis: Sequence[Floats]) -> Iterator[Callable[[Floats], object]]:

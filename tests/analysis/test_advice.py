@@ -113,8 +113,13 @@ def test_luck_is_told_from_design_with_the_odds():
 def test_the_evidence_is_what_those_seeds_do():
     run = trained(changed(FAULTS["too_few_units"], seed=0))
     finding = run.diagnose()[0]
-    passed = sum(score(trained(changed(finding.fix, seed=seed))) >= PASS for seed in range(10))
-    assert f"{passed} of 10 seeds reach 90% accuracy; as it is, none did" in finding.outcome
+    passed = sum(score(trained(changed(finding.fix, seed=seed))) >= PASS for seed in range(20))
+    assert f"{passed} of 20 seeds reach 90% accuracy; without that, none did" in finding.outcome
+
+
+def test_a_fix_for_xor_works_from_most_seeds_that_were_never_tried():
+    fix = trained("xor-first-try").diagnose()[0].fix
+    assert sum(trained(changed(fix, seed=seed)).score() == 1 for seed in range(100, 200)) >= 60
 
 
 def test_where_nothing_helps_it_says_what_was_tried():

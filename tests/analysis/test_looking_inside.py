@@ -1,3 +1,4 @@
+import itertools
 import re
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 
 import nnviz
 from nnviz.analysis import landscape, path, probes, step_through
+from nnviz.experiment import choices
 from nnviz.experiment.layout import Place
 from nnviz.kernel.buffers import Stop
 from tests.helpers import changed, design, eventful_run, flat, same_weights, trained
@@ -21,18 +23,36 @@ def test_step_through_shows_the_kernels_own_gradients():
     loss, expected = twin.gradient(run.experiment, run.weights, x, y)
     titles = [stage.title for stage in step_through.stages(3)]
     shown = []
-    for layer in (1, 2, 3):
-        lines = step_through.working(run, 2, titles.index(f"Backward: layer {layer}")).lines
-        weights = [re.findall(r"× δ = ([^,\s]+)", line.replace("−", "-")) for line in lines[1::2]]
-        shown.append((np.array(weights, float).T, np.array(last_numbers(lines, "δ"))))
-    hidden_row = [15, 16]  # only the gradients of a layer's first two inputs are written out
-    np.testing.assert_allclose(
-        flat(shown), np.delete(expected, np.array(hidden_row) - 2), rtol=1e-3, atol=1e-9
-    )
+    for layer, units in ((1, 3), (2, 2), (3, 1)):
+        stage = titles.index(f"Backward: layer {layer}")
+        by_unit = [step_through.working(run, 2, stage, unit).lines for unit in range(units)]
+        weights = [last_numbers(lines, "∂L/∂w") for lines in by_unit]
+        shown.append((np.array(weights).T, np.array([last_numbers(lines, "∂L/∂b") for lines in by_unit])))
+    np.testing.assert_allclose(flat(shown), expected, rtol=1e-3, atol=1e-9)
     assert last_numbers(step_through.working(run, 2, 4).lines, "L") == [pytest.approx(loss, rel=1e-3)]
-    assert last_numbers(step_through.working(run, 2, 3).lines, "z") == [
+    assert last_numbers(step_through.working(run, 2, 3).lines, "a") == [
         pytest.approx(run.predict(x).item(), 1e-3)
     ]
+
+
+@pytest.mark.parametrize("bias", choices.BIAS_MODES)
+def test_finite_differences_agree_for_every_parameter_and_every_update_is_listed(bias):
+    hidden = {"units": 3, "activation": "tanh", "bias": bias}
+    run = trained(design(hidden, (1, "sigmoid"), data={"source": "xor"}, training__steps=20))
+    before = flat(run.weights).tobytes()
+    for stage, unit, source in itertools.product((4, 5), range(3), range(4)):
+        (check,) = (
+            line for line in step_through.working(run, 1, stage, unit, source).lines if "Check" in line
+        )
+        estimate, gradient = re.findall(r"(?:=|gives) ([-\d.e]+)", check.replace("−", "-"))
+        assert float(estimate) == pytest.approx(float(gradient), rel=2e-3, abs=1e-5)
+    assert flat(run.weights).tobytes() == before
+    assert len(step_through.working(run, 0, 6).lines) == run.layout.parameter_count
+
+
+def test_every_activation_and_loss_has_its_derivative_written_out():
+    assert {*choices.SLOPES, "softmax"} == set(choices.ACTIVATIONS)
+    assert set(choices.LOSS_SLOPES) == set(choices.LOSSES)
 
 
 def test_the_previewed_update_is_the_one_that_happens_and_looking_changes_nothing():

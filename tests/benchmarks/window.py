@@ -10,7 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtCore import QEvent, QObject, QPointF, QTimer
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 import nnviz
@@ -117,6 +118,12 @@ def report_frames(name, app):
     report(f"{name}: 99th percentile", np.percentile(gaps, 99), "ms", at_most=33)
 
 
+def circle_over(plot):
+    angle = 3 * time.perf_counter()
+    place = plot.area.center() + 100 * QPointF(np.cos(angle), np.sin(angle))
+    QTest.mouseMove(plot.viewport(), place.toPoint())
+
+
 def frames(_):
     subjects = {name: name for name in (*TUTORIALS, "digits")} | {"6 × 8 neurons": WORKLOADS["spiral"][0]}
     subjects["256 units"] = WORKLOADS["large"][0]
@@ -138,6 +145,12 @@ def frames(_):
             for page in pages:
                 app.window.commands.open_page(page)
                 report_frames(f"{name}, {page}", app)
+            app.window.commands.open_page("loss")
+            if app.snapshot.dataset.examples.is_drawable:
+                pointer = QTimer(interval=8, timeout=partial(circle_over, app.find("Output")))
+                pointer.start()
+                report_frames(f"{name}, with the probe moving", app)
+                pointer.stop()
 
 
 def share(_):

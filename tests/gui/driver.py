@@ -4,8 +4,8 @@ import gc
 import time
 
 import numpy as np
-from PySide6.QtCore import QEvent, QEventLoop, QPointF, Qt, QTimer
-from PySide6.QtGui import QColor, QImage, QKeySequence
+from PySide6.QtCore import QEvent, QEventLoop, QPoint, QPointF, Qt, QTimer
+from PySide6.QtGui import QColor, QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
@@ -30,6 +30,12 @@ def pixels(widget):
 def count(widget, colour):
     """How many of the widget's pixels are about that colour."""
     return int((np.abs(pixels(widget) - QColor(colour).getRgb()[:3]).sum(axis=-1) < 40).sum())
+
+
+def wheel(plot, place, notches):
+    anywhere = Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False
+    event = QWheelEvent(place, plot.mapToGlobal(place), QPoint(), QPoint(0, 120 * notches), *anywhere)
+    QApplication.sendEvent(plot.viewport(), event)
 
 
 class Driver:
@@ -145,6 +151,10 @@ class Driver:
             pause(0.002)
         QTest.mouseRelease(widget, LEFT, pos=places[-1])
         self.settle(jobs)
+
+    def point_at(self, plot, x, y):
+        QTest.mouseMove(plot.viewport(), QPointF(*plot.to_pixels(x, y)).toPoint())
+        self.settle()
 
     def choose_file(self, path, jobs=True):
         """Answer the file dialog that is open, and wait for any writing."""

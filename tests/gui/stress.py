@@ -13,7 +13,7 @@ import tempfile
 import threading
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLineEdit, QTabBar, QWidget
 
@@ -26,7 +26,7 @@ from nnviz.gui.plotting.canvas import Canvas
 from nnviz.gui.plotting.plot import Plot
 from nnviz.session.commands import playing
 from nnviz.storage import lessons
-from tests.gui.driver import LEFT, Driver, pause, pixels
+from tests.gui.driver import LEFT, Driver, pause, pixels, wheel
 
 TYPED = [
     "0",
@@ -101,6 +101,10 @@ class Stress:
                 QTest.mouseMove(widget, self.place(widget))
             QTest.mouseRelease(widget, LEFT, pos=self.place(widget))
 
+    def scroll(self):
+        if plot := self.some(Plot):
+            wheel(plot, QPointF(self.place(plot)), self.chance.choice([-40, -3, 1, 3, 40]))
+
     def menu(self):
         names = [name for name in self.app.window.commands.entries if name not in ("quit", "log")]
         self.trail.append(name := self.chance.choice(names + ["undo", "redo", "play", "end"] * 4))
@@ -122,7 +126,9 @@ class Stress:
             case 2:
                 window.documents.export(str(self.folder / "export"), self.chance.choice(list(export.FORMATS)))
             case 3 if shown := pictures.pictures_in(window.workspace.views):
-                pictures.as_file(self.chance.choice(shown), self.chance.random() < 0.5)
+                picture = self.chance.choice(shown)
+                with pictures.laid_out(picture, self.chance.choice(list(pictures.SIZES.values()))):
+                    pictures.as_file(picture, self.chance.random() < 0.5)
             case _:
                 self.trail.append(what := self.chance.choice(things))
                 window.files.open(what)
@@ -145,9 +151,8 @@ class Stress:
         assert (app.snapshot.step, app.experiment) == app.ask(
             lambda session: (session.run.step, session.run.experiment)
         )
-        parts = [
-            part for part in (app.window.workspace.views.network, app.window.workspace.views.output) if part
-        ]
+        panels = app.window.workspace.views.panels
+        parts = [part for name, part in panels.items() if name != "page" and part.isVisible()]
         before = [pixels(part) for part in parts]
         app.controller.ask()
         app.settle(jobs=False)
@@ -167,7 +172,7 @@ class Stress:
             self.menu: 24,
             self.file: 6,
         }
-        weights |= {self.resize: 1, self.check: 2, self.relaunch: 0.4}
+        weights |= {self.scroll: 5, self.resize: 1, self.check: 2, self.relaunch: 0.4}
         for act in self.chance.choices(list(weights), list(weights.values()), k=actions):
             self.trail.append(act.__name__)
             act()

@@ -15,7 +15,7 @@ def buttons(app):
 def test_a_finding_has_evidence_and_a_fix_that_can_be_undone(start):
     app = start("deep-l2-dead")
     app.finish()
-    assert "ReLU is dead" in app.advice() and "of 10 seeds" in app.advice()
+    assert "ReLU is dead" in app.advice() and "0 seeds reach" in app.advice()
     app.click("Fix")
     assert app.snapshot.playing
     app.finish()
@@ -59,19 +59,29 @@ def test_hidden_advice_gives_nothing_away_until_it_is_switched_on(start, tmp_pat
     changed("deep-l2-dead", view__advice=False).save(tmp_path / "guess.toml")
     app = start(str(tmp_path / "guess.toml"))
     app.finish()
-    assert "dead" not in app.advice() and not buttons(app)
+    assert "dead" not in app.advice() and buttons(app) == {"Show advice"}
+    assert app.find("Notes").toPlainText().strip() == "Noisy sum"
     app.key("Ctrl+Return")
     assert app.snapshot.step == 5000
-    app.key("Ctrl+Shift+H")
+    app.click("Show advice")
     assert "ReLU is dead" in app.advice() and {"Fix", "What else?"} <= buttons(app)
+
+
+def test_advice_is_whole_in_a_small_window_and_waits_for_no_notice(start):
+    app = start("xor-first-try", (800, 560))
+    app.finish()
+    app.click("Spiral")
+    app.finish()
+    text = app.find("Status")
+    assert "seed" in app.advice() and text.height() >= text.heightForWidth(text.width())
 
 
 def test_a_big_network_waits_to_be_asked(start, monkeypatch):
     monkeypatch.setattr(concern, "DEAREST_RUN", 1)
     app = start("deep-l2-dead")
     app.finish()
-    assert "ReLU is dead" in app.advice() and buttons(app) == {"Run the trials"}
-    app.click("Run the trials")
+    assert "ReLU is dead" in app.advice() and buttons(app) == {"Look for a fix"}
+    app.click("Look for a fix")
     assert "seeds" in app.advice() and buttons(app) == {"Fix", "What else?"}
 
 

@@ -92,7 +92,7 @@ def test_pictures(start, tmp_path, name):
         app.window.files.save_picture(app.find(name), suffix)
         app.choose_file(tmp_path / f"picture{suffix}")
     picture = Image.open(tmp_path / "picture.png").convert("RGB")
-    assert picture.width == 2 * app.find(name).width()
+    assert picture.size == (1920, 1080)
     assert theme.colour(theme.colours.accent).getRgb()[:3] in {
         colour for _, colour in picture.getcolors(10**6)
     }

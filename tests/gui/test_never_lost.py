@@ -213,7 +213,9 @@ def test_what_was_typed_or_drawn_outlasts_a_zoom(start):
     app = start("digits")
     pad = app.find("Drawing pad")
     app.drag(pad, *((pad._square.center() + QPointF(0, y)).toTuple() for y in (-30, 0, 30)))
+    app.click("Curve options")
     app.click("Log scale")
+    app.find("Log scale").window().close()
     app.key("Ctrl+3")
     app.type("Row", 12)
     app.key("Ctrl+.")
@@ -230,6 +232,7 @@ def test_what_was_typed_or_drawn_outlasts_a_zoom(start):
     app.key("Ctrl+3")
     assert (app.find("Row").text(), app.find("Stage").currentText()) == ("12", "Forward: layer 1")
     app.key("Ctrl+1")
+    app.click("Curve options")
     assert not app.find("Log scale").isChecked()
 
 

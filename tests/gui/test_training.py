@@ -73,12 +73,14 @@ def test_step_epoch_and_reset(start):
     app = start("deep-l2")
     first = weights(app)
     app.click("Step")
-    app.click("Epoch")
+    app.key("Ctrl+Shift+Right")
     app.wait(lambda: app.snapshot.step == 17)
     app.click("Reset")
     assert app.snapshot.step == 0 and weights(app) == first
     app.click("New seed")
     assert weights(app) != first
+    app.click("To the end")
+    app.wait(lambda: app.snapshot.step == 5000 and not app.snapshot.playing)
 
 
 def test_a_new_rate_applies_live_and_a_drag_is_one_undo(start):

@@ -170,6 +170,8 @@ def _rates(experiment: Experiment) -> Iterator[Change]:
             )
         elif max(rate, usual / 10) < new <= 100 * usual:
             because = f"A rate of {rate:g} is too low to get there in {experiment.training.steps:,} steps."
+            if rate == 0:
+                because = "With a rate of 0, the weights never move."
             yield Change(
                 "rate",
                 paths,
@@ -240,7 +242,13 @@ def _optimizer(experiment: Experiment, dataset: Dataset) -> Iterator[Change]:
         paths: dict[str, Any] = {"optimizer": {"kind": "adam", "learning_rate": 0.01}}
         because = f"{choices.OPTIMIZERS[kind].label} at this rate does not suit the network."
         yield Change(
-            "rate", paths, "Use Adam", "Adam at a rate of 0.01", "plateau", because, ("vanishing_gradients",)
+            "rate",
+            paths,
+            "Use Adam at 0.01",
+            "Adam at a rate of 0.01",
+            "plateau",
+            because,
+            ("vanishing_gradients",),
         )
     batch = experiment.training.batch_size
     if batch and batch < min(32, len(dataset.train[0])):
@@ -321,7 +329,7 @@ def against_overfitting(experiment: Experiment) -> list[Change]:
 
 
 def starting_again() -> Change:
-    because = "What was changed along the way has left the network stuck."
+    because = "Earlier settings have left the weights stuck, and the present ones cannot free them."
     answers = ("diverged", "dead_output", "dead_units", "symmetric_units")
     return Change("restart", {}, "Start again", "a fresh start", "plateau", because, answers)
 

@@ -13,7 +13,9 @@ from nnviz.analysis.yardstick import PASS
 from nnviz.experiment import Experiment
 from nnviz.training.timeline import only_trains_longer
 
-CHEAP_RUN = 4e7  # in the units of `Plan.cost`. A run this cheap gets twice the seeds
+# In the units of `Plan.cost`. Cheaper runs get more seeds, so that fewer changes pass by luck.
+CHEAP_RUN = 4e7
+TINY_RUN = 6e6
 RELIABLE = 0.7  # the share of seeds that a cure must pass
 GAIN = 0.05  # the least rise in score that is worth a word
 
@@ -33,7 +35,7 @@ class Judge:
         self.seen: Observations = observe(run)
         self.score = -math.inf if run.diverged else self.yardstick.score(run, run.dataset.train)
         self.cost = cost_of(self.design, run.dataset)
-        self.seeds = 10 if self.cost < CHEAP_RUN else 5
+        self.seeds = 20 if self.cost < TINY_RUN else 10 if self.cost < CHEAP_RUN else 5
 
     def scores(self, experiment: Experiment, seeds: int) -> list[float]:
         return [result.score for result in self.trials.over_seeds(experiment, seeds)]

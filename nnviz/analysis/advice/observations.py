@@ -76,11 +76,8 @@ class _Observer:
             yield Observation("exclusive_outputs", message, Weight.CERTAIN)
         dead = self._dead(-1)
         if dead.any():
-            highest = self.layers[-1].z[:, dead.argmax()].max()
             subject = "The output" if len(dead) == 1 else f"Output {dead.argmax() + 1}"
-            message = (
-                f"{subject} is 0 for every row: its ReLU is dead, with an input of at most {highest:.3g}."
-            )
+            message = f"{subject} is 0 for every row: its ReLU is dead, so no gradient gets back."
             yield Observation("dead_output", message, Weight.CERTAIN)
         low, high = choices.RANGES.get(output.activation, (-np.inf, np.inf))
         out_of_reach = np.square(y - y.clip(low, high), dtype=np.float64).mean() / y.var(axis=0).mean()
@@ -102,9 +99,8 @@ class _Observer:
             index = int(np.argmax(shares))
             count = self._dead(index).sum()
             units = self.hidden[index].units
-            message = (
-                f"{count} of the {units} ReLU units in layer {index + 1} are dead: they give 0 for every row."
-            )
+            which = "All the" if count == units else f"{count} of the {units}"
+            message = f"{which} ReLU units in layer {index + 1} are dead: they give 0 for every row."
             yield Observation("dead_units", message, Weight.CERTAIN if count == units else Weight.HINT)
         if not self.hidden:
             yield Observation(

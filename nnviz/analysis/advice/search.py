@@ -7,7 +7,7 @@ from statistics import fmean, median_low
 from nnviz.analysis.advice import changes as catalogue
 from nnviz.analysis.advice import wording
 from nnviz.analysis.advice.changes import Change
-from nnviz.analysis.advice.judge import GAIN, Candidate, Judge
+from nnviz.analysis.advice.judge import GAIN, TINY_RUN, Candidate, Judge
 from nnviz.analysis.advice.observations import Observation, Weight
 from nnviz.analysis.advice.trials import Result, Trials, cost_of
 from nnviz.analysis.advice.wording import Advice, Attempt, Finding
@@ -15,7 +15,6 @@ from nnviz.analysis.yardstick import PASS, POOR
 from nnviz.errors import Error
 from nnviz.experiment import Experiment
 
-TINY_RUN = 6e6  # in the units of `Plan.cost`. A run this cheap gets enough seeds to give the odds of luck
 USUALLY = 0.5
 POSSIBLE = 0.15  # if this share of other seeds passes, the design can do it
 BIG_GAIN = 0.15  # a step this large is offered even though it does not pass

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from nnviz.analysis.advice.changes import Change
-from nnviz.analysis.advice.observations import Observations
+from nnviz.analysis.advice.observations import Observations, Weight
 from nnviz.analysis.probes import Guesses
 from nnviz.analysis.yardstick import PASS, Yardstick
 from nnviz.experiment import Experiment
@@ -79,6 +79,8 @@ def cause_of(changes: Sequence[Change], seen: Observations) -> tuple[str, str]:
     sentences = []
     for change in changes:
         answered = [each for each in seen.values() if each.name in change.answers]
+        if len(changes) > 1:  # there is no room for mere hints
+            answered = [each for each in answered if each.weight < Weight.HINT or each.name == change.code]
         finding = next((each for each in answered if each.name not in CIRCUMSTANCES), None)
         codes.append(finding.name if finding else change.code)
         shown = finding or next(iter(answered), None)
@@ -94,19 +96,19 @@ def cause_of(changes: Sequence[Change], seen: Observations) -> tuple[str, str]:
 
 def passes(changes: Sequence[Change], passed: int, before: int, seeds: int, yardstick: Yardstick) -> str:
     tried = f"With {_having(changes)}, {passed} of {seeds} seeds reach {yardstick.phrase(PASS)}"
-    return f"{tried}; as it is, {before or 'none'} did."
+    return f"{tried}; without that, {before or 'none'} did."
 
 
 def improves(changes: Sequence[Change], score: float, before: float, seeds: int, yardstick: Yardstick) -> str:
     tried = f"With {_having(changes)}, the median of {seeds} seeds is {yardstick.phrase(score)}"
     if before == float("-inf"):
-        return f"{tried}; as it is, they diverge."
-    return f"{tried}; as it is, {yardstick.text(before)}."
+        return f"{tried}; without that, they diverge."
+    return f"{tried}; without that, {yardstick.text(before)}."
 
 
 def generalizes(change: Change, loss: float, before: float, seeds: int) -> str:
     tried = f"With {change.having}, the loss on held-out rows averages {loss:.2g} over {seeds} seeds"
-    return f"{tried}; as it is, {before:.2g}."
+    return f"{tried}; without that, {before:.2g}."
 
 
 def unhelped_gap(score: float, test_score: float, yardstick: Yardstick) -> str:

@@ -71,10 +71,11 @@ class AttemptsDialog(Dialog):
                 self.tiles[attempt.action] = tile
                 self._undrawn.append(tile)
         if advice.held_out:
-            scores = f"Each score is {yardstick.name} on training rows that were held out of the trial."
+            scores = f"Scores are {yardstick.name} on rows that the copy never saw, so yours may differ."
         else:
-            scores = f"Each score is {yardstick.name} on the training rows."
-        self.caption.setText(f"Each was trained on a copy, from your seed. {scores} Click one to use it.")
+            scores = f"Scores are {yardstick.name} on the training rows."
+        passing = f"✓ marks {yardstick.text(PASS)} or more."
+        self.caption.setText(f"Click one to use it. Each was tried on a copy. {scores} {passing}")
         self._arrange()
         self._painter.start()
 

@@ -62,10 +62,12 @@ def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
     return result
 
 
-def yielding(widget: W) -> W:
-    """A widget that takes the width it is given, and never widens the window."""
+def yielding(widget: W, height: bool = False) -> W:
+    """A widget that takes the width it is given, and perhaps the height, and never widens the window."""
     policy = widget.sizePolicy()
     policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
+    if height:
+        policy.setVerticalPolicy(QSizePolicy.Policy.Ignored)
     widget.setSizePolicy(policy)
     return widget
 
@@ -141,10 +143,10 @@ def boxed(layout: QLayout, style: str = "") -> QFrame:
     return frame
 
 
-def named(name: str, control: QWidget | QLayout, width: int = 72) -> QWidget:
+def named(name: str, control: QWidget | QLayout, width: int = 62) -> QWidget:
     caption = label(name, "muted")
     caption.setMinimumWidth(px(width))
-    return boxed(row(caption, control, grow=control))
+    return boxed(row(caption, control, spacing=2, grow=control))
 
 
 def scrolling(content: QWidget) -> QScrollArea:

@@ -32,6 +32,8 @@ class Colours:
     negative: str  # orange and blue stay apart under every common colour blindness
     positive: str
     second: str  # for the test loss
+    paper: str  # what a heat map fades to. It is pale in every theme, since orange fades to brown on black
+    ink: str  # for lines on it
     points: str  # for data that has no sign or class to show
 
 
@@ -53,6 +55,8 @@ THEMES = {
         negative="#e8790f",
         positive="#1673d1",
         second="#0c9472",
+        paper="#ffffff",
+        ink="#1b2030",
         points="#6fa8e3",
     ),
     "dark": Colours(
@@ -72,6 +76,8 @@ THEMES = {
         negative="#f79a3e",
         positive="#4ea3f5",
         second="#3ecfa5",
+        paper="#d3d6de",
+        ink="#13151b",
         points="#4679ad",
     ),
     "contrast": Colours(
@@ -91,6 +97,8 @@ THEMES = {
         negative="#d96200",
         positive="#0057b8",
         second="#00704f",
+        paper="#ffffff",
+        ink="#000000",
         points="#4f8fd6",
     ),
 }
@@ -109,6 +117,11 @@ def px(size: float) -> int:
 
 def series(index: int) -> str:
     return (colours.negative, colours.positive, *_MORE_SERIES)[index % SERIES_COUNT]
+
+
+def of_unit(unit: int) -> str:
+    """For a hidden unit and its piece of the curve. The first two series stand for signs and classes."""
+    return _MORE_SERIES[unit % len(_MORE_SERIES)]
 
 
 def colour(name: str, alpha: float = 1) -> QColor:
@@ -160,25 +173,33 @@ def _rgb(name: str) -> Array:
 
 
 @cache
-def ramp(*stops: str, strength: float = 1) -> Array:
-    """255 QImage pixels that run through the stops, faded towards the card's colour by 1 - strength."""
+def ramp(*stops: str, strength: float = 1, ground: str = "") -> Array:
+    """255 QImage pixels that run through the stops, faded by 1 - strength towards the ground or the card."""
     places = np.linspace(0, _RAMP_LENGTH - 1, len(stops))
     channels = np.array([_rgb(stop) for stop in stops]).T
     full = np.column_stack([np.interp(np.arange(_RAMP_LENGTH), places, channel) for channel in channels])
-    faded = strength * full + (1 - strength) * _rgb(colours.card)
+    faded = strength * full + (1 - strength) * _rgb(ground or colours.card)
     red, green, blue = np.rint(faded).astype(np.uint32).T
     opaque = 0xFF000000
     pixels: Array = opaque | red << 16 | green << 8 | blue
     return pixels
 
 
-def diverging(values: Array, strength: float = 1) -> Array:
+def diverging(values: Array, strength: float = 1, ground: str = "") -> Array:
     """Pixels for values from -1 to 1."""
-    pixels = ramp(colours.negative, colours.card, colours.positive, strength=strength)
+    pixels = ramp(
+        colours.negative, ground or colours.card, colours.positive, strength=strength, ground=ground
+    )
     clipped = np.fmin(np.fmax(values, -1), 1)  # unlike np.clip, this also gets rid of NaN
     middle = _RAMP_LENGTH // 2
     slots = (clipped * middle + (middle + 0.5)).astype(np.uint8)  # the half rounds to the nearest
     return np.asarray(pixels.take(slots))
+
+
+def shades(values: Array, name: str) -> Array:
+    """Pixels for values from 0 to 1, in one colour."""
+    slots = (np.fmin(np.fmax(values, 0), 1) * (_RAMP_LENGTH - 1)).astype(np.uint8)
+    return np.asarray(ramp(colours.paper, name, strength=0.85, ground=colours.paper).take(slots))
 
 
 @cache

@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from nnviz.analysis import flow
 from nnviz.errors import Error
 from nnviz.experiment import View
 from nnviz.experiment.validation import explained
@@ -48,6 +50,7 @@ class Controller(QObject):
         self.view = self.snapshot.experiment.view  # ahead of the snapshot's, while a change is on its way
         self.closed = False
         self.hovered: tuple[int, int] | None = None  # the neuron that the output plot shows
+        self.pointed: tuple[float, ...] | None = None  # the input under the pointer
         self.lit: tuple[int | None, bool] | None = None  # the layer being stepped through; whether backwards
         self._watchers: list[Watcher] = []
         self._view_serial = 0  # of the last command that changed the view
@@ -129,6 +132,10 @@ class Controller(QObject):
     def ask(self) -> None:
         """Have the visible parts' probes answered, now and in every later snapshot."""
         self.worker.ask({name: probe for each in self._watchers for name, probe in each.probes().items()})
+
+    def flow_probe(self) -> dict[str, Probe]:
+        """The diagram and the output both show it, and either may be hidden."""
+        return {"flow": flow.stepped if self.lit else partial(flow.chosen, pointed=self.pointed)}
 
     def _call(self, callback: Callable[[], object]) -> None:
         if not self.closed:

@@ -3,6 +3,8 @@
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QFrame
 
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.icons import icon
 from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.controller import Controller
 from nnviz.session.snapshot import Probe, Snapshot
@@ -39,3 +41,26 @@ class ViewToggle(Tool):
 
     def _follow(self) -> None:
         self.setChecked(getattr(self._controller.view, self._key))
+
+
+class Enlarger(Tool):
+    """Makes a panel fill the window, and brings the others back."""
+
+    def __init__(self, controller: Controller, panel: str) -> None:
+        explanation = "Fill the window with this, or come back (Esc)"
+        super().__init__(f"Enlarge the {panel}", self._toggle, explanation, "enlarge", text=False)
+        self._controller = controller
+        self._panel = panel
+        controller.view_changed.connect(self._follow)
+        self._follow()
+
+    def _toggle(self) -> None:
+        toggle_enlarged(self._controller, self._panel)
+
+    def _follow(self) -> None:
+        is_enlarged = self._controller.view.enlarged == self._panel
+        self.setIcon(icon("shrink" if is_enlarged else "enlarge", theme.colours.muted))
+
+
+def toggle_enlarged(controller: Controller, panel: str) -> None:
+    controller.set_view(enlarged=None if controller.view.enlarged == panel else panel)

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QUrl
-from PySide6.QtGui import QActionGroup, QDesktopServices
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 from nnviz import files
+from nnviz.analysis.step_through import stages
 from nnviz.experiment import choices
-from nnviz.experiment.text import PRESETS
 from nnviz.gui.dialogs.about import AboutDialog
 from nnviz.gui.dialogs.attempts import AttemptsDialog
 from nnviz.gui.dialogs.base import show_dialog
@@ -22,6 +22,7 @@ from nnviz.gui.dialogs.scene import SceneDialog
 from nnviz.gui.dialogs.weights import WeightsDialog
 from nnviz.gui.link.documents import Documents
 from nnviz.gui.link.lab import Lab
+from nnviz.gui.link.part import toggle_enlarged
 from nnviz.gui.main import menus, saving
 from nnviz.gui.main.appearance import Appearance
 from nnviz.gui.main.file_actions import FileActions
@@ -68,7 +69,8 @@ class Actions:
             "undo": snapshot.can_undo,
             "redo": snapshot.can_redo,
             "suggest": snapshot.experiment.view.advice or not in_lesson,
-            **dict.fromkeys(("previous", "reset scene", "author"), in_lesson),
+            "previous": in_lesson or self._controller.lit is not None,
+            **dict.fromkeys(("reset scene", "author"), in_lesson),
             **dict.fromkeys(("earlier", "later", "remove scene"), snapshot.is_authoring),
         }
         for action, on in enabled.items():
@@ -87,7 +89,6 @@ class Actions:
         return {
             "open": self.files.open,
             "recent": self._fill_recent,
-            "presets": self._fill_presets,
             "recover": self._fill_recovered,
             "save": self._documents.save,
             "save as": self.saving.save_as,
@@ -140,6 +141,9 @@ class Actions:
         appearance = self._appearance
         return {
             **{f"show {page}": partial(self.open_page, page) for page in choices.PAGES},
+            **{
+                f"enlarge {each}": partial(toggle_enlarged, self._controller, each) for each in choices.PANELS
+            },
             "next stage": partial(self._turn_stage, 1),
             "previous stage": partial(self._turn_stage, -1),
             "advice": lambda: self._controller.set_view(advice=not self._controller.view.advice),
@@ -153,8 +157,8 @@ class Actions:
     def _lessons(self) -> dict[str, Handler]:
         return {
             "gallery": partial(show_dialog, self._window, Gallery, self._documents),
-            "next": partial(self._controller.fetch, self._lab.race, scenes.advance),
-            "previous": self._sender(scenes.turn, -1),
+            "next": partial(self._click, 1, partial(self._controller.fetch, self._lab.race, scenes.advance)),
+            "previous": partial(self._click, -1, self._sender(scenes.turn, -1)),
             "reset scene": self._sender(scenes.reset_scene),
             "everything": lambda: self._appearance.show_everything(not self._appearance.everything),
             "add scene": self._add_scene,
@@ -179,6 +183,15 @@ class Actions:
         else:
             self.open_page("step_through")
 
+    def _click(self, by: int, turn_scene: Handler) -> None:
+        """A clicker goes through the stages while they are on the screen, and then on through the lesson."""
+        snapshot = self._controller.snapshot
+        has_stage = 0 <= self._controller.view.stage + by < len(stages(len(snapshot.experiment.layers)))
+        if self._controller.lit and (has_stage or not snapshot.lesson):
+            turn_stage(self._controller, by)
+        else:
+            turn_scene()
+
     def _show_attempts(self) -> None:
         if self._lab.advisor.advice.attempts:
             show_dialog(self._window, AttemptsDialog, self._controller, self._lab.advisor)
@@ -198,9 +211,6 @@ class Actions:
         paths = map(Path, self._documents.recent)
         menus.fill(menu, [(f"{p.name}  ({p.parent.name})", partial(self.files.open, str(p))) for p in paths])
 
-    def _fill_presets(self, menu: QMenu) -> None:
-        menus.fill(menu, [(name, partial(self.files.open, name)) for name in PRESETS])
-
     def _fill_recovered(self, menu: QMenu) -> None:
         on_screen = self._controller.snapshot.home.copy
         copies = [copy for copy in recovery.unsaved_work() if copy.path != on_screen]
@@ -211,8 +221,12 @@ class Actions:
             ("Copy picture", partial(self.files.copy_picture, picture)),
             ("Save as PNG…", partial(self.files.save_picture, picture, ".png")),
             ("Save as SVG…", partial(self.files.save_picture, picture, ".svg")),
+            ("Record as a GIF…", partial(self.files.record, only=picture.accessibleName())),
         ]
         menus.fill(menu, items)
+        menu.addSeparator()
+        sizes = [(name, partial(setattr, self.files, "picture_size", name)) for name in pictures.SIZES]
+        menus.fill_with_choice(menu.addMenu("Size"), sizes, self.files.picture_size)
 
     def _fill_pictures(self, menu: QMenu) -> None:
         menu.clear()
@@ -221,8 +235,5 @@ class Actions:
 
     def _fill_themes(self, menu: QMenu) -> None:
         appearance = self._appearance
-        menus.fill(menu, [(text, partial(appearance.set_theme, name)) for name, text in THEME_NAMES.items()])
-        group = QActionGroup(menu)
-        for name, action in zip(THEME_NAMES, menu.actions(), strict=True):
-            group.addAction(action).setCheckable(True)
-            action.setChecked(name == appearance.theme)
+        themes = [(text, partial(appearance.set_theme, name)) for name, text in THEME_NAMES.items()]
+        menus.fill_with_choice(menu, themes, THEME_NAMES.get(appearance.theme, ""))

@@ -1,6 +1,7 @@
 """The File menu's work: asking for paths, and sorting out whatever is opened, dropped or pasted."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -33,6 +34,7 @@ class FileActions:
         self._documents = documents
         self._controller = documents.controller
         self._views = views
+        self.picture_size = next(iter(pictures.SIZES))
         self._pasted: WeakKeyDictionary[Examples, bytes] = WeakKeyDictionary()  # for choosing other columns
 
     def _suggestion(self, suffix: str, what: str = "") -> str:
@@ -116,15 +118,24 @@ class FileActions:
 
     def save_picture(self, picture: pictures.Picture, suffix: str) -> None:
         """The picture is taken now, however long the choice of a name takes."""
-        content = pictures.as_file(picture, suffix == ".svg")
+        with pictures.laid_out(picture, pictures.SIZES[self.picture_size]):
+            content = pictures.as_file(picture, suffix == ".svg")
         self._offer_to_write(content, "Save the picture", suffix, picture.accessibleName())
 
     def copy_picture(self, picture: pictures.Picture) -> None:
-        QApplication.clipboard().setImage(pictures.as_image(picture))
+        with pictures.laid_out(picture, pictures.SIZES[self.picture_size]):
+            QApplication.clipboard().setImage(pictures.as_image(picture))
         self._controller.notify(f"Copied: {picture.accessibleName().lower()}.")
 
-    def record(self, path: str | None = None) -> None:
+    def record(self, path: str | None = None, only: str | None = None) -> None:
+        """Every picture on the screen, or only the one with that name."""
+
+        def chosen() -> list[pictures.Picture]:
+            shown = pictures.pictures_in(self._views())
+            return [each for each in shown if only in (None, each.accessibleName())]
+
         if path is None:
-            choose_file(self._window, "Record a GIF", "GIF (*.gif)", self.record, self._suggestion(".gif"))
+            then = partial(self.record, only=only)
+            choose_file(self._window, "Record a GIF", "GIF (*.gif)", then, self._suggestion(".gif"))
         elif "record" not in self._controller.jobs.running:
-            Recording(self._controller, self._views, path)
+            Recording(self._controller, chosen, path)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
 Key = QKeySequence.StandardKey
@@ -30,7 +30,6 @@ MENUS: dict[str, list[Entry | Submenu | None]] = {
     "&File": [
         Entry("open", "&Open…", (Key.Open,)),
         Submenu("recent", "Open &recent"),
-        Submenu("presets", "Open a &preset"),
         Submenu("recover", "Re&cover earlier work"),
         LINE,
         Entry("save", "&Save", (Key.Save,)),
@@ -87,6 +86,10 @@ MENUS: dict[str, list[Entry | Submenu | None]] = {
         Entry("show landscape", "Landscape", ("Ctrl+7",)),
         Entry("next stage", "Step through: next stage", ("Ctrl+.",)),
         Entry("previous stage", "Step through: previous stage", ("Ctrl+,",)),
+        LINE,
+        Entry("enlarge network", "Enlarge the network", ("Ctrl+8",)),
+        Entry("enlarge output", "Enlarge the output", ("Ctrl+9",)),
+        Entry("enlarge page", "Enlarge the lower page", ("Ctrl+/",)),
         LINE,
         Entry("advice", "Show &advice", ("Ctrl+Shift+H",), checkable=True),
         Entry("present", "&Presentation", (Key.FullScreen, "F11"), checkable=True),
@@ -154,3 +157,11 @@ def fill(menu: QMenu, items: Sequence[tuple[str, Handler]]) -> None:
         _connect(menu.addAction(text.replace("&", "&&")), handler)
     if not items:
         menu.addAction("Nothing yet").setEnabled(False)
+
+
+def fill_with_choice(menu: QMenu, items: Sequence[tuple[str, Handler]], chosen: str) -> None:
+    fill(menu, items)
+    group = QActionGroup(menu)
+    for action in menu.actions():
+        group.addAction(action).setCheckable(True)
+        action.setChecked(action.text() == chosen)

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QWidget
 
 from nnviz import files
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.jobs import Job
+from nnviz.gui.plotting import pictures
 from nnviz.session.commands import playing
 from nnviz.session.snapshot import Snapshot
 
@@ -22,10 +22,12 @@ WIDEST = 1280
 
 
 class Recording(QObject):
-    def __init__(self, controller: Controller, views: Callable[[], QWidget], path: str) -> None:
+    def __init__(
+        self, controller: Controller, shown: Callable[[], list[pictures.Picture]], path: str
+    ) -> None:
         super().__init__(controller)
         self.controller = controller
-        self._views = views
+        self._shown = shown
         self._path = path
         snapshot = controller.snapshot
         self._return_step = snapshot.step if snapshot.end else None
@@ -47,13 +49,14 @@ class Recording(QObject):
         is_current = snapshot is self.controller.snapshot and self.controller.settled
         if not self._steps or not is_current or snapshot.playing:
             return
-        if snapshot.edition != self._edition:  # an edit makes it another run
+        shown = self._shown()
+        if snapshot.edition != self._edition or not shown:  # an edit makes it another run
             self._return_step = None
             self.controller.jobs.cancel("record")
         elif snapshot.step != self._steps[0] and not snapshot.diverged:
             self._request()
         else:
-            self._frames.put(self._views().grab().toImage())
+            self._frames.put(pictures.together(shown, f"Step {snapshot.step:,}"))
             self._steps = [] if snapshot.diverged else self._steps[1:]
             if self._steps:
                 self._request()

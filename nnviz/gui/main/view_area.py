@@ -2,80 +2,111 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSplitter, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from nnviz.experiment import View
-from nnviz.gui.kit.boxes import column
+from nnviz.gui.kit.boxes import yielding
 from nnviz.gui.kit.theme import px
+from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.form import is_brief
 from nnviz.gui.link.lab import Lab
 from nnviz.gui.network.card import NetworkCard
-from nnviz.gui.network.placement import least_width
 from nnviz.gui.pages.tabs import Tabs, shown_pages
-from nnviz.session.snapshot import Snapshot
+
+Cell = tuple[int, int, int, int]  # row, column, rows, columns
+# Row 0 is for a strip of controls.
+WHOLE: Cell = (1, 0, 2, 2)
+LEFT: Cell = (1, 0, 2, 1)
+RIGHT: Cell = (0, 1, 3, 1)
+TOP: Cell = (1, 0, 1, 2)
+BOTTOM: Cell = (2, 0, 1, 2)
+TOP_LEFT: Cell = (1, 0, 1, 1)
+TOP_RIGHT: Cell = (0, 1, 2, 1)
+BOTTOM_LEFT: Cell = (2, 0, 1, 1)
+NARROW_PAGES = ("loss", "landscape")
 
 
-def _split(orientation: Qt.Orientation, *shares: tuple[QWidget | None, int]) -> QWidget | None:
-    present = [(widget, share) for widget, share in shares if widget]
-    if len(present) < 2:
-        return present[0][0] if present else None
-    splitter = QSplitter(orientation)
-    splitter.setHandleWidth(px(8))
-    splitter.setChildrenCollapsible(False)
-    for index, (widget, _) in enumerate(present):
-        splitter.addWidget(widget)
-        splitter.setStretchFactor(index, 1)
-    splitter.setSizes([100 * share for _, share in present])
-    return splitter
+def _cells(panels: list[str], needs_width: bool) -> dict[str, Cell]:
+    """The output has the whole height, until a page needs the whole width. The tabs stay in their corner."""
+    if len(panels) == 3 and needs_width:
+        return {"network": TOP_LEFT, "output": TOP_RIGHT, "page": BOTTOM}
+    if len(panels) == 3:
+        return {"network": TOP_LEFT, "output": RIGHT, "page": BOTTOM_LEFT}
+    if len(panels) == 2 and "page" in panels and needs_width:
+        return {panels[0]: TOP, "page": BOTTOM}
+    if len(panels) == 2:
+        left, right = sorted(panels, key=["network", "page", "output"].index)
+        return {left: LEFT, right: RIGHT}
+    return dict.fromkeys(panels, WHOLE)
 
 
 class ViewArea(QWidget):
     """It starts empty, so that the window can show while the plotting library is still to be loaded."""
 
-    def __init__(self) -> None:
+    enlarged = Signal(bool)
+
+    def __init__(self, controller: Controller, strip: QWidget | None) -> None:
         super().__init__()
-        self.network: QWidget | None = None
-        self.output: QWidget | None = None
+        self._controller = controller
+        self.panels: dict[str, QWidget] = {}
         self.tabs: Tabs | None = None
-        self._across: QWidget | None = None
-        self._wishes: list[int] = []
-        self._layout = column()
-        self.setLayout(self._layout)
+        self._is_brief = False
+        self._cells: dict[str, Cell] = {}
+        self._grid = QGridLayout(self)
+        self._grid.setContentsMargins(0, 0, 0, 0)
+        self._grid.setSpacing(px(8))
+        self._strip = strip
+        if strip:
+            self._grid.addWidget(strip, 0, 0)
 
     def fill(self, lab: Lab, offer: View, perform: Callable[..., None]) -> None:
         from nnviz.gui.output.card import OutputCard
 
-        controller = lab.controller
-        across = Qt.Orientation.Horizontal
-        down = Qt.Orientation.Vertical
-        self.network = NetworkCard(controller, offer, perform) if offer.shows("network") else None
-        self.output = OutputCard(controller, offer) if offer.shows("output") else None
-        self.tabs = Tabs(lab, offer) if shown_pages(offer) else None
-        if self.network and self.output and self.tabs:
-            self._across = _split(across, (self.network, 1), (self.output, 1))
-            cards = _split(down, (self._across, 61), (self.tabs, 39))
-        elif self.network and self.tabs and self.tabs.current != "loss":  # both need the width
-            cards = _split(down, (self.network, 1), (self.tabs, 1))
-        else:
-            cards = self._across = _split(across, (self.network, 1), (self.output, 1), (self.tabs, 1))
-        self._layout.addWidget(cards or QWidget())
-        self._share_width(controller.snapshot)
+        controller = self._controller
+        self._is_brief = is_brief(offer)
+        if offer.shows("network"):
+            self.panels["network"] = NetworkCard(controller, offer, perform)
+        if offer.shows("output"):
+            self.panels["output"] = OutputCard(controller, offer)
+        if shown_pages(offer):
+            self.panels["page"] = self.tabs = Tabs(lab, offer)
+        for panel in self.panels.values():
+            yielding(panel, height=True).setParent(self)
+        self._arrange()
+        controller.view_changed.connect(self._arrange)
         controller.arrived.connect(self._share_width)
 
-    def _share_width(self, snapshot: Snapshot) -> None:
-        """A deep network needs more room, and so does an output that has a table or a pad beside it."""
+    @property
+    def is_enlarged(self) -> bool:
+        return self._controller.view.enlarged in self.panels
+
+    def _arrange(self) -> None:
+        enlarged = self._controller.view.enlarged
+        shown = [enlarged] if enlarged in self.panels else list(self.panels)
+        cells = _cells(shown, needs_width=bool(self.tabs and self.tabs.current not in NARROW_PAGES))
+        lower = 52 if self.tabs and self.tabs.current == "landscape" else 39
+        self._grid.setRowStretch(1, 100 - lower)
+        self._grid.setRowStretch(2, lower)
+        if cells != self._cells:
+            self._cells = cells
+            for name, panel in self.panels.items():
+                self._grid.removeWidget(panel)
+                if name in cells:
+                    self._grid.addWidget(panel, *cells[name])
+                panel.setVisible(name in cells)
+            if self._strip:
+                has_room_beside = RIGHT in cells.values() or TOP_RIGHT in cells.values()
+                self._grid.addWidget(self._strip, 0, 0, 1, 1 if has_room_beside else 2)
+        self.enlarged.emit(self.is_enlarged)
+        self._share_width()
+
+    def _share_width(self) -> None:
+        """An output with a table or a pad beside it needs more room, and a scene with few controls has it."""
         from nnviz.gui.output.views import suiting
 
-        splitter = self._across
-        if not isinstance(splitter, QSplitter):
-            return
-        has_extra = any(view.is_beside for view in suiting(snapshot.dataset))
-        wishes = {
-            self.network: min(max(least_width(len(snapshot.experiment.layers)) + px(24), px(470)), px(760)),
-            self.output: px(535 if has_extra else 385),
-            self.tabs: px(400 if self.tabs and self.tabs.current == "loss" else 860),
-        }
-        sizes = [10 * wish for part, wish in wishes.items() if part and part.parent() is splitter]
-        if sizes != self._wishes:  # or it would undo a drag of the handle
-            self._wishes = sizes
-            splitter.setSizes(sizes)
+        has_extra = any(view.is_beside for view in suiting(self._controller.snapshot.dataset))
+        share = 62 if has_extra or self._is_brief else 56
+        if share != self._grid.columnStretch(1):
+            self._grid.setColumnStretch(0, 100 - share)
+            self._grid.setColumnStretch(1, share)

@@ -103,6 +103,7 @@ class Window(QMainWindow):
             self._look = look
             theme.apply(look.theme, look.zoom)
         self.controller.hovered = None
+        self.controller.pointed = None
         self.workspace: Workspace = Workspace(self.lab, offer, self.perform)
         if self._begun:
             self.workspace.fill_views()
@@ -113,7 +114,9 @@ class Window(QMainWindow):
 
     def _escape(self) -> None:
         is_busy = any(job.label for job in self.controller.jobs.running.values())
-        if self.appearance.presenting and not is_busy:
+        if self.workspace.views.is_enlarged and not is_busy:
+            self.controller.set_view(enlarged=None)
+        elif self.appearance.presenting and not is_busy:
             self.appearance.toggle_presenting()
         else:
             self.workspace.status.cancel()
@@ -123,8 +126,9 @@ class Window(QMainWindow):
             QTimer.singleShot(0, self, self._begin)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        under = self.childAt(event.pos()) or self
         for picture in pictures.pictures_in(self.workspace.views):
-            if picture.visibleRegion().contains(picture.mapFromGlobal(event.globalPos())):
+            if picture is under or picture.isAncestorOf(under):
                 menu = QMenu(picture)
                 menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
                 self.commands.fill_for_picture(menu, picture)

@@ -26,7 +26,6 @@ class Workspace(QWidget):
         self._perform = perform
         self.transport = Transport(controller, offer, perform)
         self.notes = NotesStrip(controller)
-        self.views = ViewArea()
         self.status = StatusBar(controller, lab.advisor, perform)
         panels: list[QWidget] = []
         if any(map(offer.offers, data.CONTROLS)):
@@ -35,12 +34,15 @@ class Workspace(QWidget):
             panels.append(training.TrainingPanel(controller, offer))
         if is_brief(offer):
             strip = (
-                [boxed(row(*panels, STRETCH, spacing=24, margin=(12, 3, 12, 3)), "card")] if panels else []
+                boxed(row(*panels, STRETCH, spacing=24, margin=(12, 3, 12, 3)), "card") if panels else None
             )
-            middle: QLayout = column(*strip, self.views, spacing=8, margin=8, grow=self.views)
+            self.views = ViewArea(controller, strip)
+            middle: QLayout = column(self.views, margin=8)
         else:
-            content = scrolling(boxed(column(*panels, STRETCH, spacing=10, margin=(10, 6, 8, 6))))
-            sidebar = sized(boxed(column(content, margin=2), "card"), 260)
+            self.views = ViewArea(controller, None)
+            content = scrolling(boxed(column(*panels, STRETCH, spacing=10, margin=(8, 6, 3, 6))))
+            sidebar = sized(boxed(column(content, margin=2), "card"), 244)
+            self.views.enlarged.connect(sidebar.setHidden)
             middle = row(sidebar, self.views, spacing=8, margin=8, grow=self.views)
         self.setLayout(column(self.transport, self.notes, middle, self.status, spacing=0, grow=middle))
 

@@ -4,19 +4,21 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
-from nnviz.experiment import View, choices
-from nnviz.gui.kit.boxes import column, label, named, popup, row, scrolling, sized, yielding
+from nnviz.experiment import Experiment, View, choices
+from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, named, popup, row, scrolling, sized, yielding
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Button, Tool
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.form import Form
-from nnviz.gui.link.part import Part, ViewToggle
+from nnviz.gui.link.part import Enlarger, Part, ViewToggle
 from nnviz.gui.network.diagram import Diagram
 from nnviz.gui.network.placement import centres, least_width
 from nnviz.session.commands import editing
 from nnviz.session.snapshot import Probe, Snapshot
+
+NARROWEST_CARD = 76
 
 
 class LayerCard(Form):
@@ -27,40 +29,53 @@ class LayerCard(Form):
         self.is_output = is_output
         self.path = f"layers.{index}"
         self.name = name = "Output layer" if is_output else f"Layer {index + 1}"
-        units = self.number(
-            f"{name} units", f"{self.path}.units", "How many neurons the layer has.", whole=True
-        )
+        self.full = boxed(self._full_layout())
+        # Where layers crowd, each is just its number, which opens the rest.
+        self.brief = Tool(f"{name} in brief", self._unfold, f"{name}: its units, activation and settings")
+        self.brief.setObjectName("small")
+        self.brief.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.brief.hide()
+        self.follow(self._show_brief)
+        self.setLayout(column(yielding(self.full), self.brief))
+
+    def _show_brief(self, experiment: Experiment) -> None:
+        if self.index < len(experiment.layers):
+            self.brief.setText(str(experiment.layers[self.index].units))
+
+    def set_crowded(self, is_crowded: bool) -> None:
+        self.full.setVisible(not is_crowded)
+        self.brief.setVisible(is_crowded)
+
+    def _units(self, form: Form) -> QWidget:
+        can_change = self.offer.offers("units")
+        explanation = "How many neurons the layer has."
+        units = form.number(f"{self.name} units", f"{self.path}.units", explanation, whole=True)
         units.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        units.setReadOnly(not offer.offers("units"))
-        units.setFocusPolicy(Qt.FocusPolicy.StrongFocus if offer.offers("units") else Qt.FocusPolicy.NoFocus)
+        units.setReadOnly(not can_change)
+        units.setFocusPolicy(Qt.FocusPolicy.StrongFocus if can_change else Qt.FocusPolicy.NoFocus)
+        return units
+
+    def _activation(self, form: Form) -> QWidget:
+        options = {
+            key: each for key, each in choices.ACTIVATIONS.items() if self.is_output or key != "softmax"
+        }
+        chosen = self._choose_output if self.is_output else None
+        picker = form.picker(f"{self.name} activation", f"{self.path}.activation", options, chosen)
+        picker.setEnabled(self.offer.offers("activation"))
+        return picker
+
+    def _full_layout(self) -> QLayout:
+        name = self.name
         fewer = Tool(f"Fewer units in {name.lower()}", lambda: self._widen(-1), symbol="minus", text=False)
         more = Tool(f"More units in {name.lower()}", lambda: self._widen(1), symbol="plus", text=False)
-        menu = Tool(
-            f"{name} settings",
-            self._unfold,
-            "Initializer, bias and dropout; duplicate, move or remove",
-            "more",
-            text=False,
-        )
+        explanation = "First weights, bias and dropout; duplicate, move or remove"
+        menu = Tool(f"{name} settings", self._unfold, explanation, "more", text=False)
         for button in (fewer, more, menu):
-            sized(button, 17).setIconSize(QSize(px(14), px(14)))
-        options = {key: value for key, value in choices.ACTIVATIONS.items() if is_output or key != "softmax"}
-        activation = self.picker(
-            f"{name} activation",
-            f"{self.path}.activation",
-            options,
-            self._choose_output if is_output else None,
-        )
-        activation.setEnabled(offer.offers("activation"))
-        top = [fewer, units, more] if offer.offers("units") and not is_output else [units]
-        self.setLayout(
-            column(
-                row(*top, *self.offered(layers=lambda: [menu]), spacing=0),
-                yielding(activation),
-                spacing=0,
-                margin=2,
-            )
-        )
+            sized(button, 16).setIconSize(QSize(px(14), px(14)))
+        units = self._units(self)
+        top = [fewer, units, more] if self.offer.offers("units") and not self.is_output else [units]
+        first_line = row(*top, *self.offered(layers=lambda: [menu]), spacing=0)
+        return column(first_line, yielding(self._activation(self)), spacing=0, margin=2)
 
     def _widen(self, by: int) -> None:
         self.controller.send(editing.widen_layer, self.index, by)
@@ -79,8 +94,11 @@ class LayerCard(Form):
 
             return Button("", act, name, symbol)
 
-        layout = column(
-            label(self.name, "heading"),
+        layout = column(label(self.name, "heading"))
+        if self.brief.isVisible():
+            layout.addWidget(named("Units", self._units(form)))
+            layout.addWidget(named("Activation", self._activation(form)))
+        details = column(
             named("Weights", form.picker("Initializer", f"{path}.init", choices.INITIALIZERS)),
             named("Bias", form.picker("Bias", f"{path}.bias", choices.BIAS_MODES)),
             named(
@@ -88,7 +106,9 @@ class LayerCard(Form):
                 form.number("First bias", f"{path}.bias_init", "A number, or the word normal for N(0, 1)."),
             ),
         )
-        if not self.is_output:
+        if self.offer.offers("layers"):
+            layout.addLayout(details)
+        if self.offer.offers("layers") and not self.is_output:
             last = len(self.controller.snapshot.experiment.layers) - 2
             shares = [n / 20 for n in range(19)]
             layout.addWidget(
@@ -109,11 +129,15 @@ class Cards(QWidget):
         super().__init__()
         self.cards: list[LayerCard] = []
         self.setFixedHeight(px(52))
+        self.size_text = label("", "caption")  # over the inputs, which have no card
+        self.size_text.setParent(self)
+        self.size_text.setGeometry(px(6), 0, px(64), px(52))
 
     def resizeEvent(self, event: QResizeEvent | None = None) -> None:
-        places = centres(self.width(), len(self.cards))
+        places = centres(self.width(), max(len(self.cards), 1))
         for card, centre, before in zip(self.cards, places[1:], places, strict=False):
-            width = int(min(px(108), centre - before - px(4)))
+            width = int(min(px(100), centre - before - px(3)))
+            card.set_crowded(width < px(NARROWEST_CARD))
             card.setGeometry(int(centre - width / 2), 0, width, self.height())
 
 
@@ -125,23 +149,21 @@ class NetworkCard(Part):
         self.cards = Cards()
         self.diagram = Diagram(controller, editable=offer.offers("weights"))
         self.diagram.type_wanted.connect(lambda place: perform("weights", place))
-        self.size_text = yielding(label("", "caption"))
         explanation = "Show each weight's gradient in place of its value"
         tools: list[Tool] = [ViewToggle(controller, "gradients", "Gradients", explanation)]
         if offer.offers("weights"):
             tools.append(Tool("Weights", lambda: perform("weights"), "Read and type every weight and bias"))
         if offer.offers("layers"):
-            tools.append(Tool("Layer", lambda: perform("add layer"), "Add a hidden layer", "plus"))
+            tools.insert(0, Tool("Layer", lambda: perform("add layer"), "Add a hidden layer", "plus"))
         self.content = QWidget()
         self.content.setLayout(column(self.cards, self.diagram, spacing=0, grow=self.diagram))
         header = row(
             label("Network", "heading"),
-            6,
-            self.size_text,
+            STRETCH,
             *tools,
+            Enlarger(controller, "network"),
             spacing=2,
             margin=(6, 0, 0, 0),
-            grow=self.size_text,
         )
         self.setLayout(column(header, scrolling(self.content), spacing=4, margin=(6, 6, 6, 4)))
 
@@ -151,7 +173,7 @@ class NetworkCard(Part):
     def present(self, snapshot: Snapshot) -> None:
         self.diagram.present(snapshot)
         depth = len(snapshot.experiment.layers)
-        self.size_text.setText(f"{snapshot.layout.parameter_count:,} parameters")
+        self.cards.size_text.setText(f"{snapshot.layout.parameter_count:,}\nparameters")
         if depth != len(self.cards.cards):
             # The output's card differs from the others, so it is made anew wherever it now belongs.
             kept = max(min(depth, len(self.cards.cards)) - 1, 0)

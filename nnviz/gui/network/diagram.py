@@ -8,12 +8,16 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPixmap
 
 from nnviz.analysis import probes
+from nnviz.analysis.probes import LayerPicture
+from nnviz.analysis.step_through import Working
+from nnviz.arrays import Floats
 from nnviz.experiment.layout import Place
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import figure
 from nnviz.gui.kit.theme import px
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.names import source_name
+from nnviz.gui.network import numbers
 from nnviz.gui.network import painter as paint
 from nnviz.gui.network.placement import Placement
 from nnviz.gui.plotting.canvas import LEFT, SMOOTH, Canvas, draw_lines, write
@@ -25,6 +29,11 @@ class Drag(NamedTuple):
     height: float  # where it began
     value: float  # and from what value
     gesture: object
+
+
+def _with_gradient(layer: LayerPicture, gradients: dict[int, Floats] | None, index: int) -> LayerPicture:
+    """A layer that the gradient has not reached yet has none."""
+    return layer._replace(matrix=(gradients or {}).get(index, np.zeros_like(layer.matrix)))
 
 
 class Diagram(Canvas):
@@ -47,7 +56,9 @@ class Diagram(Canvas):
         return self._snapshot.experiment.view.gradients
 
     def probes(self) -> dict[str, Probe]:
-        return {"network": lambda run: probes.network(run, run.experiment.view.gradients)}
+        return {
+            "network": lambda run: probes.network(run, run.experiment.view.gradients)
+        } | self.controller.flow_probe()
 
     def present(self, snapshot: Snapshot) -> None:
         old = self._snapshot
@@ -83,7 +94,12 @@ class Diagram(Canvas):
         inputs = [term.name for term in encoder.terms[:64]]
         outputs = encoder.targets if encoder.units == 1 else encoder.output_names
         paint.frames(
-            painter, self._placement, [layer.bias != "none" for layer in layers], inputs, list(outputs)
+            painter,
+            self._placement,
+            [layer.bias != "none" for layer in layers],
+            inputs,
+            list(outputs),
+            self.width(),
         )
 
     def draw(self, painter: QPainter) -> None:
@@ -91,19 +107,21 @@ class Diagram(Canvas):
         kind, features, layers = self._answer or ("", None, [])
         on_screen = painter.device() is self
         shown = QRectF(self.visibleRegion().boundingRect() if on_screen else self.rect())
+        working = self._going_back()
+        if working:
+            layers = [_with_gradient(layer, working.gradients, index) for index, layer in enumerate(layers)]
         largest = max((float(np.abs(layer.matrix).max()) for layer in layers), default=0)
-        scale = largest if self.gradients and largest > 0 else max(largest, 1.5)
+        scale = largest if (self.gradients or working) and largest > 0 else max(largest, 1.5)
         paint.connections(painter, placement, layers, scale, shown)
         paint.neurons(painter, placement.columns[0], features, kind)
         designs = self._snapshot.experiment.layers
-        encoder = self._snapshot.dataset.encoder
-        for index, column in enumerate(placement.columns[1:]):
-            if layers and shown.left() - px(70) < column.corners[0, 0] < shown.right() + px(10):
-                is_verdict = index == len(designs) - 1 and encoder.classes and kind == "image"
-                paint.neurons(
-                    painter, column, layers[index].pictures, kind, encoder.threshold if is_verdict else 0
-                )
-                paint.biases_and_dead(painter, column, layers[index], scale, designs[index].bias != "none")
+        for index, layer in enumerate(layers):
+            column = placement.columns[index + 1]
+            if shown.left() - px(90) < column.corners[0, 0] < shown.right() + px(10):
+                middle, colours = self._colouring(index, kind)
+                paint.neurons(painter, column, layer.pictures, kind, middle, colours)
+                paint.biases_and_dead(painter, column, layer, scale, designs[index].bias != "none")
+        self._draw_numbers(painter, placement, layers)
         if on_screen:
             painter.drawPixmap(0, 0, self._still)
         else:
@@ -112,7 +130,45 @@ class Diagram(Canvas):
         place = QRectF(shown.left() + px(8), self.height() - px(17), shown.width() - px(12), px(16))
         write(painter, place, self._caption(), theme.colours.muted, 11, LEFT)
 
+    def _going_back(self) -> Working | None:
+        working: Working | None = self._snapshot.answers.get("working")
+        return working if self.controller.lit and working and working.deltas else None
+
+    def _colouring(self, index: int, kind: str) -> tuple[float, list[str]]:
+        """A class's output has that class's colour, and a unit has the colour of its piece of the curve."""
+        experiment = self._snapshot.experiment
+        encoder = self._snapshot.dataset.encoder
+        units = range(min(experiment.layers[index].units, probes.MOST_PICTURES))
+        from_the_end = len(experiment.layers) - 1 - index
+        if from_the_end == 1 and kind == "curve" and experiment.view.pieces:
+            return 0, list(map(theme.of_unit, units))
+        if from_the_end > 0 or kind == "histogram":
+            return 0, []
+        if encoder.units > 1 and (encoder.classes or kind == "curve"):
+            return 0, list(map(theme.series, units))
+        return (encoder.threshold if encoder.classes and kind == "image" else 0), []
+
+    def _draw_numbers(self, painter: QPainter, placement: Placement, layers: list[LayerPicture]) -> None:
+        working = self._going_back()
+        deltas = (working and working.deltas) or {}
+        if placement.has_room_for_numbers:
+            for index, layer in enumerate(layers):
+                has_bias = self._snapshot.experiment.layers[index].bias != "none"
+                if index in deltas or not working:
+                    numbers.on_edges(painter, placement, index, layer.matrix, has_bias)
+        flow = self._snapshot.answers.get("flow")
+        if not flow:
+            return
+        gap = placement.columns[1].bounds.center().x() - placement.columns[0].bounds.center().x()
+        lit_layer, is_backward = self.controller.lit or (None, False)
+        for index, (column, values) in enumerate(zip(placement.columns, flow.values, strict=True), start=-1):
+            if index in deltas:
+                numbers.on_neurons(painter, column, deltas[index], theme.colours.accent, gap)
+            elif lit_layer is None or is_backward or index <= lit_layer:
+                numbers.on_neurons(painter, column, values, theme.colours.text, gap)
+
     def _caption(self) -> str:
+        encoder = self._snapshot.dataset.encoder
         place = self._place
         value = self._value(place) if place else None
         if place and value is not None:
@@ -122,12 +178,16 @@ class Diagram(Canvas):
             if self.editable:
                 return f"{name} = {figure(value, 4)}   Drag, or double-click to type."
             return f"{name} = {figure(value, 4)}"
+        if self._going_back():
+            return "This row's gradients: δ on the neurons, ∂L/∂w on the edges."
         if self.gradients:
-            sentences = ["Gradients: blue is positive, dashed orange negative."]
+            sentences = ["Gradients: blue +, dashed orange −."]
+        elif not encoder.input_scaling.is_identity:
+            sentences = ["Weights, for standardized data: blue +, dashed orange −."]
         else:
-            sentences = ["Weights: blue is positive, dashed orange negative."]
+            sentences = ["Weights: blue +, dashed orange −."]
         if self._answer and any(layer.dead.any() for layer in self._answer.layers):
-            sentences.append("× is dead.")
+            sentences.append("× never fires.")
         return "  ".join(sentences)
 
     def _draw_attention(self, painter: QPainter, placement: Placement) -> None:
@@ -159,6 +219,11 @@ class Diagram(Canvas):
                     16,
                     bold=True,
                 )
+        if lit and lit[0] is not None and 0 <= lit[0] < len(placement.columns) - 1:
+            column = placement.columns[lit[0] + 1]
+            unit = min(self._snapshot.experiment.view.unit, column.units - 1)
+            if unit < len(column.corners):
+                painter.drawRoundedRect(column.tile(unit).adjusted(-2, -2, 2, 2), 3, 3)
         place = self._place
         edges = placement.edges[place.layer] if place and place.role == "weight" else None
         if place and edges is not None:
@@ -194,12 +259,11 @@ class Diagram(Canvas):
                     return Place(layer, "weight", unit, source_unit)
             elif edges is None and self._answer and box.contains(point):
                 picture = self._answer.layers[layer]
-                row = int((at[0] - box.left()) / (box.width() + 1e-6) * len(picture.matrix))
-                column = int((at[1] - box.top()) / (box.height() + 1e-6) * len(picture.units))
-                unit = int(picture.units[column])
-                if row < len(picture.inputs):
-                    return Place(layer, "weight", unit, int(picture.inputs[row]))
-                return Place(layer, "bias", unit) if has_bias else None
+                source_place = int((at[0] - box.left()) / (box.width() + 1e-6) * len(picture.inputs))
+                unit_place = int((at[1] - box.top()) / (box.height() + 1e-6) * len(picture.units))
+                return Place(
+                    layer, "weight", int(picture.units[unit_place]), int(picture.inputs[source_place])
+                )
         return None
 
     def _attend(self, neuron: tuple[int, int] | None, place: Place | None) -> None:
@@ -224,6 +288,8 @@ class Diagram(Canvas):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
+        if self.controller.lit and self.controller.hovered:
+            self.controller.set_view(unit=self.controller.hovered[1])
         can_drag = self.editable and not self.gradients and event.button() == Qt.MouseButton.LeftButton
         value = self._value(self._place) if self._place else None
         if can_drag and value is not None:

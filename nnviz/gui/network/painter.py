@@ -1,5 +1,6 @@
 """Paints the network: edges or matrices, and a picture in each neuron."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,16 @@ from nnviz.arrays import Array
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.theme import px
 from nnviz.gui.network.placement import Neurons, Placement
-from nnviz.gui.plotting.canvas import LEFT, RIGHT, draw_cells, draw_lines, image, segments_of, write
+from nnviz.gui.plotting.canvas import (
+    LEFT,
+    RIGHT,
+    draw_cells,
+    draw_lines,
+    image,
+    segments_of,
+    text_width,
+    write,
+)
 
 
 class Strength(NamedTuple):
@@ -44,7 +54,8 @@ def connections(
         _edges(painter, np.concatenate(segments), np.concatenate(values), scale)
     for index in in_view:
         if layers and placement.edges[index] is None:
-            _matrix(painter, placement.places[index], layers[index].matrix.T)
+            _band(painter, placement.columns[index].bounds, placement.columns[index + 1].bounds)
+            _matrix(painter, placement.places[index], layers[index].matrix[:-1].T)
 
 
 def _is_in_view(placement: Placement, layer: int, shown: QRectF) -> bool:
@@ -67,25 +78,40 @@ def _edges(painter: QPainter, segments: Array, values: Array, scale: float) -> N
         draw_lines(painter, segments[chosen & is_negative], dashed)
 
 
+def _band(painter: QPainter, source: QRectF, target: QRectF) -> None:
+    """Stands for edges that are too many to draw."""
+    corners = [source.topRight(), target.topLeft(), target.bottomLeft(), source.bottomRight()]
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme.colour(theme.colours.faint, 0.22))
+    painter.drawPolygon(corners)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+
+
 def _matrix(painter: QPainter, place: QRectF, matrix: Array) -> None:
-    largest = np.abs(matrix).max() or 1
-    gain = 1.5 / largest  # the colours are full from two thirds of the largest value
-    draw_cells(painter, place, theme.diverging(matrix * gain))
+    typical = np.abs(matrix).mean() or 1  # by the largest value, all the others would be pale
+    draw_cells(painter, place, theme.diverging(matrix / (3 * typical)))
 
 
-def neurons(painter: QPainter, column: Neurons, pictures: Array | None, kind: str, middle: float = 0) -> None:
-    """`middle` is the value that gets no colour."""
+def neurons(
+    painter: QPainter,
+    column: Neurons,
+    pictures: Array | None,
+    kind: str,
+    middle: float = 0,
+    colours: Sequence[str] = (),
+) -> None:
+    """`middle` is the value that gets no colour. With `colours`, each unit has its own."""
     if pictures is None:
         _blank_tiles(painter, column)
         return
     values = _normalised(pictures[: len(column.corners)], middle)
     if values.ndim == 3:
-        _images(painter, column, values)
+        _images(painter, column, values, colours)
         return
     _blank_tiles(painter, column)
     values = np.nan_to_num(values)
     if kind == "curve":
-        _curves(painter, column, values)
+        _curves(painter, column, values, colours)
     else:
         _histograms(painter, column, values)
 
@@ -110,11 +136,15 @@ def _blank_tiles(painter: QPainter, column: Neurons) -> None:
         painter.fillRect(QRectF(x, y, side, side), ground)
 
 
-def _images(painter: QPainter, column: Neurons, values: Array) -> None:
+def _images(painter: QPainter, column: Neurons, values: Array, colours: Sequence[str]) -> None:
     side = column.side
     size = values.shape[1]
     top_row_first = values[:, ::-1]
-    atlas = image(theme.diverging(top_row_first.reshape(-1, size), 0.85))  # one picture below another
+    if colours:
+        pixels = np.array([theme.shades(*pair) for pair in zip(top_row_first, colours, strict=False)])
+    else:
+        pixels = theme.diverging(top_row_first, 0.85, theme.colours.paper)
+    atlas = image(pixels.reshape(-1, size))  # one picture below another
     for unit, (x, y) in enumerate(column.corners.tolist()):
         # Qt's SVG writer ignores a source rectangle, so each picture is cut out.
         painter.drawImage(QRectF(x, y, side, side), atlas.copy(0, unit * size, size, size))
@@ -137,15 +167,17 @@ def _charts(column: Neurons, points: int) -> _Charts:
     return _Charts(left + shares * side, bottom, side)
 
 
-def _curves(painter: QPainter, column: Neurons, values: Array) -> None:
+def _curves(painter: QPainter, column: Neurons, values: Array, colours: Sequence[str]) -> None:
     charts = _charts(column, values.shape[1])
     goes_negative = values.min(axis=1, keepdims=True) < 0
     low = np.where(goes_negative, -1, 0)
     heights = (values - low) / (1 - low) * charts.side
     width = 1.6 if column.side > px(18) else 1
-    draw_lines(
-        painter, segments_of(charts.x, charts.bottom - heights), theme.pen(theme.colours.accent, width)
-    )
+    y = charts.bottom - heights
+    if not colours:
+        draw_lines(painter, segments_of(charts.x, y), theme.pen(theme.colours.accent, width))
+    for across, down, colour in zip(charts.x, y, colours, strict=False):
+        draw_lines(painter, segments_of(across, down), theme.pen(colour, 1.3 * width))
 
 
 def _histograms(painter: QPainter, column: Neurons, values: Array) -> None:
@@ -185,7 +217,12 @@ def _cross_out(painter: QPainter, column: Neurons, is_dead: Array) -> None:
 
 
 def frames(
-    painter: QPainter, placement: Placement, has_bias: list[bool], inputs: list[str], outputs: list[str]
+    painter: QPainter,
+    placement: Placement,
+    has_bias: list[bool],
+    inputs: list[str],
+    outputs: list[str],
+    width: int,
 ) -> None:
     """All that stays still: outlines and names."""
     painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -195,9 +232,9 @@ def frames(
         if placement.edges[index] is None:
             painter.setPen(QPen(theme.colour(theme.colours.border), 1))
             painter.drawRect(place.adjusted(-0.5, -0.5, 0.5, 0.5))
-            _caption(painter, place, f"{placement.columns[index].units}×{placement.columns[index + 1].units}")
-    _names(painter, placement.columns[0], inputs, on_left=True)
-    _names(painter, placement.columns[-1], outputs, on_left=False)
+            _caption(painter, place, f"{placement.columns[index + 1].units}×{placement.columns[index].units}")
+    _names(painter, placement.columns[0], inputs, on_left=True, width=width)
+    _names(painter, placement.columns[-1], outputs, on_left=False, width=width)
 
 
 def _outlines(painter: QPainter, column: Neurons, has_bias: bool) -> None:
@@ -219,24 +256,26 @@ def _caption(painter: QPainter, under: QRectF, text: str) -> None:
     write(painter, place, text, theme.colours.muted, 10)
 
 
-def _names(painter: QPainter, column: Neurons, names: list[str], on_left: bool) -> None:
+def _names(painter: QPainter, column: Neurons, names: list[str], on_left: bool, width: int) -> None:
     """Short names go beside their neurons, and long ones below if there is room."""
     if column.folded:
         return
     side = column.side
     colour = theme.colours.text
-    is_long = max(map(len, names)) > 6
+    room = column.corners[0, 0] if on_left else width - column.bounds.right()
+    is_long = text_width(painter, max(names, key=len), 12) > room - px(8)
     goes_below = is_long and _has_room_below(column)
     size = 12 if side > px(16) and not is_long else 10
     for name, (x, y) in zip(names, column.corners.tolist(), strict=False):
         if goes_below:
-            place = QRectF(x + side / 2 - px(64), y + side + 1, px(128), px(13))
-            write(painter, place, name, colour, size)
+            reach = room + side / 2
+            place = QRectF(x + side / 2 - reach, y + side + 1, 2 * reach, px(13))
+            write(painter, place, name, colour, size, elide=Qt.TextElideMode.ElideMiddle)
         elif on_left:
             place = QRectF(0, y, x - px(5), side)
-            write(painter, place, name, colour, size, RIGHT)
+            write(painter, place, name, colour, size, RIGHT, elide=Qt.TextElideMode.ElideMiddle)
         else:
-            place = QRectF(x + side + px(5), y, px(61) - side / 2, side)
+            place = QRectF(x + side + px(5), y, room - px(5), side)
             write(painter, place, name, colour, size, LEFT)
 
 

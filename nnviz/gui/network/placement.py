@@ -11,20 +11,20 @@ from nnviz.analysis.probes import MOST_PICTURES
 from nnviz.arrays import Array
 from nnviz.gui.kit.theme import px
 
-LARGEST = 46  # a neuron's side
-# Between these, neurons zigzag to make room for their pictures.
+LARGEST = 76  # a neuron's side
 LEAST_PITCH = 7
-ROOMY_PITCH = 17
 MOST_IN_A_ROW = 24  # more units than this fold into a block, and their weights into an image
+MOST_PRINTED = 6  # a network with no more edges than this in any layer has its numbers on it
 
 
 def centres(width: int, depth: int) -> Array:
     """Each column's middle, the inputs' first."""
-    return np.linspace(px(70), width - px(66), depth + 1)
+    margin = px(68 if width / depth > px(130) else 52)
+    return np.linspace(margin, width - margin, depth + 1)
 
 
 def least_width(depth: int) -> int:
-    return px(136 + 84 * depth)
+    return px(104 + 22 * depth)
 
 
 class Neurons(NamedTuple):
@@ -54,16 +54,14 @@ class Neurons(NamedTuple):
         return min(max(round(self.side / 4), 4), px(7))
 
 
-def _column(
-    units: int, middle: float, gap: float, height: int, is_end: bool, image_width: int | None
-) -> Neurons:
+def _column(units: int, middle: float, gap: float, height: int, image_width: int | None) -> Neurons:
     top = px(8)
     room = max(height - px(30), 20)
     folded = units > MOST_IN_A_ROW or room / units < LEAST_PITCH
     shown = min(units, MOST_PICTURES)
     across = 1
     if folded:
-        widest = min(0.5 * gap, px(120))
+        widest = min(0.5 * gap, px(160))
         if shown < units:
             room -= px(16)  # for saying how many more there are
         roomiest = max(range(2, 9), key=lambda n: min(widest / n, room / math.ceil(shown / n)))
@@ -71,14 +69,10 @@ def _column(
         pitch = max(math.floor(min(widest / across, room / math.ceil(shown / across), px(LARGEST))), 3.0)
         side = pitch - (1 if pitch < 14 else 3)
     else:
-        pitch = min(room / units, px(LARGEST * 1.7))
-        side = round(min(pitch - max(3, 0.14 * pitch), px(LARGEST), 0.42 * gap))
+        pitch = min(room / units, px(LARGEST * 2.4))
+        widest = min(px(LARGEST), max(0.36 * gap, min(0.6 * gap, px(20))))
+        side = round(min(pitch - max(2, 0.14 * pitch), widest))
     down, sideways = np.divmod(np.arange(shown), across)
-    zigzags = not folded and pitch < px(ROOMY_PITCH) and gap > px(110) and not is_end
-    if zigzags:
-        side = round(2 * pitch - 5)
-        pitch = pitch * units / (units + 1)
-        middle += (down % 2 - 0.5) * (side + px(9))
     x = middle + (sideways - (across - 1) / 2) * pitch
     y = top + room / 2 + (down - down.max() / 2) * pitch
     return Neurons(units, np.floor(np.column_stack([x, y]) - side / 2), side, folded)
@@ -92,11 +86,12 @@ def _edges(source: Neurons, target: Neurons) -> Array:
 
 
 def _matrix_place(source: Neurons, target: Neurons, height: int) -> QRectF:
-    """The image has a row for each unit, and a column for each input."""
+    """The image has a row for each unit and a column for each input, in square cells while they show."""
     left = source.bounds.right() + px(8)
-    right = target.bounds.left() - px(12)
-    width = max(min(right - left, px(14) * (source.units + 1), px(170)), 4)
-    tall = max(min(height - px(70), px(14) * target.units, px(220)), 4)
+    right = target.bounds.left() - px(8)
+    cell = min(min(right - left, px(220)) / source.units, (height - px(70)) / target.units, px(14))
+    width = max(cell * source.units, px(5))
+    tall = max(cell * target.units, px(5))
     return QRectF(
         round((left + right - width) / 2),
         round(target.bounds.center().y() - tall / 2),
@@ -110,6 +105,11 @@ class Placement(NamedTuple):
     edges: list[Array | None]  # None where the weights are an image
     places: list[QRectF]  # of those images
 
+    @property
+    def has_room_for_numbers(self) -> bool:
+        gap = self.columns[1].bounds.left() - self.columns[0].bounds.right()
+        return gap > px(72) and all(edges is not None and len(edges) <= MOST_PRINTED for edges in self.edges)
+
     @classmethod
     def of(cls, sizes: list[int], width: int, height: int, image_width: int | None) -> "Placement":
         """If the inputs are an image, they are laid out as one."""
@@ -120,7 +120,6 @@ class Placement(NamedTuple):
                 middles[i],
                 middles[1] - middles[0],
                 height,
-                i in (0, len(sizes) - 1),
                 None if i else image_width,
             )
             for i, units in enumerate(sizes)

@@ -1,15 +1,16 @@
 """The plot for a regression with too many inputs to draw."""
 
 import numpy as np
-from PySide6.QtCore import QRectF
+from PySide6.QtCore import QRectF, Signal
 from PySide6.QtGui import QPainter
 
 from nnviz.analysis import probes
 from nnviz.data.dataset import Dataset
 from nnviz.gui.kit import theme
 from nnviz.gui.plotting import points
-from nnviz.gui.plotting.canvas import Key, draw_lines
-from nnviz.gui.plotting.plot import Plot, Range, round_up
+from nnviz.gui.plotting.canvas import Key, draw_lines, mark
+from nnviz.gui.plotting.plot import Plot
+from nnviz.gui.plotting.ranges import Range, round_up
 
 MOST_TARGETS = 4
 
@@ -17,12 +18,18 @@ MOST_TARGETS = 4
 class Agreement(Plot):
     """Predicted against actual, or a hovered neuron's histogram."""
 
+    row_picked = Signal(int)
+
     def __init__(self) -> None:
         super().__init__("Predicted against actual")
         self.points = points.Points(self)
         self.keys = list[Key]()
         self.overlay = self._paint
         self._histogram: probes.Distribution | None = None
+        self.marked_row: int | None = None
+        self._rows = np.empty(0, np.intp)  # of each point
+        self._places = np.empty((2, 0))
+        self.clicked.connect(self._pick)
         self._dataset: Dataset | None = None
         self._span: Range = (0, 1)  # of the data set's targets
 
@@ -47,6 +54,7 @@ class Agreement(Plot):
 
     def _present_answers(self, dataset: Dataset, answers: probes.Answers | None) -> None:
         if dataset is not self._dataset:
+            self.set_frame(None)
             self._dataset = dataset
             all_targets = dataset.examples.y.reshape(-1, 1)
             self._span = tuple(probes.bounds(all_targets)[0])
@@ -65,14 +73,24 @@ class Agreement(Plot):
         predicted = answers.outputs[:, :MOST_TARGETS]
         row_of_point = np.repeat(answers.rows, predicted.shape[1])  # a point for each target
         self.points.show(dataset, row_of_point, actual.ravel(), predicted.ravel())
+        self._rows = row_of_point
+        self._places = np.array([actual.ravel(), predicted.ravel()])
+
+    def _pick(self, x: float, y: float) -> None:
+        offsets = np.transpose(self.to_pixels(*self._places)) - self.to_pixels(x, y)
+        distances = np.hypot(*offsets.T)
+        if np.isfinite(distances).any():
+            self.row_picked.emit(int(self._rows[np.nanargmin(distances)]))
 
     def _paint(self, painter: QPainter) -> None:
         if self._histogram:
             self._paint_bars(painter, self._histogram)
         else:
-            diagonal = self.shares_to_pixels(np.array([[0, 0, 1, 1]]))
+            diagonal = self.shares_to_pixels(np.array([[0, 0, 1, 1]]), self.home)
             draw_lines(painter, diagonal, theme.pen(theme.colours.faint, 1.5))
             self.points.paint(painter)
+            for x, y in self._places.T[self._rows == self.marked_row]:
+                mark(painter, *self.to_pixels(x, y), "o", theme.colours.text, 13)
 
     def _paint_bars(self, painter: QPainter, histogram: probes.Distribution) -> None:
         low = histogram.low

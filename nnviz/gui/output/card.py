@@ -1,23 +1,20 @@
 """The output card, which shows the views that suit the data."""
 
-from PySide6.QtGui import QResizeEvent
-
+from nnviz.analysis import flow
 from nnviz.experiment import View
-from nnviz.gui.kit.boxes import STRETCH, column, label, popup, row
+from nnviz.gui.kit.boxes import STRETCH, Item, column, label, popup, row
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Picker, Tool
 from nnviz.gui.link.controller import Controller
-from nnviz.gui.link.form import Form
-from nnviz.gui.link.part import Part, ViewToggle
+from nnviz.gui.link.form import Form, is_brief
+from nnviz.gui.link.part import Enlarger, Part, ViewToggle
 from nnviz.gui.output import views
 from nnviz.gui.output.drawing import DrawingTools
+from nnviz.gui.output.probe_bar import ProbeBar
 from nnviz.gui.output.views import FitView, OutputView
 from nnviz.gui.plotting.canvas import Key, Legend
 from nnviz.session.snapshot import Probe, Snapshot
 from nnviz.training.run import Run
-
-UNBOUNDED = 100_000
-MOST_OBLONG = 1.2  # a plane's longer side against its shorter, so that a circle looks like one
 
 
 class OutputCard(Part):
@@ -43,16 +40,28 @@ class OutputCard(Part):
         self.options = Tool(
             "Plot options", self._offer_options, "Test points and hard boundaries", "more", text=False
         )
-        tools = (self.pieces, self.warp_layer, self.warp, self.draw, self.options)
-        header = row(label("Output", "heading"), STRETCH, *tools, spacing=2, margin=(6, 0, 0, 0))
-        header.addStrut(px(28))
-        self._body = row(STRETCH, self.fit, STRETCH, spacing=4)
-        self._body.setStretchFactor(self.fit, 100)
-        self.setLayout(
-            column(
-                header, self.drawing, self.legend, self._body, spacing=0, margin=(6, 6, 6, 4), grow=self._body
-            )
+        tools = (
+            self.pieces,
+            self.warp_layer,
+            self.warp,
+            self.draw,
+            self.options,
+            Enlarger(controller, "output"),
         )
+        title = label("Output", "heading")
+        if is_brief(offer):  # then there are few tools, and the plot can have the legend's line
+            header = row(title, self.legend, *tools, spacing=2, margin=(6, 0, 0, 0), grow=self.legend)
+            top: list[Item] = [header]
+        else:
+            header = row(title, STRETCH, *tools, spacing=2, margin=(6, 0, 0, 0))
+            top = [header, self.legend]
+        header.addStrut(px(28))
+        self._body = row(self.fit, spacing=0, grow=self.fit)
+        self.probe = ProbeBar(controller)
+        # The drawing tools take the probe's place, so that the canvas does not move.
+        footer = row(self.probe, self.drawing)
+        footer.addStrut(px(32))
+        self.setLayout(column(*top, self._body, footer, spacing=0, margin=(4, 6, 4, 4), grow=self._body))
 
     def _toggle_drawing(self, on: bool) -> None:
         self.controller.set_view(tool="point" if on else None)
@@ -72,11 +81,12 @@ class OutputCard(Part):
 
     def probes(self) -> dict[str, Probe]:
         neuron = self.controller.hovered
+        ranges = self.fit.ranges
 
         def probe(run: Run) -> dict[type[OutputView], object]:
-            return {view: view.probe(run, neuron) for view in views.suiting(run.dataset, neuron)}
+            return {view: view.probe(run, neuron, ranges) for view in views.suiting(run.dataset, neuron)}
 
-        return {"output": probe}
+        return {"output": probe, "line": flow.line} | self.controller.flow_probe()
 
     def present(self, snapshot: Snapshot) -> None:
         answers = snapshot.answers.get("output") or dict.fromkeys(views.suiting(snapshot.dataset))
@@ -86,11 +96,11 @@ class OutputCard(Part):
             self._arrangement = arrangement
             self._show_views(list(answers))
             self._show_tools(snapshot)
-            self.resizeEvent()
         keys: list[Key] = []
         for kind, answer in answers.items():
             keys += self._views[kind].present(snapshot, answer)
         self.legend.set_keys(keys)
+        self.probe.present(snapshot.dataset, snapshot.answers.get("flow"), snapshot.answers.get("line"))
 
     def _show_views(self, kinds: list[type[OutputView]]) -> None:
         for kind in kinds:
@@ -98,9 +108,9 @@ class OutputCard(Part):
                 view = kind(self.controller, self.offer)
                 self._views[kind] = view
                 if kind.is_beside:
-                    self._body.insertWidget(self._body.count() - 1, view.widget)
+                    self._body.addWidget(view.widget)
                 else:
-                    self._body.insertWidget(1, view.widget, 100)
+                    self._body.insertWidget(0, view.widget, 1)
         for kind, view in self._views.items():
             view.widget.setVisible(kind in kinds)
 
@@ -119,14 +129,6 @@ class OutputCard(Part):
         self.draw.setVisible(can_draw)
         self.draw.setChecked(view.tool is not None)
         self.options.setVisible(inputs > 0 and (offers("test_points") or offers("hard_boundaries")))
-        self.drawing.present(snapshot.dataset, is_active=can_draw and view.tool is not None)
-
-    def resizeEvent(self, event: QResizeEvent | None = None) -> None:
-        if len(self.controller.snapshot.dataset.examples.inputs) != 2:
-            self.fit.setMaximumSize(UNBOUNDED, UNBOUNDED)
-            return
-        beside = [view.widget for view in self._views.values() if view.is_beside]
-        width = self.width() - sum(widget.width() for widget in beside if widget.isVisibleTo(self))
-        surround = px(96)  # the heading, the legend and the axes
-        self.fit.setMaximumWidth(int(MOST_OBLONG * max(self.height() - surround, px(60))) + px(80))
-        self.fit.setMaximumHeight(max(int(MOST_OBLONG * (width - surround)), px(60)) + px(44))
+        is_drawing = can_draw and view.tool is not None
+        self.probe.setVisible(not is_drawing)
+        self.drawing.present(snapshot.dataset, is_drawing)

@@ -85,6 +85,7 @@ class DrawingTools(QFrame):
         self.value.setVisible(not classes and dataset.x.shape[1] == 2)
         self._show_tool()
         self.setVisible(is_active)
+        self.plot.takes_drags = is_active
         self.plot.viewport().setCursor(
             Qt.CursorShape.CrossCursor if is_active else Qt.CursorShape.ArrowCursor
         )

@@ -3,22 +3,26 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter, QRegion
 
 from nnviz.analysis import probes
+from nnviz.analysis.flow import Flow
 from nnviz.arrays import Array
 from nnviz.data.dataset import Dataset
 from nnviz.experiment import View
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import figure
 from nnviz.gui.plotting import colouring, points
-from nnviz.gui.plotting.canvas import ColourScale, Key, draw_lines, image, segments_of
+from nnviz.gui.plotting.canvas import ColourScale, Key, draw_lines, image, mark, segments_of
 from nnviz.gui.plotting.geometry import contour
-from nnviz.gui.plotting.plot import Plot, Range, round_up, widened
+from nnviz.gui.plotting.plot import Plot
+from nnviz.gui.plotting.ranges import Frame, Range, round_up, widened
 
 MOST_CURVES = 10
 MOST_PIECES = 24
-_FIRST_PIECE_SERIES = 2  # the first two colours stand for signs and classes
+BEYOND_THE_DATA = 0.08
+MOST_UNLIKE = 3  # inputs whose spans differ by more are in other units, and so get their own scales
 
 
 class _Curve(NamedTuple):
@@ -53,11 +57,19 @@ class FitPlot(Plot):
         self._surface: Array | None = None
         self._contours = _Contours(np.empty((0, 4)), width=1, opacity=1)
         self._mesh = np.empty((0, 4))
+        self._extent: Frame = self.home  # of the surface
+        self._data: Frame | None = None  # what lies outside it is shaded
+        self._flow: Flow | None = None
+        self.is_warped = False
+
+    def show_flow(self, flow: Flow | None) -> None:
+        self._flow = None if self.is_warped else flow
 
     def present(self, dataset: Dataset, view: View, look: probes.Field | probes.Warp | None) -> None:
         self._curves = []
         self._surface = None
         self._mesh = np.empty((0, 4))
+        self.is_warped = isinstance(look, probes.Warp)
         self.set_grid(len(dataset.examples.inputs) == 1)
         if isinstance(look, probes.Warp):
             self._warp(dataset, look)
@@ -71,6 +83,7 @@ class FitPlot(Plot):
         if (dataset, view.test_points) != self._pointed:
             self._pointed = (dataset, view.test_points)
             self._bounds = probes.bounds(dataset.examples.x)
+            self._data_bounds = probes.bounds(dataset.x)
             self._vertical = points.vertical_range(dataset)
             rows = points.shown_rows(dataset, view.test_points)
             if len(dataset.examples.inputs) == 2:
@@ -83,11 +96,13 @@ class FitPlot(Plot):
     def _curve(self, dataset: Dataset, view: View, field: probes.Field | None) -> None:
         self._place_points(dataset, view)
         left, right = self._bounds[0]
+        self.has_equal_axes = False
+        self._data = (tuple(self._data_bounds[0]), (-np.inf, np.inf))
         vertical = self._vertical
         curve_keys = _curve_keys(dataset, field)
         self.keys = list(curve_keys)
         if field:
-            x = np.linspace(left, right, field.side)
+            x = np.linspace(field.extent[0, 0], field.extent[0, 1], field.side)
             if field.neuron:
                 vertical = _with_room_for(vertical, field.values)
             if field.pieces is not None:
@@ -101,27 +116,32 @@ class FitPlot(Plot):
             self.keys.append(Key("Data", theme.colours.points, "o"))
         self.keys += points.keys(dataset, view.test_points)
         self.set_labels(dataset.encoder.inputs[0].name, _vertical_label(dataset, field))
-        self.set_range((left, right), vertical)
+        self.set_range(widened((left, right), BEYOND_THE_DATA), vertical)
 
     def _add_pieces(self, x: Array, pieces: Array) -> None:
         """The weighted units that vary most, through every other point, and the bias as a level line."""
         units = pieces[:, :-1]
         bias = pieces[:, -1]
         most_varied_first = np.argsort(-np.ptp(units, axis=0))
-        for rank, unit in enumerate(most_varied_first[:MOST_PIECES]):
+        for unit in most_varied_first[:MOST_PIECES].tolist():
             segments = segments_of(x[::2], units[::2, unit])
-            self._curves.append(_Curve(segments, theme.series(_FIRST_PIECE_SERIES + rank), 1.3))
+            self._curves.append(_Curve(segments, theme.of_unit(unit), 1.6))
         ends = [0, -1]
         self._curves.append(_Curve(segments_of(x[ends], bias[ends]), theme.colours.faint, 1.3))
-        self.keys.append(Key("Weighted units", theme.series(_FIRST_PIECE_SERIES), "thin"))
+        self.keys.append(Key("Weighted units", theme.of_unit(0), "thin"))
         self.keys.append(Key("Bias", theme.colours.faint, "thin"))
 
     def _plane(self, dataset: Dataset, view: View, field: probes.Field | None) -> None:
         self._place_points(dataset, view)
         across, up = dataset.examples.inputs
         self.set_labels(across.name, up.name)
+        spans = np.ptp(self._bounds, axis=1)
+        self.has_equal_axes = bool(spans.max() < MOST_UNLIKE * spans.min())
+        self._data = (tuple(self._data_bounds[0]), tuple(self._data_bounds[1]))
         self.set_range(tuple(self._bounds[0]), tuple(self._bounds[1]))
         self.keys = _plane_keys(dataset, view)
+        if field:
+            self._extent = (tuple(field.extent[0]), tuple(field.extent[1]))
         if field and field.neuron:
             self._neuron_surface(field, field.neuron)
         elif field:
@@ -130,7 +150,7 @@ class FitPlot(Plot):
     def _neuron_surface(self, field: probes.Field, neuron: probes.Neuron) -> None:
         values = field.values.reshape(field.side, field.side)
         reach = float(np.abs(values).max()) or 1
-        self._surface = theme.diverging(values[::-1] / reach, 0.7)
+        self._surface = theme.diverging(values[::-1] / reach, 0.7, theme.colours.paper)
         self._contours = _Contours(contour(values, 0), width=1, opacity=0.5)
         self.keys = [_scale_key(_name(neuron), -reach, reach, start=-1)]
 
@@ -145,6 +165,8 @@ class FitPlot(Plot):
 
     def _warp(self, dataset: Dataset, warp: probes.Warp) -> None:
         self._pointed = None
+        self._data = None
+        self.has_equal_axes = False
         self._mesh = segments_of(warp.lines[..., 0], warp.lines[..., 1])
         self.points.show(dataset, warp.rows, warp.points[:, 0], warp.points[:, 1], by_value=True)
         across = _round_range(warp.lines[..., 0])
@@ -159,18 +181,45 @@ class FitPlot(Plot):
 
     def _paint_under(self, painter: QPainter) -> None:
         if self._surface is not None:
-            self.fill(painter, image(self._surface))
+            self.fill(painter, image(self._surface), self._extent)
+        if self._data:
+            self._shade_outside(painter, self._data)
+
+    def _shade_outside(self, painter: QPainter, data: Frame) -> None:
+        """Out there, the network is only guessing."""
+        across, (bottom, top) = data
+        low, high = self.ranges[1]
+        area = self.area.toRect()
+        inside = self.area.intersected(self.place_of((across, (max(bottom, low), min(top, high)))))
+        is_plane = self._surface is not None
+        veil = theme.colour(theme.colours.paper, 0.5) if is_plane else theme.colour(theme.colours.faint, 0.14)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        for strip in QRegion(area).subtracted(QRegion(inside.toRect())):  # type: ignore[attr-defined]
+            painter.fillRect(strip, veil)
 
     def _paint_over(self, painter: QPainter) -> None:
         if self._surface is not None:
-            pen = theme.pen(theme.colours.text, self._contours.width, self._contours.opacity)
-            draw_lines(painter, self.shares_to_pixels(self._contours.segments), pen)
+            pen = theme.pen(theme.colours.ink, self._contours.width, self._contours.opacity)
+            draw_lines(painter, self.shares_to_pixels(self._contours.segments, self._extent), pen)
         draw_lines(painter, self.segments_to_pixels(self._mesh), theme.pen(theme.colours.faint))
         self.points.paint(painter)
         painter.setClipRect(self.area.toRect())
         for curve in self._curves:
             pen = theme.pen(curve.colour, curve.width, joined=True)
             draw_lines(painter, self.segments_to_pixels(curve.segments), pen)
+        if self._flow:
+            self._paint_probe(painter, self._flow)
+
+    def _paint_probe(self, painter: QPainter, flow: Flow) -> None:
+        area = self.area
+        is_curve = len(flow.raw) == 1
+        x, y = self.to_pixels(flow.raw[0], flow.prediction[0] if is_curve else flow.raw[1])
+        colour = theme.colours.text if is_curve else theme.colours.ink
+        guides = [[x, area.bottom(), x, y], [area.left(), y, x, y]]
+        if np.isfinite(y):
+            draw_lines(painter, guides, theme.pen(colour, 1, 0.6, Qt.PenStyle.DashLine))
+            mark(painter, x, y, "o", theme.colours.ink, 15, outline=theme.colours.paper)
+            mark(painter, x, y, "o", theme.colours.paper, 8, outline=theme.colours.ink)
 
 
 def _round_range(values: Array) -> Range:

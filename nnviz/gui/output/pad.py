@@ -88,16 +88,19 @@ class Pad(Canvas):
         x, y = np.clip([point.x(), point.y()], 0, 1).round(3).tolist()
         return x, y
 
+    def _set(self, strokes: Strokes) -> None:
+        self._controller.set_view(strokes=strokes, probe=as_inputs(strokes).tolist(), probe_row=None)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
-            self._controller.set_view(strokes=(*self._strokes, (self._point(event),)))
+            self._set((*self._strokes, (self._point(event),)))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._strokes and event.buttons() & Qt.MouseButton.LeftButton:
             *earlier, stroke = self._strokes
             point = self._point(event)
             if math.dist(point, stroke[-1]) > 0.04:
-                self._controller.set_view(strokes=(*earlier, (*stroke, point)))
+                self._set((*earlier, (*stroke, point)))
 
 
 class Chances(Canvas):

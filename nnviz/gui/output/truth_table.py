@@ -26,7 +26,7 @@ class TruthTable(Canvas):
         self._chosen = 0
         self._dataset: Dataset | None = None
         self._answers: probes.Answers | None = None
-        self.setFixedWidth(px(196))
+        self.setFixedWidth(px(160))
         if editable:
             self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -53,8 +53,8 @@ class TruthTable(Canvas):
         if not dataset:
             return
         inputs = len(dataset.examples.inputs)
-        input_widths = [px(56) / inputs] * inputs
-        widths = [*input_widths, px(52), px(56), px(26)]  # then the target, the output and the verdict
+        input_widths = [px(46) / inputs] * inputs
+        widths = [*input_widths, px(44), px(48), px(20)]  # then the target, the output and the verdict
         edges = np.cumsum([0, *widths])
 
         input_names = [column.name for column in dataset.examples.inputs]
@@ -102,6 +102,8 @@ class TruthTable(Canvas):
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._dataset:
             row = self._chosen % len(self._dataset.x)
             self.flipped.emit(int(self._dataset.ids[row]))
+        else:
+            event.ignore()
         self.update()
 
 

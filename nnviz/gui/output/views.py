@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from nnviz.analysis import probes
@@ -19,13 +21,17 @@ from nnviz.gui.output.confusion import Confusion
 from nnviz.gui.output.fit import FitPlot
 from nnviz.gui.output.truth_table import TruthTable
 from nnviz.gui.plotting.canvas import Key
+from nnviz.gui.plotting.ranges import Frame
 from nnviz.session.commands import data
 from nnviz.session.snapshot import Snapshot
 from nnviz.training.run import Run
 
 
 class OutputView:
-    """`neuron` is the one under the pointer. `suits` and `probe` run on the worker too."""
+    """`suits` and `probe` run on the worker too.
+
+    `neuron` is the one under the pointer, and `ranges` is what the fit plot shows.
+    """
 
     is_beside = False  # it keeps its width, next to the view that takes the rest
     widget: QWidget
@@ -38,7 +44,7 @@ class OutputView:
         raise NotImplementedError
 
     @staticmethod
-    def probe(run: Run, neuron: Neuron | None) -> object:
+    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> object:
         raise NotImplementedError
 
     def present(self, snapshot: Snapshot, answer: Any) -> Sequence[Key]:
@@ -51,21 +57,52 @@ class FitView(OutputView):
 
     def __init__(self, controller: Controller, offer: View) -> None:
         self.widget = FitPlot()
+        self._controller = controller
+        self._wanted = QTimer(self.widget, singleShot=True, interval=0)  # not in the middle of a snapshot
+        self._wanted.timeout.connect(controller.ask)
+        self.widget.ranges_changed.connect(self._wanted.start)
+        self.widget.framed.connect(self._keep_frame)
+        self.widget.pointed.connect(self._point)
+        self.widget.clicked.connect(self._keep_input)
+
+    def _keep_frame(self) -> None:
+        if not self.widget.is_warped:
+            self._controller.set_view(frame=self.widget.frame)
+
+    def _input_at(self, x: float, y: float) -> tuple[float, ...] | None:
+        if self.widget.is_warped or self.widget.takes_drags:
+            return None
+        return (float(x), float(y))[: len(self._controller.snapshot.dataset.examples.inputs)]
+
+    def _point(self) -> None:
+        pointer = self.widget.hover
+        pointed = None if pointer is None else self._input_at(*self.widget.to_data(pointer))
+        if pointed != self._controller.pointed:
+            self._controller.pointed = pointed
+            self._controller.ask()
+
+    def _keep_input(self, x: float, y: float) -> None:
+        self._controller.set_view(probe=self._input_at(x, y), probe_row=None)
 
     @staticmethod
     def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
         return dataset.examples.is_drawable
 
     @staticmethod
-    def probe(run: Run, neuron: Neuron | None) -> probes.Field | probes.Warp:
+    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> probes.Field | probes.Warp:
         view = run.experiment.view
         can_warp = len(run.dataset.examples.inputs) == 2 and len(run.layout.layers) > 1
         if view.warp and can_warp and not (neuron or view.tool):
             return probes.warp(run, warping_layer(view, len(run.layout.layers)))
-        return probes.field(run, neuron, view.pieces)
+        extent = np.array(ranges[: len(run.dataset.examples.inputs)])
+        return probes.field(run, neuron, view.pieces, extent=extent)
 
     def present(self, snapshot: Snapshot, answer: probes.Field | probes.Warp | None) -> Sequence[Key]:
+        is_warped = isinstance(answer, probes.Warp)
+        if not (is_warped and self.widget.is_warped):  # a warp keeps its zoom to itself
+            self.widget.frame = None if is_warped else self._controller.view.frame
         self.widget.present(snapshot.dataset, snapshot.experiment.view, answer)
+        self.widget.show_flow(snapshot.answers.get("flow"))
         return self.widget.keys
 
 
@@ -85,7 +122,7 @@ class ConfusionView(OutputView):
         return bool(dataset.examples.classes) and not (dataset.examples.is_drawable or neuron)
 
     @staticmethod
-    def probe(run: Run, neuron: Neuron | None) -> probes.Answers:
+    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> probes.Answers:
         return probes.answers(run, test_only=not TruthTable.suits(run.dataset))
 
     def present(self, snapshot: Snapshot, answer: probes.Answers | None) -> Sequence[Key]:
@@ -98,16 +135,19 @@ class AgreementView(OutputView):
 
     def __init__(self, controller: Controller, offer: View) -> None:
         self.widget = Agreement()
+        self.widget.row_picked.connect(lambda row: controller.set_view(probe=None, probe_row=row))
 
     @staticmethod
     def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
         return not (dataset.examples.classes or dataset.examples.is_drawable or neuron)
 
     @staticmethod
-    def probe(run: Run, neuron: Neuron | None) -> object:
+    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> object:
         return probes.answers(run)
 
     def present(self, snapshot: Snapshot, answer: Any) -> Sequence[Key]:
+        flow = snapshot.answers.get("flow")
+        self.widget.marked_row = flow.row if flow else None
         self.widget.present(snapshot.dataset, answer)
         return self.widget.keys
 
@@ -118,7 +158,7 @@ class HistogramView(AgreementView):
         return neuron is not None and not dataset.examples.is_drawable
 
     @staticmethod
-    def probe(run: Run, neuron: Neuron | None) -> probes.Distribution | None:
+    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> probes.Distribution | None:
         return probes.neuron_histogram(run, neuron) if neuron else None
 
     def present(self, snapshot: Snapshot, answer: probes.Distribution | None) -> Sequence[Key]:
@@ -139,7 +179,7 @@ class TruthTableView(OutputView):
         return TruthTable.suits(dataset)
 
     @staticmethod
-    def probe(run: Run, neuron: Neuron | None) -> probes.Answers:
+    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> probes.Answers:
         return probes.answers(run)
 
     def present(self, snapshot: Snapshot, answer: probes.Answers | None) -> Sequence[Key]:
@@ -153,7 +193,7 @@ class PadView(OutputView):
     def __init__(self, controller: Controller, offer: View) -> None:
         self._pad = pad.Pad(controller)
         self._chances = pad.Chances()
-        clear = Tool("Clear", lambda: controller.set_view(strokes=()))
+        clear = Tool("Clear", lambda: controller.set_view(strokes=(), probe=None))
         content = column(self._pad, row(STRETCH, clear, STRETCH), self._chances, STRETCH, spacing=0)
         self.widget = sized(boxed(content), 150)
 
@@ -162,7 +202,7 @@ class PadView(OutputView):
         return dataset.examples.image_shape == pad.IMAGE_SHAPE
 
     @staticmethod
-    def probe(run: Run, neuron: Neuron | None) -> Array | None:
+    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> Array | None:
         strokes = run.experiment.view.strokes
         return run.predict([pad.as_inputs(strokes)])[0] if strokes else None
 

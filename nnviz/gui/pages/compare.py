@@ -14,7 +14,8 @@ from nnviz.gui.pages.page import Page
 from nnviz.gui.plotting import thumbnails
 from nnviz.gui.plotting.canvas import draw_lines, segments_of
 from nnviz.gui.plotting.geometry import thinned_curve
-from nnviz.gui.plotting.plot import Plot, decades, logarithm
+from nnviz.gui.plotting.plot import Plot
+from nnviz.gui.plotting.ranges import decades, logarithm
 from nnviz.session.snapshot import Snapshot
 from nnviz.training.state import Pin
 
@@ -148,7 +149,7 @@ class ComparePage(Page):
 
     def _paint_curves(self, painter: QPainter) -> None:
         ends = []
-        (_, far), (low, high) = self.plot.ranges
+        (_, far), (low, high) = self.plot.home
         for index, (pin, name) in enumerate(self._names.items()):
             heights = logarithm(pin.curve.loss).clip(low, high + 1)
             x, y = thinned_curve(pin.curve.step, heights, far, int(self.plot.area.width()) + 9)

@@ -17,7 +17,8 @@ from nnviz.gui.link.names import source_name
 from nnviz.gui.pages.page import Page
 from nnviz.gui.plotting.canvas import draw_lines, image, mark, segments_of
 from nnviz.gui.plotting.geometry import contour
-from nnviz.gui.plotting.plot import Plot, logarithm
+from nnviz.gui.plotting.plot import Plot
+from nnviz.gui.plotting.ranges import logarithm
 from nnviz.session.commands import playing
 from nnviz.session.snapshot import Probe, Snapshot
 
@@ -53,7 +54,7 @@ def _chosen(view: View, layout: Layout) -> tuple[Place, Place] | None:
 class LandscapePage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
-        self.caption = yielding(label("", "caption"))
+        self.caption = yielding(label("", "caption", wrap=True))
         self.plot = Plot("Loss landscape", grid=False)
         self.by_weights = Tool(
             "Two weights",
@@ -62,10 +63,12 @@ class LandscapePage(Page):
             toggles=True,
         )
         self.pickers = [sized(Picker(f"Weight {way}", {}, self._pick), 160) for way in ("across", "up")]
-        self.tools.setLayout(row(self.caption, *self.pickers, self.by_weights, grow=self.caption))
-        self.setLayout(column(self.plot))
+        top = row(self.caption, self.by_weights, margin=(8, 0, 0, 0), grow=self.caption)
+        self.setLayout(column(top, row(*self.pickers), self.plot, spacing=2, grow=self.plot))
         self.plot.overlay = self._paint
         self.plot.setToolTip(tip("Click or drag along the path to rewind."))
+        self.plot.takes_drags = True
+        self.plot.has_equal_axes = True
         self.plot.pressed.connect(self._seek)
         self.plot.dragged.connect(self._seek)
         self._landscape: Landscape | None = None
@@ -135,9 +138,10 @@ class LandscapePage(Page):
             self.plot.set_labels(*(picker.currentText() for picker in self.pickers))
             self.caption.setText(scale)
         else:
-            self.plot.set_labels("Main direction", "Second")
+            self.plot.set_labels("Main direction", "Side direction")
             self.caption.setText(f"This plane holds {landscape.explained:.1%} of the path. {scale}")
         if is_new:
+            self.plot.set_frame(None)
             self._here = None
             self.controller.ask()
 
@@ -153,8 +157,10 @@ class LandscapePage(Page):
         assert self._landscape
         path = self._landscape.path
         text = theme.colours.text
-        self.plot.fill(painter, self._picture)
-        draw_lines(painter, self.plot.shares_to_pixels(self._lines), theme.hairline(text, 0.25))
+        self.plot.fill(painter, self._picture, self.plot.home)
+        draw_lines(
+            painter, self.plot.shares_to_pixels(self._lines, self.plot.home), theme.hairline(text, 0.25)
+        )
         for colour, width in ((theme.colours.card, 4.5), (text, 2)):
             draw_lines(
                 painter,

@@ -12,7 +12,8 @@ from nnviz.gui.link.lab import Lab
 from nnviz.gui.pages.loss import reach
 from nnviz.gui.pages.page import Page
 from nnviz.gui.plotting.canvas import RIGHT, Canvas, draw_lines, segments_of, write
-from nnviz.gui.plotting.plot import Plot, decades, logarithm, round_up
+from nnviz.gui.plotting.plot import Plot
+from nnviz.gui.plotting.ranges import decades, logarithm, round_up
 from nnviz.session.snapshot import Probe, Snapshot
 
 
@@ -116,7 +117,7 @@ class LayersPage(Page):
         if self.lab.gradients:
             steps, sizes = self.lab.gradients
             # A gradient of 0 lies along the floor.
-            heights = np.maximum(logarithm(sizes.T), self.plot.ranges[1][0])
+            heights = np.maximum(logarithm(sizes.T), self.plot.home[1][0])
             for index, curve in enumerate(heights):
                 segments = (
                     segments_of(steps, curve) if len(steps) > 1 else np.array([[0, curve[0], 0.3, curve[0]]])

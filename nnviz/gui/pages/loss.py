@@ -8,17 +8,19 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from nnviz.arrays import Array
-from nnviz.experiment import Experiment, choices
+from nnviz.experiment import Experiment, View, choices
 from nnviz.gui.kit import theme
-from nnviz.gui.kit.boxes import column, figure, row, yielding
+from nnviz.gui.kit.boxes import STRETCH, column, figure, popup, row, yielding
 from nnviz.gui.kit.theme import px
+from nnviz.gui.kit.widgets import Tool
+from nnviz.gui.link.form import Form
 from nnviz.gui.link.lab import Lab
-from nnviz.gui.link.part import ViewToggle
 from nnviz.gui.pages.page import Page
-from nnviz.gui.plotting import plot
+from nnviz.gui.plotting import items
 from nnviz.gui.plotting.canvas import LEFT, Key, Legend, draw_lines, text_width, write
 from nnviz.gui.plotting.geometry import thinned, thinned_curve
-from nnviz.gui.plotting.plot import Plot, decades, logarithm, round_up
+from nnviz.gui.plotting.plot import Plot
+from nnviz.gui.plotting.ranges import decades, logarithm, round_up
 from nnviz.kernel.records import Curve
 from nnviz.session.commands import playing
 from nnviz.session.session import TRACES
@@ -69,10 +71,15 @@ def _up_to_now(snapshot: Snapshot) -> Curve:
     return Curve(*np.vstack([snapshot.history.marks, point]).T)
 
 
+def _has_batch_losses(snapshot: Snapshot) -> bool:
+    """Whether they differ from the loss on all rows."""
+    return snapshot.steps_per_epoch > 1 or any(layer.dropout for layer in snapshot.experiment.layers)
+
+
 class Series(NamedTuple):
     name: str
     colour: str
-    item: plot.Curve
+    item: items.Curve
 
 
 class LossPage(Page):
@@ -81,9 +88,11 @@ class LossPage(Page):
         self.plot = Plot("Loss curve", "Step", "Loss", whole_x=True)
         self.legend = yielding(Legend())
         colours = theme.colours
-        log = ViewToggle(self.controller, "log_scale", "Log scale", "Give each factor of ten the same height")
-        self.tools.setLayout(row(self.legend, log, grow=self.legend))
-        self.setLayout(column(self.plot))
+        self.options = Tool(
+            "Curve options", self._offer_options, "The scale, and more curves", "more", text=False
+        )
+        self.tools.setLayout(row(STRETCH, self.options))
+        self.setLayout(column(self.legend, self.plot, spacing=0))
         self.traces = [self.plot.curve(colours.faint, 1, 0.5 + 0.25 * age) for age in range(TRACES)]
         self.rate = self.plot.curve(colours.muted, 1)
         self.series = {  # by their columns in `Curve`
@@ -93,17 +102,32 @@ class LossPage(Page):
         }
         self.plot.underlay = self._paint_band
         self.plot.overlay = self._paint_timeline
+        self.plot.takes_drags = True
+        self.plot.framed.connect(lambda: self.present(self.controller.snapshot))
         self.plot.pressed.connect(self._seek)
         self.plot.dragged.connect(self._seek)
         self._snapshot = self.controller.snapshot
         self._curve = self._snapshot.history.curve
         self._band = np.empty((0, 4))
-        self._ends: list[tuple[float, float, str, str]] = []
         self._traced: object = None
 
     @property
     def _is_log(self) -> bool:
         return self._snapshot.experiment.view.log_scale
+
+    def _offer_options(self) -> None:
+        snapshot = self._snapshot
+        form = Form(self.controller, View())
+        switches = [form.switch("Log scale", "view.log_scale", "Give each factor of ten the same height.")]
+        if _has_batch_losses(snapshot):
+            explanation = "From the lowest loss on a batch to the highest."
+            switches.append(form.switch("Batch losses", "view.batch_losses", explanation))
+        if self._curve.penalty.any():
+            switches.append(form.switch("Penalty", "view.penalty_curve", "What L1 and L2 add to the loss."))
+        if snapshot.experiment.schedule.kind != "constant":
+            switches.append(form.switch("Rate", "view.rate_curve", "The learning rate, on its own scale."))
+        form.setLayout(column(*switches))
+        popup(self.options, column(form, margin=12))
 
     def _seek(self, step: float, _: float) -> None:
         self.controller.send_latest("seek", playing.seek, round(step))
@@ -112,11 +136,15 @@ class LossPage(Page):
         return logarithm(values) if self._is_log else np.minimum(values, 1e38)
 
     def present(self, snapshot: Snapshot) -> None:
+        if snapshot.dataset.examples is not self._snapshot.dataset.examples:
+            self.plot.set_frame(None)
         self._snapshot = snapshot
         self._curve = _up_to_now(snapshot)
-        self._ends = []
         far = reach(snapshot)
-        width = max(int(self.plot.area.width()), 100)
+        left, right = self.plot.frame[0] if self.plot.frame else (0, far)
+        width = int(
+            max(self.plot.area.width(), 100) * min(max(far / (right - left), 1), 100)
+        )  # of all the curve
         keys, heights = self._show_series(far, width)
         keys += self._show_band(far, width)
         if snapshot.traces:
@@ -142,7 +170,7 @@ class LossPage(Page):
         applies = {
             "loss": True,
             "test_loss": len(self._snapshot.dataset.test_rows) > 0,
-            "penalty": bool(curve.penalty.any()),
+            "penalty": self._snapshot.experiment.view.penalty_curve and bool(curve.penalty.any()),
         }
         keys: list[Key] = []
         heights = []
@@ -156,15 +184,13 @@ class LossPage(Page):
             item.show_values(x, y)
             keys.insert(0, Key(name, colour, "line" if field == "loss" else "thin"))
             heights.append(y)
-            if len(x) > 1 and sum(applies.values()) > 1:
-                self._ends.append((x[-1], y[-1], name, colour))
         return keys, heights
 
     def _show_band(self, far: float, width: int) -> list[Key]:
-        """From the lowest batch loss to the highest, where those differ from the loss on all rows."""
+        """From the lowest batch loss to the highest."""
         snapshot = self._snapshot
         self._band = np.empty((0, 4))
-        if snapshot.steps_per_epoch == 1 and not any(layer.dropout for layer in snapshot.experiment.layers):
+        if not (snapshot.experiment.view.batch_losses and _has_batch_losses(snapshot)):
             return []
         batches = snapshot.history.batches
         x, lows, highs = thinned(batches.step, batches.lowest, batches.highest, far, width // 3)
@@ -173,7 +199,7 @@ class LossPage(Page):
 
     def _show_traces(self, far: float, width: int) -> None:
         traces = self._snapshot.traces
-        key = (list(map(id, traces)), far, self._is_log)
+        key = (list(map(id, traces)), far, width, self._is_log)
         if key == self._traced:
             return
         self._traced = key
@@ -188,14 +214,14 @@ class LossPage(Page):
     def _show_rate(self, far: float, width: int, low: float, high: float) -> list[Key]:
         """The scheduled rate, from 0 at the bottom to its largest at the top."""
         curve = self._snapshot.history.curve
-        is_scheduled = self._snapshot.experiment.schedule.kind != "constant"
-        if not (is_scheduled and len(curve.rate) > 1 and 0 < curve.rate.max() < np.inf):
+        experiment = self._snapshot.experiment
+        is_wanted = experiment.view.rate_curve and experiment.schedule.kind != "constant"
+        if not (is_wanted and len(curve.rate) > 1 and 0 < curve.rate.max() < np.inf):
             self.rate.show_values(NOTHING, NOTHING)
             return []
         y = low + 0.96 * (high - low) * curve.rate / curve.rate.max()
         self.rate.show_values(*thinned_curve(curve.step, y, far, width))
-        self._ends.append((curve.step[-1], y[-1], f"Rate {figure(curve.rate[-1], 2)}", theme.colours.muted))
-        return [Key("Rate (own scale)", theme.colours.muted, "thin")]
+        return [Key(f"Rate {figure(curve.rate[-1], 2)} (own scale)", theme.colours.muted, "thin")]
 
     def _paint_band(self, painter: QPainter) -> None:
         bars = self.plot.segments_to_pixels(self._band)
@@ -208,7 +234,6 @@ class LossPage(Page):
     def _paint_timeline(self, painter: QPainter) -> None:
         snapshot = self._snapshot
         area = self.plot.area
-        self.plot.name_ends(painter, self._ends)
         self._paint_events(painter)
         x = float(self.plot.to_pixels(snapshot.step, 0)[0])
         if snapshot.step < snapshot.end:

@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter
 from nnviz.analysis import probes, sweep
 from nnviz.analysis.yardstick import Yardstick
 from nnviz.arrays import Array
+from nnviz.errors import Error
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, figure, label, row, shared_row, sized
 from nnviz.gui.kit.widgets import Button, NumberBox
@@ -16,7 +17,8 @@ from nnviz.gui.link.lab import Lab
 from nnviz.gui.pages.page import Page
 from nnviz.gui.plotting import colouring, points
 from nnviz.gui.plotting.canvas import draw_lines, segments_of
-from nnviz.gui.plotting.plot import Plot, decades, logarithm
+from nnviz.gui.plotting.plot import Plot
+from nnviz.gui.plotting.ranges import decades, logarithm
 from nnviz.session.commands.comparing import Batch
 from nnviz.session.snapshot import Snapshot
 
@@ -54,7 +56,7 @@ class SeedsPage(Page):
         self.fan.overlay = self._paint_fan
         self.fits.overlay = self._paint_fits
         self.points = points.Points(self.fits)
-        self.fan.pressed.connect(self._open)
+        self.fan.clicked.connect(self._open)
         plots = shared_row((self.fan, 2), (self.fits, 1))
         self.setLayout(row(self.summary, plots, grow=plots))
         self._batch: Batch | None = None
@@ -74,6 +76,8 @@ class SeedsPage(Page):
     def _set_passing(self, percent: object) -> None:
         if isinstance(percent, float) and 0 < percent <= 100:
             self.controller.set_view(seed_score=percent / 100)
+        else:
+            self.controller.fail(Error("The passing score should be a number above 0, up to 100."))
         self._follow_goals()
 
     def _follow_goals(self) -> None:
@@ -171,6 +175,7 @@ class SeedsPage(Page):
                 f"of {count:,} seeds {success}",
                 f"95% interval: {low:.0%} to {high:.0%}",
             ]
+            lines[0] += " (blue)"
             if diverged:
                 lines.append(f"{diverged:,} diverged")
             if count > MOST_CURVES:

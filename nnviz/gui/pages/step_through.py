@@ -1,22 +1,29 @@
 """One row's way forward and back, a stage at a time, for the blackboard."""
 
+import re
+
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QHideEvent, QPainter
 
+from nnviz import limits
 from nnviz.analysis import step_through
 from nnviz.data.dataset import Dataset
 from nnviz.experiment import Experiment
 from nnviz.gui.kit import theme
-from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, row, scrolling, sized
+from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, named, row, scrolling, sized
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import NumberBox, Picker, Tool
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.lab import Lab
 from nnviz.gui.pages.page import Page
-from nnviz.gui.plotting.canvas import LEFT, Canvas, text_width, write
+from nnviz.gui.plotting.canvas import Canvas, draw_lines, text_width, write
 from nnviz.session.snapshot import Probe, Snapshot
+from nnviz.training.run import Run
 
-LINE = 22
+TYPE = 14
+LINE = 26
+TALL_LINE = 40
+_DERIVATIVE = re.compile(r"(∂[^\s/]+/∂[^\s;]+)")
 
 
 def _row_and_stage(experiment: Experiment, dataset: Dataset) -> tuple[int, int]:
@@ -33,35 +40,46 @@ def turn_stage(controller: Controller, by: int) -> None:
 
 
 class Board(Canvas):
+    """Lines of mathematics. A derivative such as ∂L/∂z is set as a fraction."""
+
     def __init__(self) -> None:
         super().__init__("The working")
         self.lines: list[str] = []
         self._widest = 0
+        self._pitch = px(LINE)
 
     def set_lines(self, lines: list[str], is_new_stage: bool) -> None:
         self.lines = lines
         self._widest = 0 if is_new_stage else self._widest
-        self.setMinimumHeight(px(LINE) * len(lines))
+        self._pitch = px(TALL_LINE if lines and "∂" in lines[0] else LINE)
+        self.setMinimumHeight(self._pitch * len(lines))
         self.setAccessibleDescription("\n".join(lines))
         self.update()
 
     def draw(self, painter: QPainter) -> None:
         shown = self.visibleRegion().boundingRect() if painter.device() is self else self.rect()
         for index, line in enumerate(self.lines):
-            if shown.top() - px(LINE) < index * px(LINE) < shown.bottom():
-                write(
-                    painter,
-                    QRectF(px(4), index * px(LINE), 5000, px(LINE)),
-                    line,
-                    theme.colours.text,
-                    13,
-                    LEFT,
-                )
-        self._widest = max(
-            self._widest, text_width(painter, max(self.lines, key=len, default=""), 13) + px(12)
-        )
+            top = index * self._pitch
+            if shown.top() - self._pitch < top < shown.bottom():
+                self._widest = max(self._widest, self._set(painter, line, top + self._pitch / 2) + px(8))
         if self._widest != self.minimumWidth():
             self.setMinimumWidth(self._widest)
+
+    def _set(self, painter: QPainter, line: str, middle: float) -> int:
+        """Returns where the line ends."""
+        x = px(4)
+        colour = theme.colours.text
+        height = px(TYPE + 3)
+        for index, piece in enumerate(_DERIVATIVE.split(line)):
+            parts = piece.split("/") if index % 2 else [piece]
+            width = max(text_width(painter, part, TYPE) for part in parts)
+            top = middle - len(parts) * height / 2
+            for place, part in enumerate(parts):
+                write(painter, QRectF(x, top + place * height, width, height), part, colour, TYPE)
+            if len(parts) == 2:
+                draw_lines(painter, [[x, middle, x + width, middle]], theme.pen(colour))
+            x += width
+        return x
 
 
 class StepThroughPage(Page):
@@ -88,9 +106,13 @@ class StepThroughPage(Page):
         forward = Tool(
             "Next stage", lambda: turn_stage(controller, 1), "Next stage (Ctrl+.)", "right", text=False
         )
-        self.tools.setLayout(
-            row(STRETCH, label("Row", "muted"), self.row, 8, back, self.stage, forward, spacing=4)
-        )
+        explanation = "Whose sum is written out. Up and Down step through them, or click a neuron."
+        self.unit = sized(NumberBox("Unit", self._choose_unit, explanation, whole=True), 48)
+        self.unit_box = boxed(row(label("Unit", "muted"), self.unit, spacing=4))
+        self.checked = Picker("Gradient to check", {}, lambda source: controller.set_view(checked=source))
+        self.check_box = named("Check", self.checked, 44)
+        choosers = (self.unit_box, 4, label("Row", "muted"), self.row, 8, back, self.stage, forward)
+        self.tools.setLayout(row(STRETCH, *choosers, spacing=4))
         self.formulas = sized(label("", "strong", wrap=True), 230)
         self.board = Board()
         self.formulas.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -98,7 +120,7 @@ class StepThroughPage(Page):
         area = scrolling(self.board)
         self.setLayout(
             row(
-                boxed(column(self.formulas, margin=10), "layer"),
+                boxed(column(self.formulas, self.check_box, margin=10, grow=self.formulas), "layer"),
                 area,
                 spacing=12,
                 margin=(4, 4, 0, 2),
@@ -113,10 +135,37 @@ class StepThroughPage(Page):
         self.controller.set_view(row=number - 1)
         self.row.set_value(number)
 
+    def _choose_unit(self, number: object) -> None:
+        self.controller.set_view(unit=min(max(number, 1), limits.UNITS) - 1 if isinstance(number, int) else 0)
+
     def probes(self) -> dict[str, Probe]:
-        return {
-            "working": lambda run: step_through.working(run, *_row_and_stage(run.experiment, run.dataset))
-        }
+        def working(run: Run) -> step_through.Working:
+            view = run.experiment.view
+            return step_through.working(
+                run, *_row_and_stage(run.experiment, run.dataset), view.unit, view.checked
+            )
+
+        return {"working": working}
+
+    def _show_choices(self, snapshot: Snapshot, stage: step_through.Stage) -> None:
+        view = self.controller.view
+        layers = snapshot.layout.layers
+        layer = (
+            None
+            if stage.layer is None or stage.title == "The loss" or stage.layer < 0
+            else layers[stage.layer]
+        )
+        is_long_update = stage.layer is None and snapshot.layout.parameter_count > step_through.MOST_UPDATES
+        units = layer.units if layer else max(each.units for each in layers) * is_long_update
+        self.unit_box.setVisible(units > 1)
+        self.unit.set_value(min(view.unit + 1, units))
+        self.check_box.setVisible(bool(layer and stage.backward))
+        if layer and stage.backward:
+            options = {
+                source: f"Weight from input {source + 1}" for source in range(min(layer.inputs, limits.UNITS))
+            }
+            self.checked.set_options(options | ({layer.inputs: "Bias"} if layer.bias.free else {}))
+            self.checked.set_value(min(view.checked, layer.inputs - (not layer.bias.free)))
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.controller.lit = None
@@ -130,8 +179,12 @@ class StepThroughPage(Page):
         if self.controller.settled or self._shown is None:
             self.row.set_value(row + 1)
             self.stage.set_value(stage)
+        self._show_choices(snapshot, stages[stage])
+        was_lit = self.controller.lit is not None
         self.controller.lit = stages[stage].layer, stages[stage].backward
-        formulas, lines = snapshot.answers.get("working", ([], []))
+        if not was_lit:
+            self.controller.ask()  # the row is now the input that flows
+        formulas, lines, *_ = snapshot.answers.get("working", ([], []))
         self.formulas.setText("\n".join(formulas))
         self.board.set_lines(lines, chosen != self._shown or not snapshot.playing)
         self._shown = chosen

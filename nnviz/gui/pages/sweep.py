@@ -19,7 +19,8 @@ from nnviz.gui.link.lab import Lab
 from nnviz.gui.pages.compare import setting_name, shown
 from nnviz.gui.pages.page import Page
 from nnviz.gui.plotting.canvas import draw_lines, mark, segments_of, write
-from nnviz.gui.plotting.plot import Plot, decades, logarithm
+from nnviz.gui.plotting.plot import Plot
+from nnviz.gui.plotting.ranges import decades, logarithm
 from nnviz.session.commands.comparing import Batch
 from nnviz.session.snapshot import Snapshot
 
@@ -95,7 +96,7 @@ class SweepPage(Page):
         self.plot = Plot("Sweep", grid=False)
         self.plot.axes["left"].setWidth(px(80))
         self.plot.overlay = self._paint
-        self.plot.pressed.connect(self._open)
+        self.plot.clicked.connect(self._open)
         self.setLayout(row(sized(boxed(form), 220), self.plot, grow=self.plot))
         self._batch: Batch | None = None
         self._shown: object = None

@@ -11,6 +11,7 @@ from nnviz.gui.kit.boxes import boxed, column, row
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.lab import Lab
+from nnviz.gui.link.part import Enlarger
 from nnviz.gui.pages.page import Page
 
 
@@ -68,12 +69,16 @@ class Tabs(QFrame):
             if PAGES[name].chip
         }
         self._chip_box = boxed(row(*self._chips.values(), spacing=0))
-        self._header = row(self.bar, 10, self._chip_box, spacing=4)
-        self._header.addStrut(px(30))
+        self._header = row(self.bar, self._chip_box, spacing=6)
+        header = row(self._header, Enlarger(lab.controller, "page"), spacing=0, grow=self._header)
+        header.addStrut(px(30))
         self._body = column()
-        self.setLayout(column(self._header, self._body, spacing=2, margin=(6, 4, 6, 4), grow=self._body))
+        self.setLayout(column(header, self._body, spacing=2, margin=(6, 4, 6, 4), grow=self._body))
         lab.controller.view_changed.connect(self._follow)
         self._follow()
+
+    def hasHeightForWidth(self) -> bool:
+        return False  # or a page's wrapped label would take its height from the other panels
 
     def _choose_tab(self, index: int) -> None:
         self._choose(next(name for name in self.names if PAGES[name].tab == self._tabs[index]))

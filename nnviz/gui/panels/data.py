@@ -1,6 +1,7 @@
 """Where the data comes from, and how it is sampled, split and fed in."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
@@ -9,7 +10,19 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 from nnviz.data.features import active_features, available_features
 from nnviz.experiment import Data, Experiment, View, choices
 from nnviz.experiment.sets import DATA_SETS
-from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, popup, row, sized, tip, yielding
+from nnviz.gui.kit.boxes import (
+    STRETCH,
+    boxed,
+    column,
+    described,
+    label,
+    popup,
+    row,
+    shared_row,
+    sized,
+    tip,
+    yielding,
+)
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Button, Tool
 from nnviz.gui.link.controller import Controller
@@ -18,12 +31,28 @@ from nnviz.gui.plotting import thumbnails
 from nnviz.session.commands import data as commands
 
 CONTROLS = ("data", "samples", "noise", "test_fraction", "features")
-FAVOURITES = ("parabola", "xor", "circle", "spiral")
+FAVOURITES = ("parabola", "sine", "xor", "circle", "moons", "spiral", "three-blobs", "digits")
+ACROSS = 4
+TILE = 44
 
 
 def _is_sampled(experiment: Experiment) -> bool:
     data = experiment.data
     return data.formula is not None or bool(data.source and DATA_SETS[data.source].samples)
+
+
+def _last_set(experiment: Experiment) -> str:
+    source = experiment.data.source
+    return source if source and source not in FAVOURITES else FAVOURITES[-1]
+
+
+def _dress(tile: Tool, name: str, side: int, experiment: Experiment) -> None:
+    entry = DATA_SETS[name]
+    if tile.text() != entry.label:
+        described(tile, entry.label, f"{entry.label}: {entry.summary}").setText(entry.label)
+        tile.setIcon(QIcon(thumbnails.of_data_set(name, px(side))))
+        tile.setIconSize(QSize(px(side), px(side)))
+    tile.setChecked(experiment.data.source == name)
 
 
 class DataPanel(Form):
@@ -38,9 +67,11 @@ class DataPanel(Form):
         self.all_data = Tool(
             "All data", self._offer_everything, "Every built-in set, a formula, or your own table", "grid"
         )
-        top = [row(label("Data", "heading"), STRETCH, *self.offered(data=lambda: [self.all_data]))]
+        top: list[QLayout] = [
+            row(label("Data", "heading"), STRETCH, *self.offered(data=lambda: [self.all_data]))
+        ]
         if offer.offers("data"):
-            top.append(row(*map(self._favourite, FAVOURITES), spacing=2))
+            top += [self._grid(), self._own_data()]
         is_few = sum(map(offer.offers, CONTROLS)) <= 2  # a lesson's few controls all show
         more = self._more() if is_few else Fold(controller, "data", "More settings for the data", self._more)
         self.setLayout(column(*top, self.summary, self._suggestion(), more, spacing=4))
@@ -74,30 +105,49 @@ class DataPanel(Form):
             lines.append(f"Left out: {', '.join(left_out)}")
         self.summary.setText("\n".join(lines))
 
-    def _tile(self, name: str, side: int) -> Tool:
-        entry = DATA_SETS[name]
-        tile = Tool(
-            entry.label,
-            lambda _: self.controller.fetch(
-                self.controller.notify, commands.use_data, Data(source=name), entry.label
-            ),
-            f"{entry.label}: {entry.summary}",
-            toggles=True,
-        )
+    def _tile(self, name: Callable[[], str], side: int) -> Tool:
+        def use(_: bool) -> None:
+            data = Data(source=name())
+            self.controller.fetch(self.controller.notify, commands.use_data, data, DATA_SETS[name()].label)
+
+        tile = Tool("", use, toggles=True)
         tile.setObjectName("tile")
-        tile.setIcon(QIcon(thumbnails.of_data_set(name, px(side))))
-        tile.setIconSize(QSize(px(side), px(side)))
-        tile.setChecked(self.controller.snapshot.experiment.data.source == name)
+        _dress(tile, name(), side, self.controller.snapshot.experiment)
         return tile
 
+    def _grid(self) -> QLayout:
+        """Any other built-in set takes the last place while it is in use."""
+        grid = QGridLayout()
+        grid.setSpacing(px(2))
+        places = [divmod(index, ACROSS) for index in range(len(FAVOURITES))]
+        for name, place in zip(FAVOURITES[:-1], places, strict=False):
+            grid.addWidget(self._favourite(name), *place)
+        last = self._tile(lambda: _last_set(self.controller.snapshot.experiment), TILE)
+        self.follow(lambda experiment: _dress(last, _last_set(experiment), TILE, experiment))
+        grid.addWidget(last, *places[-1])
+        return grid
+
+    def _own_data(self) -> QLayout:
+        tools = [
+            Tool(
+                "Formula", lambda: self._perform("formula"), "Data from a formula such as sin 3x", "formula"
+            ),
+            Tool("Table", lambda: self._perform("open"), "Open CSV, TSV, text, xlsx or xls", "table"),
+            Tool("Lessons", lambda: self._perform("gallery"), "Lessons and classic experiments", "book"),
+        ]
+        for tool in tools:
+            tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+            tool.setObjectName("small")
+        return shared_row(*((tool, 1) for tool in tools), spacing=2)
+
     def _favourite(self, name: str) -> Tool:
-        tile = self._tile(name, 44)
+        tile = self._tile(lambda: name, TILE)
         self.follow(lambda experiment: tile.setChecked(experiment.data.source == name))
         return tile
 
     def _offer_everything(self) -> None:
         grid = QGridLayout()
-        tiles = [sized(self._tile(name, 60), 86) for name in DATA_SETS]
+        tiles = [sized(self._tile(partial(str, name), 60), 86) for name in DATA_SETS]
         grid.setSpacing(px(2))
         for index, tile in enumerate(tiles):
             tile.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)

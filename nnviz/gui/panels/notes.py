@@ -12,6 +12,7 @@ from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.part import Part
+from nnviz.session.captions import without_preset_caption
 from nnviz.session.commands import scenes
 from nnviz.session.snapshot import Snapshot
 
@@ -88,7 +89,10 @@ class NotesStrip(Part):
         self.setLayout(row(self.notes, self.scenes, spacing=12, margin=(16, 8, 10, 0), grow=self.notes))
 
     def present(self, snapshot: Snapshot) -> None:
-        words = (snapshot.experiment.title or "Untitled", snapshot.experiment.notes)
+        experiment = snapshot.experiment
+        if not (experiment.view.advice or snapshot.lesson):  # a preset's caption would give the answer away
+            experiment = without_preset_caption(experiment)
+        words = (experiment.title or "Untitled", experiment.notes)
         if words != self._shown:
             self._shown = words
             # A caption that goes must not pull the controls from under the pointer.

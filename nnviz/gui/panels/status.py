@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QProgressBar
 
 from nnviz.analysis.advice import Finding
@@ -39,6 +40,7 @@ class Line(NamedTuple):
     turn: str = ""
     has_attempts: bool = False
     can_try: bool = False
+    can_reveal: bool = False
 
 
 class StatusBar(Part):
@@ -68,11 +70,12 @@ class StatusBar(Part):
             "What else?", lambda: perform("attempts"), "See everything that was tried, and how it did"
         )
         self.insist = Button(
-            "Run the trials",
+            "Look for a fix",
             advisor.insist,
-            "Try changes on copies. With this network that takes a while.",
+            "Train changed copies of this network. At its size, that can take a minute or more.",
             primary=True,
         )
+        self.reveal = Tool("Show advice", lambda: perform("advice"), "Advice is hidden (Ctrl+Shift+H)")
         widgets = (
             self.symbol,
             self.text,
@@ -81,6 +84,7 @@ class StatusBar(Part):
             self.fix,
             self.insist,
             self.others,
+            self.reveal,
             self.dismiss,
         )
         self.setLayout(row(*widgets, spacing=8, margin=(14, 2, 10, 2), grow=self.text))
@@ -158,14 +162,15 @@ class StatusBar(Part):
             self._message = None
             self._expiry.stop()
             return Line(job.label, progress=round(100 * job.share), dismiss="Cancel")
-        if message and not (finding and snapshot.step > message.step):
+        if message and not (finding and _has_trained_since(snapshot, message)):
             return Line(message.text, dismiss="Dismiss")
         if snapshot.kernel is Kernel.COMPILING:
             text = "Compiling the kernel for this computer. This happens only once; carry on designing."
             return Line(text, progress=0)
         if snapshot.kernel is Kernel.FAILED:
             return Line("Nothing can train, because the kernel did not compile. Play tries again.", "error")
-        return self._advice_line() or Line(_hint(snapshot))
+        can_reveal = not (snapshot.experiment.view.advice or snapshot.lesson)
+        return self._advice_line() or Line(_hint(snapshot), can_reveal=can_reveal)
 
     def _advice_line(self) -> Line | None:
         advice = self._advisor.advice
@@ -181,6 +186,17 @@ class StatusBar(Part):
         if self._advisor.is_trying and not self.controller.snapshot.playing:
             return Line("Trying changes on copies…")
         return None
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        """Two lines always have room, and the bar grows for more."""
+        layout = self.layout()
+        assert layout
+        layout.activate()
+        wanted = self.text.heightForWidth(max(self.text.width(), px(200))) + px(6)
+        self.setFixedHeight(min(max(wanted, px(40)), px(120)))
 
     def refresh(self) -> None:
         line = self._line()
@@ -201,12 +217,18 @@ class StatusBar(Part):
             button.setText(words)
         self.others.setVisible(line.has_attempts)
         self.insist.setVisible(line.can_try)
+        self.reveal.setVisible(line.can_reveal)
+        self._fit()
         symbol = icon("warning", theme.colours.text) if line.mood else icon("info", theme.colours.faint)
         self.symbol.setPixmap(symbol.pixmap(px(16)))
         if self.property("mood") != line.mood:
             self.setProperty("mood", line.mood)
             self.style().polish(self)
             self.update()
+
+
+def _has_trained_since(snapshot: Snapshot, message: Message) -> bool:
+    return snapshot.step > (message.step if snapshot.edition == message.edition else 0)
 
 
 def _hint(snapshot: Snapshot) -> str:

@@ -24,11 +24,12 @@ class Readout(Canvas):
     """Painted rather than laid out, so that changing numbers move nothing."""
 
     CELL = 104
+    NARROWEST = 78
 
     def __init__(self) -> None:
         super().__init__("Step, loss and score")
         self.figures: list[tuple[str, str]] = []
-        self.setMinimumSize(px(2 * self.CELL), px(38))
+        self.setMinimumSize(px(3 * self.NARROWEST), px(38))
         self.setToolTip(
             tip("The loss leaves out any penalty. ≈ marks figures from a sample of a large table.")
         )
@@ -44,6 +45,8 @@ class Readout(Canvas):
         def score(value: float) -> str:
             if math.isnan(value):
                 return "–"
+            if value < -99:  # how far below says nothing more
+                return "< −99"
             return about + (f"{value:.1%}" if is_accuracy else figure(round(value, 3)))
 
         figures = [
@@ -62,10 +65,18 @@ class Readout(Canvas):
         if not snapshot.playing:
             self.setAccessibleDescription(", ".join(map(" ".join, figures)))
 
+    @property
+    def shown(self) -> list[tuple[str, str]]:
+        """Without room for all, the losses go, since the curve shows those too."""
+        if self.width() >= len(self.figures) * px(self.NARROWEST):
+            return self.figures
+        return [(name, value) for name, value in self.figures if not name.lower().endswith("loss")]
+
     def draw(self, painter: QPainter) -> None:
-        shown = self.figures[: self.width() // px(self.CELL)]
+        shown = self.shown
+        cell = min(self.width() / max(len(shown), 1), px(self.CELL))
         for index, (name, value) in enumerate(shown):
-            place = QRectF(0, 0, self.width() - (len(shown) - 1 - index) * px(self.CELL), px(15))
+            place = QRectF(0, 0, self.width() - (len(shown) - 1 - index) * cell, px(15))
             write(painter, place, name, theme.colours.muted, 11, RIGHT)
             write(
                 painter, place.adjusted(0, px(15), 0, px(23)), value, theme.colours.text, 17, RIGHT, bold=True
@@ -103,7 +114,7 @@ class Transport(Form):
             play=lambda: [self.play],
             step=lambda: [
                 tool("step", "Step", "One step (Ctrl+Right)", "step"),
-                tool("epoch", "Epoch", "One pass through the data (Ctrl+Shift+Right)", "epoch"),
+                tool("end", "To the end", "Skip to the end (Ctrl+End)", "end"),
             ],
         )
         others = self.offered(

@@ -67,11 +67,12 @@ def write(
     size: float = 11,
     align: Qt.AlignmentFlag = CENTRE,
     bold: bool = False,
+    elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
 ) -> None:
     painter.setFont(theme.figures_font(size, bold))
     painter.setPen(theme.colour(colour))
     text = text[:_MOST_CHARACTERS]
-    shortened = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(place.width()))
+    shortened = painter.fontMetrics().elidedText(text, elide, int(place.width()))
     painter.drawText(place, align.value | _ONE_LINE, shortened)
 
 
@@ -194,7 +195,7 @@ class Legend(Canvas):
         return x + px(14)
 
     def _scale(self, painter: QPainter, x: float, scale: ColourScale) -> float:
-        one_row = theme.diverging(np.linspace(scale.start, 1, 64))[None]
+        one_row = theme.diverging(np.linspace(scale.start, 1, 64), ground=theme.colours.paper)[None]
         bar = QRectF(x + px(4), self.height() / 2 - px(4), px(64), px(8))
         painter.drawImage(bar, image(one_row))
         return self._text(painter, x + px(73), scale.high_label)

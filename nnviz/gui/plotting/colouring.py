@@ -49,19 +49,20 @@ def signed(examples: Examples, values: Array) -> Array:
 def surface(dataset: Dataset, outputs: Array, hard: bool = False) -> Array:
     """Pixels for outputs[y][x][unit], with the top row first."""
     encoder = dataset.encoder
+    paper = theme.colours.paper
     outputs = outputs[::-1]
     if not encoder.classes:
-        return theme.diverging(signed(dataset.examples, outputs[..., 0]), BACKDROP)
+        return theme.diverging(signed(dataset.examples, outputs[..., 0]), BACKDROP, paper)
     if len(encoder.classes) == 2:
         leaning = margins(dataset, outputs)[0]
-        return theme.diverging(np.sign(leaning) if hard else leaning, BACKDROP)
+        return theme.diverging(np.sign(leaning) if hard else leaning, BACKDROP, paper)
     best = outputs.argmax(axis=-1)
     # 0 where all classes are equally likely, and 1 where one is certain.
     sureness = (outputs.max(axis=-1) * encoder.units - 1) / (encoder.units - 1)
     palest = 1 if hard else 0.1
     sureness = np.fmin(np.fmax(sureness, palest), 1)
     colours = map(theme.series, range(theme.SERIES_COUNT))
-    ramps = np.array([theme.ramp(theme.colours.card, colour, strength=BACKDROP) for colour in colours])
+    ramps = np.array([theme.ramp(paper, colour, strength=BACKDROP, ground=paper) for colour in colours])
     last_slot = ramps.shape[1] - 1
     slots = (sureness * last_slot).astype(np.intp)
     pixels: Array = ramps[best % theme.SERIES_COUNT, slots]

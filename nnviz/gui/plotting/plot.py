@@ -1,4 +1,4 @@
-"""A pyqtgraph plot set up for live use: fixed ranges, cached axes, and items that are reused."""
+"""A pyqtgraph plot set up for live use: cached axes, items that are reused, and zooming and panning."""
 
 import html
 import math
@@ -8,117 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPixmap, QTransform, QWheelEvent
-from PySide6.QtWidgets import QGraphicsItem, QGraphicsView
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPixmap, QWheelEvent
+from PySide6.QtWidgets import QApplication, QGraphicsItem, QGraphicsView
 
 from nnviz.arrays import Array
 from nnviz.gui.kit import theme
-from nnviz.gui.kit.boxes import figure
 from nnviz.gui.kit.theme import px
+from nnviz.gui.kit.widgets import Button
 from nnviz.gui.plotting.canvas import LEFT, SMOOTH, text_width, write
+from nnviz.gui.plotting.items import CACHED, Axis, Curve, style_axis
+from nnviz.gui.plotting.ranges import Frame, Range, moved, with_equal_axes, zoomed
 
-CACHED = QGraphicsItem.CacheMode.DeviceCoordinateCache
-Range = tuple[float, float]
 _GRID_OPACITY = 150  # of 255
+ZOOM_PER_NOTCH = 1.25
 _FURTHEST = 20  # in plot widths or heights; a point further out is drawn as if it were there
-
-
-def round_up(value: float) -> float:
-    """The next of 1, 2, 5, 10, 20, ... Ranges that move by these steps do not jitter."""
-    bounded = min(max(value, 1e-30), 1e300)  # so that it has a finite logarithm
-    decade = 10.0 ** math.floor(math.log10(bounded))
-    for multiple in (1, 2, 5):
-        if multiple * decade >= value:
-            return multiple * decade
-    return 10 * decade
-
-
-def widened(span: Range, share: float) -> Range:
-    low, high = span
-    margin = share * (high - low)
-    return low - margin, high + margin
-
-
-def logarithm(values: Any) -> Any:
-    return np.log10(np.clip(values, 1e-12, 1e39))
-
-
-def decades(*logarithms: Array) -> Range:
-    """Whole powers of ten that take in all the values."""
-    values = np.concatenate([[], *map(np.ravel, logarithms)])
-    values = values[np.isfinite(values)]
-    if len(values) == 0:
-        return -2, 0
-    low = math.floor(values.min())
-    high = math.ceil(values.max())
-    return low, max(high, low + 1)
-
-
-class Axis(pg.AxisItem):  # type: ignore[misc]
-    """Few, round ticks. In log mode the values are already logarithms."""
-
-    is_log = False
-    is_whole = False
-
-    def boundingRect(self) -> QRectF:
-        """Wide enough for the labels at either end, which pyqtgraph would leave out."""
-        bounds = QRectF(super().boundingRect())
-        if self.orientation == "left":
-            return bounds.adjusted(0, -px(8), 0, px(8))
-        return bounds.adjusted(-px(40), 0, px(40), 0)
-
-    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        room_for_label = px(26) if self.orientation == "left" else px(64)
-        intervals = max(size / room_for_label, 2.5)
-        spacing = round_up(abs(high - low) / intervals)
-        if self.is_log or self.is_whole:
-            spacing = max(spacing, 1)
-        slack = 1e-9  # so that a rounding error does not lose the tick at either end
-        first = math.ceil(min(low, high) / spacing - slack)
-        last = math.floor(max(low, high) / spacing + slack)
-        ticks = [n * spacing for n in range(first, last + 1)]
-        return [(spacing, ticks)]
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        if self.is_log:
-            return [figure(10.0 ** min(value, 300)) for value in values]
-        largest = max([spacing, *map(abs, values)])
-        digits_to_differ = 1 + math.ceil(math.log10(largest / spacing))
-        return [figure(value, max(3, digits_to_differ)) for value in values]
-
-
-def _style_axis(axis: Axis) -> None:
-    axis.setPen(theme.pen(theme.colours.border))
-    axis.setTextPen(theme.pen(theme.colours.muted))
-    axis.setStyle(tickFont=theme.font(11), tickLength=0, tickTextOffset=px(4), hideOverlappingLabels=False)
-    axis.enableAutoSIPrefix(False)
-    axis.label.setFont(theme.font(11))
-    axis.setZValue(-1000)  # so that the grid lies behind the curves
-    axis.setCacheMode(CACHED)
-
-
-class Curve(pg.PlotCurveItem):  # type: ignore[misc]
-    """Qt strokes a thick path slowly where it zigzags, so a noisy curve gets a hairline instead."""
-
-    def __init__(self, colour: str, width: float, alpha: float) -> None:
-        super().__init__(connect="finite")
-        self._pen = theme.pen(colour, width, alpha)
-        self._hairline = theme.hairline(colour, alpha)
-        self._is_noisy = False
-
-    def show_values(self, x: Array, y: Array) -> None:
-        finite = y[np.isfinite(y)]
-        moves = np.abs(np.diff(finite))
-        # A noisy curve travels its own height many times over.
-        self._is_noisy = len(moves) > 60 and bool(moves.sum() > 12 * np.ptp(finite))
-        self.setData(x, y)
-
-    def paint(self, painter: QPainter, *_: object) -> None:
-        """In pixels, not in the plot's units: many programs that read SVG would stretch the pen too."""
-        path = painter.worldTransform().map(self.getPath())
-        painter.setWorldTransform(QTransform())
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.strokePath(path, self._hairline if self._is_noisy else self._pen)
 
 
 class _End(NamedTuple):
@@ -130,10 +33,22 @@ class _End(NamedTuple):
     colour: str
 
 
+class _Pan(NamedTuple):
+    start: QPointF
+    ranges: Frame
+    has_moved: bool = False
+
+
 class Plot(pg.PlotWidget):  # type: ignore[misc]
-    pressed = Signal(float, float)
+    """A drag pans, unless the plot `takes_drags`. Then it is a drag with Shift or the middle button."""
+
+    clicked = Signal(float, float)
+    pressed = Signal(float, float)  # these three are for a plot that takes drags
     dragged = Signal(float, float)
     released = Signal()
+    pointed = Signal()
+    framed = Signal()  # by the user
+    ranges_changed = Signal()
 
     def __init__(
         self, name: str, x_label: str = "", y_label: str = "", grid: bool = True, whole_x: bool = False
@@ -152,14 +67,24 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.box = self.plotItem.getViewBox()
         self.box.disableAutoRange()
         self.plotItem.hideButtons()
-        self.plotItem.layout.setContentsMargins(0, px(7), px(24), px(3))
+        self.plotItem.layout.setContentsMargins(0, px(7), px(16), 0)
         for axis in axes.values():
-            _style_axis(axis)
-        axes["left"].setWidth(px(58))
+            style_axis(axis)
+        axes["left"].setWidth(px(54))
         axes["bottom"].setHeight(px(33))
         axes["bottom"].is_whole = whole_x
         self.axes = axes
-        self.ranges = ((0.0, 1.0), (0.0, 1.0))
+        self.home: Frame = ((0.0, 1.0), (0.0, 1.0))  # what the plot's content asks for
+        self.frame: Frame | None = None  # what the user has zoomed or panned to
+        self.ranges = self.home  # what is shown
+        self.has_equal_axes = False
+        self.takes_drags = False
+        self._pan: _Pan | None = None
+        self.home_button = Button("", self.go_home, "Show everything again", "home")
+        self.home_button.setParent(self)
+        self.home_button.setFixedSize(px(28), px(28))
+        self.home_button.hide()
+        self.box.sigResized.connect(self._show_ranges)
         self._labels = ("", "")
         self.set_labels(x_label, y_label)
         self.set_grid(grid)
@@ -180,12 +105,38 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def set_range(self, x: Range, y: Range, log_y: bool = False) -> None:
         axis = self.axes["left"]
-        if (x, y) != self.ranges or log_y != axis.is_log:
-            self.ranges = (x, y)
+        if log_y != axis.is_log:
             axis.is_log = log_y
             axis.picture = None
-            self.box.setRange(xRange=x, yRange=y, padding=0)
             axis.update()
+            self.frame = None
+        self.home = (x, y)
+        self._show_ranges()
+
+    def set_frame(self, frame: Frame | None) -> None:
+        self.frame = frame
+        self._show_ranges()
+
+    def go_home(self) -> None:
+        self._reframe(None)
+
+    def _reframe(self, frame: Frame | None) -> None:
+        self.set_frame(frame)
+        self.framed.emit()
+
+    def _show_ranges(self) -> None:
+        area = self.area
+        ranges = self.frame or self.home
+        if self.has_equal_axes and not area.isEmpty():
+            ranges = with_equal_axes(ranges, area.width(), area.height())
+        self.home_button.setVisible(self.frame is not None)
+        if self.frame:
+            self.home_button.move(int(area.right()) - px(34), int(area.top()) + px(6))
+        if ranges != self.ranges:
+            self.ranges = ranges
+            self.box.setRange(xRange=ranges[0], yRange=ranges[1], padding=0)
+            self.refresh()
+            self.ranges_changed.emit()
 
     def set_grid(self, on: bool) -> None:
         for axis in self.axes.values():
@@ -218,11 +169,19 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         finite: Array = ends[np.isfinite(ends).all(axis=1)]
         return finite
 
-    def shares_to_pixels(self, segments: Array) -> Array:
-        """For segments that run from 0 to 1 across the plot."""
+    def place_of(self, frame: Frame) -> QRectF:
+        """In pixels, however far outside the plot."""
         area = self.area
-        corner = np.tile([area.left(), area.bottom()], 2)
-        size = np.tile([area.width(), -area.height()], 2)
+        (left, right), (bottom, top) = self.ranges
+        across = area.left() + (np.array(frame[0]) - left) / (right - left) * area.width()
+        down = area.bottom() - (np.array(frame[1]) - bottom) / (top - bottom) * area.height()
+        return QRectF(QPointF(across[0], down[1]), QPointF(across[1], down[0]))
+
+    def shares_to_pixels(self, segments: Array, frame: Frame) -> Array:
+        """For segments that run from 0 to 1 across that frame."""
+        place = self.place_of(frame)
+        corner = np.tile([place.left(), place.bottom()], 2)
+        size = np.tile([place.width(), -place.height()], 2)
         return np.asarray(corner + segments * size)
 
     def to_data(self, point: QPointF) -> tuple[float, float]:
@@ -257,14 +216,14 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
                 draw(other)
         painter.drawPixmap(0, 0, self._still)
 
-    def fill(self, painter: QPainter, picture: QImage) -> None:
-        """Stretch a picture over the plot, so that its outer pixels' centres lie on the edges."""
-        area = self.area
-        across = area.width() / (2 * picture.width() - 2)
-        up = area.height() / (2 * picture.height() - 2)
+    def fill(self, painter: QPainter, picture: QImage, frame: Frame) -> None:
+        """Stretch a picture over that frame, so that its outer pixels' centres lie on the edges."""
+        place = self.place_of(frame)
+        across = place.width() / (2 * picture.width() - 2)
+        up = place.height() / (2 * picture.height() - 2)
         painter.save()
-        painter.setClipRect(area.toRect())
-        painter.drawImage(area.adjusted(-across, -up, across, up), picture)
+        painter.setClipRect(self.area.intersected(place).toRect())
+        painter.drawImage(place.adjusted(-across, -up, across, up), picture)
         painter.restore()
 
     def callout(self, painter: QPainter, x: float, y: float, lines: list[str]) -> None:
@@ -298,7 +257,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         for x, y, name, colour in ends:
             if math.isfinite(y):
                 across, down = self.to_pixels(x, y)
-                placed.append(_End(across, down, name, colour))
+                if area.left() <= across <= area.right() + 1:
+                    placed.append(_End(across, down, name, colour))
         placed.sort(key=lambda end: end.y, reverse=True)  # the lowest on the screen comes first
 
         line_height = min(px(13), area.height() / max(len(placed), 1))
@@ -353,15 +313,20 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             painter.fillRect(rect, theme.colour(theme.colours.card))
             write(painter, QRectF(self.rect()), self.message, theme.colours.muted, 13)
 
-    # pyqtgraph's own panning, zooming and hover tracking are not wanted.
+    # pyqtgraph's own mouse handling would repaint the axes at every move.
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position()
         self.pointer = point
         is_inside = self.area.adjusted(-8, -8, 8, px(16)).contains(point) and not self.message
-        if event.button() == Qt.MouseButton.LeftButton and is_inside:
+        if not is_inside or event.button() == Qt.MouseButton.RightButton:
+            return
+        has_shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+        if self.takes_drags and event.button() == Qt.MouseButton.LeftButton and not has_shift:
             self._holding = True
             self.pressed.emit(*self.to_data(point))
+        else:
+            self._pan = _Pan(point, self.ranges)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
@@ -371,15 +336,33 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.pointer = point
         if self._holding:
             self.dragged.emit(*self.to_data(point))
+        elif self._pan:
+            self._pan_to(point, self._pan)
+        self.pointed.emit()
         self.refresh()
 
+    def _pan_to(self, point: QPointF, pan: _Pan) -> None:
+        shift = point - pan.start
+        if pan.has_moved or shift.manhattanLength() >= QApplication.startDragDistance():
+            self._pan = pan._replace(has_moved=True)
+            area = self.area
+            self._reframe(moved(pan.ranges, -shift.x() / area.width(), shift.y() / area.height()))
+
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        is_click = self._pan and not self._pan.has_moved and event.button() == Qt.MouseButton.LeftButton
         self._holding = False
+        self._pan = None
+        if is_click:
+            self.clicked.emit(*self.to_data(event.position()))
         self.released.emit()
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointer = None
+        self.pointed.emit()
         self.refresh()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()
+        notches = event.angleDelta().y() / 120
+        if notches and self.area.contains(event.position()) and not (self.message or self._holding):
+            about = self.to_data(event.position())
+            self._reframe(zoomed(self.ranges, about, ZOOM_PER_NOTCH**notches, self.home))

@@ -13,7 +13,8 @@ from nnviz.data.dataset import Dataset
 from nnviz.gui.kit import theme
 from nnviz.gui.plotting import colouring
 from nnviz.gui.plotting.canvas import SMOOTH, Key, mark
-from nnviz.gui.plotting.plot import Plot, Range, widened
+from nnviz.gui.plotting.plot import Plot
+from nnviz.gui.plotting.ranges import Range, widened
 
 MOST_POINTS = 3000
 _SHADES = 8  # on each side of zero, for points that are coloured by their target
@@ -96,7 +97,7 @@ def _styles(dataset: Dataset, rows: Array, by_value: bool) -> list[tuple[Style, 
     elif by_value:
         signed = colouring.signed(examples, y).clip(-1, 1)
         kinds = np.rint(signed * _SHADES + _SHADES).astype(np.intp)
-        pixels = theme.diverging(np.linspace(-1, 1, 2 * _SHADES + 1))
+        pixels = theme.diverging(np.linspace(-1, 1, 2 * _SHADES + 1), ground=theme.colours.paper)
         colours = [QColor.fromRgb(pixel).name() for pixel in pixels.tolist()]
         outline = theme.colours.faint
     else:

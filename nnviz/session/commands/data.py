@@ -65,7 +65,8 @@ def _notice(session: Session, start: Start) -> str | None:
     old = session.run.experiment
     new = start.experiment
     if start.authorship.suggested:
-        return None
+        is_same = design.digest(old) == design.digest(new)
+        return None if is_same else "This data brings a design that suits it. One that you edit stays yours."
     if new.output == old.output and new.training.loss == old.training.loss:
         return "Your design stays as it was."
     return "Your hidden layers stay as they were. The output layer and the loss now suit this data."

@@ -1,0 +1,69 @@
+"""One input's way through the network: the value at every neuron, and the prediction in users' units."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nnviz.arrays import Array, Doubles, Floats
+from nnviz.data.dataset import Dataset
+from nnviz.errors import Error
+from nnviz.training.run import Run
+
+
+class Flow(NamedTuple):
+    raw: Doubles  # the input, in the user's units
+    values: list[Floats]  # what the first layer sees, and then what each layer gives
+    prediction: Array  # in the targets' own units
+    row: int | None = None  # if the input is one of the data's
+
+
+def of_input(run: Run, raw: Doubles, row: int | None = None) -> Flow:
+    encoder = run.dataset.encoder
+    x = encoder.encode_inputs(raw[None])
+    layers = run.lens.activations(x)
+    return Flow(raw, [each[0] for each in (x, *layers)], encoder.decode(layers[-1])[0], row)
+
+
+class Line(NamedTuple):
+    """A network with no hidden layer, in the user's units."""
+
+    weights: Doubles  # for each term
+    bias: float
+
+
+def line(run: Run) -> Line | None:
+    layers = run.experiment.layers
+    if len(layers) > 1 or layers[0].units > 1 or layers[0].activation != "linear":
+        return None
+    inputs = run.dataset.encoder.input_scaling
+    target = run.dataset.encoder.target_scaling
+    ((weights, bias),) = run.weights
+    slopes = weights[:, 0] / inputs.scale
+    intercept = bias[0] - slopes @ inputs.mean
+    return Line(slopes * target.scale[0], float(intercept * target.scale[0] + target.mean[0]))
+
+
+def _fits(dataset: Dataset, raw: tuple[float, ...]) -> bool:
+    return len(raw) == len(dataset.examples.inputs)
+
+
+def stepped(run: Run) -> Flow:
+    """For the training row that is being stepped through."""
+    rows = np.flatnonzero(~run.dataset.is_test)
+    row = int(rows[min(run.experiment.view.row, len(rows) - 1)])
+    return of_input(run, run.dataset.x[row], row)
+
+
+def chosen(run: Run, pointed: tuple[float, ...] | None) -> Flow | None:
+    """For the input under the pointer, or else the one that is kept."""
+    dataset = run.dataset
+    view = run.experiment.view
+    for raw in (pointed, view.probe):
+        if raw and _fits(dataset, raw):
+            try:
+                return of_input(run, np.array(raw))
+            except Error:  # it is too far out for the network's numbers
+                return None
+    if view.probe_row is not None and view.probe_row < len(dataset.x):
+        return of_input(run, dataset.x[view.probe_row], view.probe_row)
+    return None

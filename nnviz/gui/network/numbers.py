@@ -1,0 +1,74 @@
+"""The numbers on the diagram: one input's value at each neuron, and a small network's weights."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from nnviz.arrays import Array
+from nnviz.gui.kit import theme
+from nnviz.gui.kit.boxes import figure
+from nnviz.gui.kit.theme import px
+from nnviz.gui.network.placement import Neurons, Placement
+from nnviz.gui.plotting.canvas import text_width, write
+
+ROOMY = 40  # a neuron this large keeps its picture behind its number
+LEAST_LINE = 11
+ALONG = 0.27  # how far along its edge a weight stands: clear of the middle, where edges cross
+
+
+def short(value: float) -> str:
+    return figure(round(value, 2) if 0.1 <= abs(value) < 10 else value, 3 if abs(value) >= 1 else 2)
+
+
+def tag(painter: QPainter, centre: QPointF, text: str, colour: str, size: float = 11) -> None:
+    width = text_width(painter, text, size, bold=True) + px(4)
+    place = QRectF(0, 0, width, px(size + 2))
+    place.moveCenter(centre)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme.colour(theme.colours.card, 0.9))
+    painter.drawRoundedRect(place, px(4), px(4))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    write(painter, place, text, colour, size, bold=True)
+
+
+def on_neurons(painter: QPainter, column: Neurons, values: Array, colour: str, gap: float) -> None:
+    """Each as a number where there is room. A small neuron is filled with its value's colour too."""
+    values = values[: len(column.corners)]
+    if column.side >= px(ROOMY):
+        for unit, value in enumerate(values.tolist()):
+            tag(painter, column.tile(unit).center(), short(value), colour, 13 if column.side > px(56) else 11)
+        return
+    fills = theme.diverging(values / max(float(np.abs(values).max()), 1e-30), 0.85, theme.colours.paper)
+    for unit, fill in enumerate(fills.tolist()):
+        painter.fillRect(column.tile(unit), QColor.fromRgb(fill))
+    if not column.folded and column.side + 2 >= px(LEAST_LINE) and gap - column.side > px(30):
+        for unit, value in enumerate(values.tolist()):
+            beside = column.tile(unit).center() + QPointF(column.side / 2 + px(18), 0)
+            tag(painter, beside, short(value), colour, 10)
+
+
+def on_edges(painter: QPainter, placement: Placement, layer: int, matrix: Array, has_bias: bool) -> None:
+    """The matrix has the biases as its last row."""
+    edges = placement.edges[layer]
+    assert edges is not None
+    target = placement.columns[layer + 1]
+    # Edges are furthest apart at the end that has more neurons.
+    along = ALONG if placement.columns[layer].units >= target.units else 1 - ALONG
+    if target.units == 1 or placement.columns[layer].units == 1:
+        along = 0.5
+    size = 13 if target.side > px(56) else 11
+    for (x0, y0, x1, y1), value in zip(edges.tolist(), matrix[:-1].ravel().tolist(), strict=True):
+        centre = QPointF(x0 + along * (x1 - x0), y0 + along * (y1 - y0))
+        tag(
+            painter,
+            centre,
+            short(value),
+            theme.colours.positive if value >= 0 else theme.colours.negative,
+            size,
+        )
+    pitch = np.diff(target.corners[:2, 1]).sum() or np.inf
+    if has_bias and pitch - target.side > px(14):
+        for unit, value in enumerate(matrix[-1].tolist()):
+            tile = target.tile(unit)
+            place = QRectF(tile.center().x() - px(45), tile.top() - px(15), px(90), px(14))
+            write(painter, place, f"bias {short(value)}", theme.colours.muted)
