@@ -47,8 +47,10 @@ def _fits(dataset: Dataset, raw: tuple[float, ...]) -> bool:
     return len(raw) == len(dataset.examples.inputs)
 
 
-def stepped(run: Run) -> Flow:
+def stepped(run: Run) -> Flow | None:
     """For the training row that is being stepped through."""
+    if run.dataset.is_empty:
+        return None
     rows = np.flatnonzero(~run.dataset.is_test)
     row = int(rows[min(run.experiment.view.row, len(rows) - 1)])
     return of_input(run, run.dataset.x[row], row)

@@ -79,6 +79,8 @@ def _listed(lines: Iterable[str], count: int) -> list[str]:
 
 def working(run: Run, row: int, stage: int, unit: int = 0, checked: int = 0) -> Working:
     """The working for one of `stages`, on one of the training rows, for one of the layer's units."""
+    if run.dataset.is_empty:
+        return Working([], ["Draw some points first."])
     x, y = (table[row % len(table)][None].copy() for table in run.dataset.train)
     loss, layers = run.lens.trace(x, y, penalized=False)
     inputs = [x[0], *(layer.a[0] for layer in layers)]  # of each layer

@@ -26,16 +26,32 @@ class Dataset:
         self._made_for = experiment
         rows = edited(examples, self.preparation.is_test, experiment.data.edits)
         self.x, self.y, self.is_test, self.ids = rows
-        if self.is_test.all():
+        if self.is_test.all() and not self.is_empty:
             raise Error("data.edits: at least one training point must be left.")
-        self.train = self._encoded(~self.is_test)
-        self.test = self._encoded(self.is_test)
+        if self.is_empty:  # the kernel's buffers need a row, though nothing may train on it
+            self.train = self._encoded(examples.x[:1].copy(), examples.y[:1].copy())
+        else:
+            self.train = self._encoded(self.x[~self.is_test], self.y[~self.is_test])
+        self.test = self._encoded(self.x[self.is_test], self.y[self.is_test])
         self.test_rows = np.flatnonzero(self.is_test)
         self.largest = max(float(max(table.max(), -table.min())) for table in self.train)
 
-    def _encoded(self, rows: Array) -> tuple[Floats, Floats]:
-        x = self.encoder.encode_inputs(self.x[rows])
-        y = self.encoder.encode_targets(self.y[rows])
+    @property
+    def is_empty(self) -> bool:
+        return len(self.x) == 0
+
+    @property
+    def is_canvas(self) -> bool:
+        """Whether every point that it has was drawn by hand."""
+        return self.is_empty or bool(self.ids[0] >= len(self.examples.x))
+
+    def require_points(self) -> None:
+        if self.is_empty:
+            raise Error("There are no points yet. Draw some first.")
+
+    def _encoded(self, raw_x: Array, raw_y: Array) -> tuple[Floats, Floats]:
+        x = self.encoder.encode_inputs(raw_x)
+        y = self.encoder.encode_targets(raw_y)
         check_finite(x, [term.name for term in self.encoder.terms])
         check_finite(y, list(self.encoder.output_names))
         return x, y

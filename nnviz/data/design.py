@@ -35,8 +35,8 @@ def default(data: Data, examples: Examples, title: str = "") -> Experiment:
         return _for_playing(data, title)
     output, loss = natural_ending(examples)
     rows = len(examples.x)
-    # A spiral or a formula has fine detail and little noise, so it needs longer and has less to overfit.
-    is_made_up = examples.is_drawable and bool(data.source or data.formula)
+    # Made-up data has fine detail and little noise, so it needs longer and has less to overfit.
+    is_made_up = examples.is_drawable and bool(data.source or data.formula or (data.points and data.edits))
     steps = 10_000 if rows >= 20_000 else 6000 if is_made_up else 2000
     width = 16 if len(examples.inputs) <= 16 and rows < 1000 else 32
     return Experiment.from_dict(
@@ -73,8 +73,8 @@ def _for_playing(data: Data, title: str) -> Experiment:
 
 
 def scaled_if_needed(data: Data, examples: Examples) -> Data:
-    """A formula's values are left as they are if they can be, so that fitting 2x + 1 finds 2 and 1."""
-    if data.formula is None:
+    """Made-up values are left as they are if they can be, so that fitting 2x + 1 finds 2 and 1."""
+    if data.formula is None and data.points is None:
         return data
     columns = examples.x if examples.classes else np.hstack([examples.x, examples.y])
     is_modest = np.abs(columns).max() <= LARGEST_UNSCALED and columns.std(axis=0).min() >= LEAST_SPREAD

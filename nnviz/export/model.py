@@ -154,7 +154,7 @@ class Model:
 
 def _samples(run: Run) -> Doubles:
     """A few inputs to try the export on. They are made up, so that a shared script gives no rows away."""
-    x = run.dataset.x
+    x = run.dataset.examples.x if run.dataset.is_empty else run.dataset.x
     if run.experiment.data.source and len(x) <= 8:  # a tiny built-in set, such as XOR, is no secret
         return x
 

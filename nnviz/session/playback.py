@@ -68,6 +68,9 @@ class Playback:
     def advance(self, run: Run, steps: int) -> None:
         """Take up to that many steps, in one call of the kernel."""
         until = self.until or 0
+        if run.dataset.is_empty and run.step == run.timeline.end:
+            self.pause()
+            return
         try:
             has_met_goal = run.advance(min(run.step + steps, until), run.unmet_goal(), call_cost=1e30)
         except Diverged:

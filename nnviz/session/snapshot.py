@@ -127,6 +127,8 @@ def take(session: Session, serial: int, kernel: Kernel, answers: Mapping[str, An
 
 
 def measure(run: Run, playing: bool) -> Metrics:
+    if run.dataset.is_empty:
+        return Metrics()
     budget = 1 if playing else RESTING_BUDGET
     most = min(run.lens.affordable_rows(budget), MEASURED_ROWS * budget)
     loss, score = _loss_and_score(run, *run.dataset.train, most)

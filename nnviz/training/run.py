@@ -120,6 +120,7 @@ class Run(Learner):
 
     def _train_on(self, until: int, goal: float | None) -> Status:
         """One call of the kernel, from the end of the timeline."""
+        self.dataset.require_points()
         start = self.step
         status = self._trainer.advance(until, logging=True, goal=-math.inf if goal is None else goal)
         self.timeline.end = self.step

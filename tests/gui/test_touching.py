@@ -7,6 +7,8 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
+import nnviz
+from nnviz import export
 from nnviz.gui.kit import theme
 from nnviz.gui.network import numbers
 from nnviz.gui.plotting import pictures
@@ -219,6 +221,66 @@ def test_the_other_curves_wait_to_be_asked_for(start):
     app.click("Curve options")
     app.click("Penalty")
     assert count(plot, theme.series(3)) > 20
+
+
+def test_classes_are_drawn_on_an_empty_canvas_that_never_moves(start, tmp_path):
+    app = start("xor")
+    app.key("Ctrl+N")
+    app.key("Space")
+    plot = app.find("Output")
+    before = (plot.mapTo(app.window, plot.area.topLeft()), plot.ranges)
+    assert app.snapshot.dataset.is_empty and app.snapshot.step == 0 and "draw" in app.advice()
+    app.click("Point")
+    corners = {1: (-0.6, -0.6), 2: (0.6, -0.6), 3: (0, 0.6)}
+    for colour, (x, y) in corners.items():
+        app.click(f"Colour {colour}")
+        for step in range(4):
+            app.drag(plot, (x + 0.1 * step, y))
+    assert (plot.mapTo(app.window, plot.area.topLeft()), plot.ranges) == before
+    app.finish()
+    assert app.snapshot.dataset.class_counts.tolist() == [4, 4, 4] and app.snapshot.metrics.score == 1
+    app.window.documents.save(tmp_path / "drawing.nnviz")
+    app.wait_for_files()
+    assert nnviz.Run.load(tmp_path / "drawing.nnviz").predict(list(corners.values())).argmax(1).tolist() == [
+        0,
+        1,
+        2,
+    ]
+    app.click("Clear all")
+    assert app.snapshot.dataset.is_empty
+    app.key("Ctrl+Z")
+    assert len(app.snapshot.dataset.x) == 12 and app.snapshot.step
+
+
+def test_a_drawn_curve_is_fitted_in_its_own_units(start):
+    app = start(None)
+    app.click("Canvas")
+    app.click("A curve")
+    for x in (-0.5, 0, 0.5):
+        app.drag(app.find("Output"), (x, 2 * x))
+    app.controller.edit({"layers": [{"units": 1}]})
+    app.finish()
+    assert app.ask(lambda session: session.run.weights)[0][0].item() == pytest.approx(2, abs=0.05)
+
+
+@pytest.mark.parametrize("new", ["new", "new curve"])
+def test_an_empty_canvas_can_be_looked_at_saved_and_exported(start, tmp_path, new):
+    app = start("xor")
+    app.window.perform(new)
+    app.settle()
+    app.click("Draw")
+    app.click("Warp" if new == "new" else "Pieces")
+    for key in (*(f"Ctrl+{page}" for page in range(1, 8)), "Ctrl+I", "Ctrl+Right", "Ctrl+P"):
+        app.key(key)
+    app.window.documents.save(tmp_path / "empty.nnviz")
+    app.wait_for_files()
+    run = nnviz.Run.load(tmp_path / "empty.nnviz")
+    for name in export.FORMATS:
+        run.export(tmp_path / name, format=name)
+    with pytest.raises(nnviz.Error, match="no points"):
+        run.train(1)
+    app.key("Ctrl+Shift+D")
+    assert "no points" in app.errors.pop()
 
 
 def test_test_scores_stay_in_a_narrow_window(start):

@@ -56,6 +56,8 @@ def _overfitting(run: Run) -> Observation | None:
 
 def is_of_concern(run: Run, playing: bool = False) -> bool:
     """A quick look, with no trials. Only then is there any advice to give."""
+    if run.dataset.is_empty:
+        return False
     with np.errstate(all="ignore"):
         if not _is_poor(run):
             return _overfitting(run) is not None
@@ -112,7 +114,7 @@ def advise(
     with ThreadPoolExecutor(os.cpu_count(), "nnviz_trials") as pool:
         try:
             with np.errstate(all="ignore"):
-                is_poor = _is_poor(ended)
+                is_poor = not ended.dataset.is_empty and _is_poor(ended)
                 overfit = None if is_poor else _overfitting(ended)
             if is_poor:
                 search = Search(Trials(ended, could_memorize(ended), budget, pool, progress))
@@ -137,7 +139,7 @@ def _ending_of(run: Run) -> Run:
     copy = Run.from_state(run.state(), run.stop, run.dataset)
     with contextlib.suppress(Diverged):
         copy.seek(copy.timeline.end)
-        if not _is_finished(copy):
+        if not (_is_finished(copy) or copy.dataset.is_empty):
             copy.advance(copy.experiment.training.steps, copy.unmet_goal())
     return copy
 

@@ -30,7 +30,7 @@ from nnviz.gui.main.menus import Handler
 from nnviz.gui.main.workspace import Workspace
 from nnviz.gui.pages.step_through import turn_stage
 from nnviz.gui.plotting import pictures
-from nnviz.session.commands import editing, playing, scenes
+from nnviz.session.commands import data, editing, playing, scenes
 from nnviz.session.session import Session
 from nnviz.session.snapshot import Snapshot
 from nnviz.storage import recovery
@@ -87,6 +87,8 @@ class Actions:
     def _file(self) -> dict[str, Handler]:
         window = self._window
         return {
+            "new": partial(self._controller.fetch, self._controller.notify, data.new_drawing, 2),
+            "new curve": partial(self._controller.fetch, self._controller.notify, data.new_drawing, 0),
             "open": self.files.open,
             "recent": self._fill_recent,
             "recover": self._fill_recovered,

@@ -28,6 +28,8 @@ class Submenu(NamedTuple):
 LINE = None
 MENUS: dict[str, list[Entry | Submenu | None]] = {
     "&File": [
+        Entry("new", "&New drawing of classes", (Key.New,)),
+        Entry("new curve", "New drawing of a c&urve"),
         Entry("open", "&Open…", (Key.Open,)),
         Submenu("recent", "Open &recent"),
         Submenu("recover", "Re&cover earlier work"),

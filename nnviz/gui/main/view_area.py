@@ -15,15 +15,14 @@ from nnviz.gui.network.card import NetworkCard
 from nnviz.gui.pages.tabs import Tabs, shown_pages
 
 Cell = tuple[int, int, int, int]  # row, column, rows, columns
-# Row 0 is for a strip of controls.
-WHOLE: Cell = (1, 0, 2, 2)
-LEFT: Cell = (1, 0, 2, 1)
-RIGHT: Cell = (0, 1, 3, 1)
-TOP: Cell = (1, 0, 1, 2)
-BOTTOM: Cell = (2, 0, 1, 2)
-TOP_LEFT: Cell = (1, 0, 1, 1)
-TOP_RIGHT: Cell = (0, 1, 2, 1)
-BOTTOM_LEFT: Cell = (2, 0, 1, 1)
+WHOLE: Cell = (0, 0, 2, 2)
+LEFT: Cell = (0, 0, 2, 1)
+RIGHT: Cell = (0, 1, 2, 1)
+TOP: Cell = (0, 0, 1, 2)
+BOTTOM: Cell = (1, 0, 1, 2)
+TOP_LEFT: Cell = (0, 0, 1, 1)
+TOP_RIGHT: Cell = (0, 1, 1, 1)
+BOTTOM_LEFT: Cell = (1, 0, 1, 1)
 NARROW_PAGES = ("loss", "landscape")
 
 
@@ -39,6 +38,12 @@ def _cells(panels: list[str], needs_width: bool) -> dict[str, Cell]:
         left, right = sorted(panels, key=["network", "page", "output"].index)
         return {left: LEFT, right: RIGHT}
     return dict.fromkeys(panels, WHOLE)
+
+
+def _under_strip(cell: Cell) -> Cell:
+    """A strip of controls takes a row above the others, but leaves the right-hand panel its height."""
+    row, column, rows, columns = cell
+    return (row, column, rows + 1, columns) if column else (row + 1, column, rows, columns)
 
 
 class ViewArea(QWidget):
@@ -86,14 +91,15 @@ class ViewArea(QWidget):
         shown = [enlarged] if enlarged in self.panels else list(self.panels)
         cells = _cells(shown, needs_width=bool(self.tabs and self.tabs.current not in NARROW_PAGES))
         lower = 52 if self.tabs and self.tabs.current == "landscape" else 39
-        self._grid.setRowStretch(1, 100 - lower)
-        self._grid.setRowStretch(2, lower)
+        first_row = 1 if self._strip else 0
+        self._grid.setRowStretch(first_row, 100 - lower)
+        self._grid.setRowStretch(first_row + 1, lower)
         if cells != self._cells:
             self._cells = cells
             for name, panel in self.panels.items():
                 self._grid.removeWidget(panel)
                 if name in cells:
-                    self._grid.addWidget(panel, *cells[name])
+                    self._grid.addWidget(panel, *(_under_strip(cells[name]) if self._strip else cells[name]))
                 panel.setVisible(name in cells)
             if self._strip:
                 has_room_beside = RIGHT in cells.values() or TOP_RIGHT in cells.values()

@@ -186,6 +186,8 @@ class Diagram(Canvas):
             sentences = ["Weights, for standardized data: blue +, dashed orange −."]
         else:
             sentences = ["Weights: blue +, dashed orange −."]
+        if any(edges is None for edges in self.placement.edges):
+            sentences = [sentences[0].replace("dashed ", ""), "A matrix has a row for each unit."]
         if self._answer and any(layer.dead.any() for layer in self._answer.layers):
             sentences.append("× never fires.")
         return "  ".join(sentences)

@@ -5,16 +5,20 @@ from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QFrame
 
 from nnviz.arrays import Array
+from nnviz.data import canvas
 from nnviz.data.dataset import Dataset
 from nnviz.data.edits import Changes
 from nnviz.gui.kit import theme
-from nnviz.gui.kit.boxes import STRETCH, row, sized
+from nnviz.gui.kit.boxes import STRETCH, row, sized, tip
+from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import NumberBox, Picker, Tool
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.output.fit import FitPlot
+from nnviz.gui.plotting.canvas import SMOOTH, mark
 from nnviz.gui.plotting.points import heights
 from nnviz.session.commands import data
 
@@ -40,6 +44,10 @@ def _places(dataset: Dataset) -> Array:
     )
 
 
+def _drawn_class(dataset: Dataset, wanted: int) -> int:
+    return wanted if wanted < len(dataset.examples.classes) else 0
+
+
 def _point(dataset: Dataset, place: Array, targets: Array) -> tuple[float, ...]:
     """A row for a place on the plot. On a curve's plot, the height is the target."""
     x, y = (float(f"{value:.6g}") for value in place)
@@ -54,13 +62,27 @@ class DrawingTools(QFrame):
         self.controller = controller
         self.plot = plot
         self.tools = {
-            tool: Tool(name, partial(self._choose, tool), explanation, symbol, toggles=True)
+            tool: Tool(name, partial(self._choose, tool), explanation, symbol, text=False, toggles=True)
             for tool, (name, explanation, symbol) in TOOLS.items()
         }
-        self.label = Picker("Class to draw", {}, lambda index: controller.set_view(drawn_class=index))
+        self.colours = [self._swatch(index) for index in range(len(canvas.CLASSES))]
+        self.label = Picker("Class to draw", {}, self._choose_class)  # for more classes than that
+        clear = Tool(
+            "Clear all", lambda: controller.send(data.clear_points), "Start from an empty canvas", "trash"
+        )
         self.value = sized(NumberBox("Value to draw", self._set_value, "The target that new points get"), 70)
         self.setLayout(
-            row(*self.tools.values(), 6, self.label, self.value, STRETCH, spacing=2, margin=(4, 0, 0, 0))
+            row(
+                *self.tools.values(),
+                6,
+                *self.colours,
+                self.label,
+                self.value,
+                STRETCH,
+                clear,
+                spacing=2,
+                margin=(4, 0, 0, 0),
+            )
         )
         self._gesture: object = None
         self._held: list[int] = []  # the id of the point being dragged, once the worker has found it
@@ -72,15 +94,41 @@ class DrawingTools(QFrame):
         plot.dragged.connect(self._drag)
         plot.released.connect(self._release)
 
+    def _swatch(self, index: int) -> Tool:
+        swatch = Tool(f"Colour {index + 1}", lambda _: self._choose_class(index), toggles=True)
+        picture = QPixmap(px(32), px(32))
+        picture.fill(Qt.GlobalColor.transparent)
+        with QPainter(picture) as painter:
+            painter.setRenderHints(SMOOTH)
+            mark(painter, px(16), px(16), theme.SYMBOLS[index], theme.series(index), 28)
+        swatch.setIcon(QIcon(picture))
+        return swatch
+
+    def _choose_class(self, index: int) -> None:
+        self.controller.set_view(drawn_class=index)
+        self.controller.send(data.choose_class, index)
+        self._show_tool()
+
+    def _show_classes(self, dataset: Dataset) -> None:
+        classes = dataset.examples.classes
+        is_few = len(classes) <= len(self.colours)
+        can_add = data.can_add_classes(dataset)
+        for index, swatch in enumerate(self.colours):
+            swatch.setVisible(can_add or (is_few and index < len(classes)))
+            swatch.setToolTip(
+                tip(f"Draw {classes[index]}" if index < len(classes) else "Draw one more class")
+            )
+        self.label.set_options(dict(enumerate(classes)))
+        self.label.set_value(self.controller.view.drawn_class)
+        self.label.setVisible(not is_few)
+
     @property
     def tool(self) -> str | None:
         return self.controller.view.tool
 
     def present(self, dataset: Dataset, is_active: bool) -> None:
         classes = dataset.examples.classes
-        self.label.set_options(dict(enumerate(classes)))
-        self.label.set_value(self.controller.view.drawn_class)
-        self.label.setVisible(bool(classes))
+        self._show_classes(dataset)
         self.value.set_value(self.controller.view.drawn_value)
         self.value.setVisible(not classes and dataset.x.shape[1] == 2)
         self._show_tool()
@@ -97,6 +145,9 @@ class DrawingTools(QFrame):
     def _show_tool(self) -> None:
         for tool, button in self.tools.items():
             button.setChecked(tool == self.tool)
+        chosen = _drawn_class(self.controller.snapshot.dataset, self.controller.view.drawn_class)
+        for index, swatch in enumerate(self.colours):
+            swatch.setChecked(index == chosen)
 
     def _set_value(self, value: object) -> None:
         self.controller.set_view(drawn_value=value)
@@ -109,11 +160,13 @@ class DrawingTools(QFrame):
         return np.asarray(np.ptp(self.plot.ranges, axis=1) / (area.width(), area.height()) * theme.zoom)
 
     def _adder(self) -> Callable[[Dataset, Array], tuple[float, ...]]:
-        label = self.label.value() or 0
+        wanted = self.controller.view.drawn_class
         value = self.value.value()
 
         def new_point(dataset: Dataset, place: Array) -> tuple[float, ...]:
-            nearest = dataset.y[np.abs(dataset.x[:, 0] - place[0]).argmin()]  # for any further targets
+            rows = dataset.examples if dataset.is_empty else dataset
+            nearest = rows.y[np.abs(rows.x[:, 0] - place[0]).argmin()]  # for any further targets
+            label = _drawn_class(dataset, wanted)
             return _point(
                 dataset, place, np.array([label if dataset.examples.classes else value, *nearest[1:]])
             )
@@ -139,10 +192,10 @@ class DrawingTools(QFrame):
 
         def grab_or_add(dataset: Dataset) -> Changes:
             distances = np.hypot(*((_places(dataset) - at) / pixel).T)
-            if distances.min() < GRAB:
+            if distances.min(initial=np.inf) < GRAB:
                 held.append(int(dataset.ids[distances.argmin()]))
                 return {}
-            held.append(max(int(dataset.ids[-1]) + 1, len(dataset.examples.x)))
+            held.append(int(dataset.ids.max(initial=len(dataset.examples.x) - 1)) + 1)
             return {NEW: new_point(dataset, at)}
 
         if self.tool == "point":

@@ -19,6 +19,7 @@ from nnviz.gui.plotting.geometry import contour
 from nnviz.gui.plotting.plot import Plot
 from nnviz.gui.plotting.ranges import Frame, Range, round_up, widened
 
+UNBOUNDED = np.array([[-np.inf, np.inf]] * 2)
 MOST_CURVES = 10
 MOST_PIECES = 24
 BEYOND_THE_DATA = 0.08
@@ -83,7 +84,7 @@ class FitPlot(Plot):
         if (dataset, view.test_points) != self._pointed:
             self._pointed = (dataset, view.test_points)
             self._bounds = probes.bounds(dataset.examples.x)
-            self._data_bounds = probes.bounds(dataset.x)
+            self._data_bounds = UNBOUNDED if dataset.is_canvas else probes.bounds(dataset.x)
             self._vertical = points.vertical_range(dataset)
             rows = points.shown_rows(dataset, view.test_points)
             if len(dataset.examples.inputs) == 2:
@@ -187,10 +188,9 @@ class FitPlot(Plot):
 
     def _shade_outside(self, painter: QPainter, data: Frame) -> None:
         """Out there, the network is only guessing."""
-        across, (bottom, top) = data
-        low, high = self.ranges[1]
+        across, up = (np.clip(span, *shown) for span, shown in zip(data, self.ranges, strict=True))
         area = self.area.toRect()
-        inside = self.area.intersected(self.place_of((across, (max(bottom, low), min(top, high)))))
+        inside = self.place_of((tuple(across), tuple(up)))
         is_plane = self._surface is not None
         veil = theme.colour(theme.colours.paper, 0.5) if is_plane else theme.colour(theme.colours.faint, 0.14)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)

@@ -14,6 +14,7 @@ from nnviz.gui.kit.boxes import figure, tip
 from nnviz.gui.kit.theme import px
 from nnviz.gui.plotting.canvas import Canvas, draw_lines, write
 
+MOST_ROWS = 8
 _RED_SERIES = 7
 
 
@@ -24,6 +25,7 @@ class TruthTable(Canvas):
         super().__init__("Truth table")
         self.editable = editable
         self._chosen = 0
+        self._rows = 0
         self._dataset: Dataset | None = None
         self._answers: probes.Answers | None = None
         self.setFixedWidth(px(160))
@@ -34,16 +36,20 @@ class TruthTable(Canvas):
 
     @staticmethod
     def suits(dataset: Dataset) -> bool:
-        return len(dataset.x) <= 8 and len(dataset.examples.classes) == 2 and dataset.x.shape[1] <= 3
+        """By the unedited rows, so that the plot does not move as points are drawn."""
+        examples = dataset.examples
+        is_small = len(examples.x) <= MOST_ROWS and len(examples.inputs) <= 3
+        return is_small and len(examples.classes) == 2 and not dataset.is_canvas
 
     def present(self, dataset: Dataset, answers: probes.Answers | None) -> None:
         self._dataset = dataset
-        self._answers = answers
+        self._answers = answers if answers and len(answers.rows) == len(dataset.x) else None
+        self._rows = min(len(dataset.x), MOST_ROWS)
         self.update()
 
     def _line(self, index: int) -> QRectF:
         """Line 0 is the heading."""
-        count = len(self._dataset.x) + 1 if self._dataset else 1
+        count = self._rows + 1
         height = min(self.height() / count, px(36))
         top = max((self.height() - px(30) - count * height) / 2, 0)
         return QRectF(0, top + index * height, self.width() - px(4), height)
@@ -61,12 +67,12 @@ class TruthTable(Canvas):
         headings = [*input_names, "Target", "Output"]
         for cell, heading in zip(_cells(self._line(0), edges), headings, strict=False):
             write(painter, cell, heading, theme.colours.muted)
-        for row in range(len(dataset.x)):
+        for row in range(self._rows):
             self._draw_row(painter, dataset, row, edges)
 
     def _draw_row(self, painter: QPainter, dataset: Dataset, row: int, edges: Array) -> None:
         line = self._line(row + 1)
-        if self.hasFocus() and row == self._chosen % len(dataset.x):
+        if self.hasFocus() and row == self._chosen % self._rows:
             painter.fillRect(line, theme.colour(theme.colours.tint))
         rule_y = round(line.top()) + 0.5  # the middle of a pixel, where a line is crisp
         draw_lines(painter, [[0, rule_y, line.right(), rule_y]], theme.pen(theme.colours.border))
@@ -90,7 +96,7 @@ class TruthTable(Canvas):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.editable and self._dataset and event.button() == Qt.MouseButton.LeftButton:
-            for row, row_id in enumerate(self._dataset.ids.tolist()):
+            for row, row_id in enumerate(self._dataset.ids[: self._rows].tolist()):
                 if self._line(row + 1).contains(event.position()):
                     self.flipped.emit(row_id)
 
@@ -100,7 +106,7 @@ class TruthTable(Canvas):
         elif event.key() == Qt.Key.Key_Down:
             self._chosen += 1
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._dataset:
-            row = self._chosen % len(self._dataset.x)
+            row = self._chosen % self._rows
             self.flipped.emit(int(self._dataset.ids[row]))
         else:
             event.ignore()

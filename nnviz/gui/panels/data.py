@@ -127,8 +127,19 @@ class DataPanel(Form):
         grid.addWidget(last, *places[-1])
         return grid
 
+    def _offer_canvas(self) -> None:
+        kinds = [
+            Button("A curve", lambda: self._perform("new curve"), "Draw points for the network to follow"),
+            Button("Classes", lambda: self._perform("new"), "Draw up to six colours for it to separate"),
+        ]
+        frame = popup(self._canvas, column(label("Draw on an empty canvas", "muted"), row(*kinds), margin=12))
+        for button in kinds:
+            button.clicked.connect(frame.close)
+
     def _own_data(self) -> QLayout:
+        self._canvas = Tool("Canvas", self._offer_canvas, "Draw your own data on an empty canvas", "pencil")
         tools = [
+            self._canvas,
             Tool(
                 "Formula", lambda: self._perform("formula"), "Data from a formula such as sin 3x", "formula"
             ),
@@ -203,7 +214,12 @@ class DataPanel(Form):
                         "data.standardize",
                         "Shift and scale each column to mean 0 and spread 1.",
                     ),
-                    Button("New sample", resample, "Draw the points, the noise and the split again", "dice"),
+                    self.only_if(
+                        lambda _: not self.controller.snapshot.dataset.is_canvas,
+                        Button(
+                            "New sample", resample, "Draw the points, the noise and the split again", "dice"
+                        ),
+                    ),
                     self.only_if(
                         lambda e: e.data.file,
                         Button("Columns…", lambda: self._perform("columns"), "Change how the table is read"),
@@ -235,5 +251,5 @@ class DataPanel(Form):
         )
         chip.setToolTip(tip(feature.summary, feature.formula))
         self.follow(lambda experiment: chip.setChecked(name in active(experiment)))
-        self.follow(lambda _: chip.setEnabled(name in self._possible_features()))
+        self.follow(lambda _: chip.setVisible(name in self._possible_features()))
         return chip

@@ -233,6 +233,8 @@ def _has_trained_since(snapshot: Snapshot, message: Message) -> bool:
 
 def _hint(snapshot: Snapshot) -> str:
     lesson = snapshot.lesson
+    if snapshot.dataset.is_empty:
+        return "Click in the plot to draw some points, and then press Space to train."
     if snapshot.diverged:
         return "Training has stopped, because the loss is no longer a finite number."
     if snapshot.instant:

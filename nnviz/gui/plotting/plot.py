@@ -221,10 +221,19 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         place = self.place_of(frame)
         across = place.width() / (2 * picture.width() - 2)
         up = place.height() / (2 * picture.height() - 2)
-        painter.save()
-        painter.setClipRect(self.area.intersected(place).toRect())
-        painter.drawImage(place.adjusted(-across, -up, across, up), picture)
-        painter.restore()
+        stretched = place.adjusted(-across, -up, across, up)
+        visible = self.area.intersected(place).toRect()
+        if painter.device() is self.viewport():
+            painter.save()
+            painter.setClipRect(visible)
+            painter.drawImage(stretched, picture)
+            painter.restore()
+        elif not visible.isEmpty():  # it is cut to size, since many programs that read SVG do not clip
+            cut = QImage(visible.size(), QImage.Format.Format_RGB32)
+            with QPainter(cut) as other:
+                other.setRenderHints(SMOOTH)
+                other.drawImage(stretched.translated(-visible.topLeft()), picture)
+            painter.drawImage(visible, cut)
 
     def callout(self, painter: QPainter, x: float, y: float, lines: list[str]) -> None:
         """A box of text to the right of a point, or to its left if there is no room."""

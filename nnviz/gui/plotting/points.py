@@ -17,6 +17,7 @@ from nnviz.gui.plotting.plot import Plot
 from nnviz.gui.plotting.ranges import Range, widened
 
 MOST_POINTS = 3000
+DRAWN_SIZE = 9
 _SHADES = 8  # on each side of zero, for points that are coloured by their target
 _SYMBOL_SCALES = {"o": 1, "s": 0.88}  # so that all symbols look about as large
 _POINTED_SYMBOL_SCALE = 1.2
@@ -104,7 +105,7 @@ def _styles(dataset: Dataset, rows: Array, by_value: bool) -> list[tuple[Style, 
         kinds = np.zeros(len(rows), np.intp)
         colours = [theme.colours.points]
 
-    size = _point_size(len(dataset.x), len(rows))
+    size = DRAWN_SIZE if dataset.is_canvas else _point_size(len(dataset.x), len(rows))
     is_test = dataset.is_test[rows]
     result = []
     for hollow, in_part in ((True, is_test), (False, ~is_test)):  # training rows go on top

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 
 import numpy as np
 
-from nnviz.data import design, sources
+from nnviz.data import canvas, design, sources
 from nnviz.data.dataset import Dataset
 from nnviz.data.edits import Changes, with_points
 from nnviz.data.examples import Examples
@@ -15,7 +15,7 @@ from nnviz.session.commands import documents
 from nnviz.session.commands.editing import SEEDS, change
 from nnviz.session.session import Session
 from nnviz.storage import opening
-from nnviz.storage.document import Document, Home
+from nnviz.storage.document import Document, Home, as_opened
 from nnviz.training.state import Start
 
 
@@ -23,11 +23,15 @@ def use_data(session: Session, data: Data, title: str) -> str | None:
     """Start again on a built-in set or a formula."""
     start = _start_on(session, data, sources.load(data), title)
     notice = _notice(session, start)
+    _move_to(session, start)
+    return notice
+
+
+def _move_to(session: Session, start: Start) -> None:
     if session.run.experiment.data.file and not session.lesson:  # the work on the table keeps its document
         _start_document(session, start)
     else:
         _restart(session, start)
-    return notice
 
 
 def use_table(session: Session, data: Data, examples: Examples, reread_for: Home | None) -> str | None:
@@ -83,8 +87,48 @@ def _start_document(session: Session, start: Start) -> None:
         session.playback.finish(session.run)
 
 
+def new_drawing(session: Session, classes: int) -> str | None:
+    """A new document, with the pencil in hand."""
+    data = canvas.empty(classes)
+    start = opening.suggestion_for(data, sources.load(data), canvas.TITLE)
+    notice = documents.open_document(session, as_opened(start, is_preset=True))
+    session.set_view({"tool": "spray" if classes else "point", "enlarged": None})
+    return notice
+
+
+def clear_points(session: Session) -> None:
+    """An empty canvas of the same kind, with the same design where it can be."""
+    examples = session.run.dataset.examples
+    is_plane = len(examples.inputs) == 2
+    _draw_on(
+        session, canvas.empty(min(max(len(examples.classes), 2), len(canvas.CLASSES)) if is_plane else 0)
+    )
+
+
+def choose_class(session: Session, index: int) -> None:
+    """On a canvas, a colour that has not been used yet adds its class."""
+    dataset = session.run.dataset
+    if can_add_classes(dataset) and index >= len(dataset.examples.classes):
+        drawn = tuple(edit for edit in session.run.experiment.data.edits or () if edit.row is None)
+        _draw_on(session, canvas.empty(index + 1, drawn))
+    session.set_view({"drawn_class": index})
+
+
+def can_add_classes(dataset: Dataset) -> bool:
+    classes = dataset.examples.classes
+    is_ours = bool(classes) and classes == tuple(canvas.CLASSES[: len(classes)])
+    return is_ours and dataset.is_canvas and len(dataset.examples.inputs) == 2
+
+
+def _draw_on(session: Session, data: Data) -> None:
+    old = session.run.experiment
+    title = old.title if session.run.dataset.is_canvas else canvas.TITLE
+    _move_to(session, _start_on(session, data, sources.load(data), title))
+
+
 def resample(session: Session) -> None:
-    change(session, {"data.seed": random.randrange(SEEDS), "data.edits": None})
+    if not session.run.dataset.is_canvas:
+        change(session, {"data.seed": random.randrange(SEEDS), "data.edits": None})
 
 
 def set_feature(session: Session, name: str, on: bool) -> None:
