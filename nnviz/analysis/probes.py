@@ -162,7 +162,7 @@ def network(run: Run, gradients: bool) -> NetworkPicture:
     kind, (features, *pictures) = _neuron_pictures(run, x, on_data)
     # A unit that is quiet on a few rows may not be dead.
     has_seen_enough = len(x) >= min(len(run.dataset.train[0]), 100)
-    marks_dead = has_seen_enough and run.experiment.view.advice
+    marks_dead = has_seen_enough and run.experiment.view.advice and not run.dataset.is_empty
     layers = []
     for index, (weights, biases) in enumerate(tensors):
         inputs = spread(len(weights), MOST_CELLS)

@@ -13,7 +13,7 @@ from nnviz.kernel.network import LayerTrace
 from nnviz.training.run import Run
 
 MOST_LINES = 64
-MOST_TERMS = 6
+MOST_TERMS = 4
 MOST_UPDATES = 600  # a larger network lists those of one unit in each layer
 NUDGE = 0.01  # any smaller, and float32's rounding would show
 LONGEST_UPDATE = 4e8  # in the units of `Plan.cost`: about a tenth of a second
@@ -97,8 +97,8 @@ def working(run: Run, row: int, stage: int, unit: int = 0, checked: int = 0) -> 
         return _forward(run, index, unit, inputs[index], layers[index])
     lines = [
         *_delta(run, index, unit, layers),
-        _check(run, Place(index, "weight", unit, checked), layers[index], x, y),
         *_gradients(run, index, unit, inputs[index], layers[index]),
+        _check(run, Place(index, "weight", unit, checked), layers[index], x, y),
     ]
     reached = dict(list(enumerate(layers))[index:])
     return Working(
@@ -240,7 +240,7 @@ def _update(run: Run, unit: int) -> Working:
     if update is None:
         return Working(formulas, ["The next step diverges."])
     formulas.append(
-        f"g: the gradient over the batch's {update.rows:,} rows, with any penalty, dropout and clipping"
+        f"g: the mean of the batch's {update.rows:,} rows' gradients, with any penalty, dropout and clipping"
     )
     lists_all = run.layout.parameter_count <= MOST_UPDATES
     if not lists_all:

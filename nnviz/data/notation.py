@@ -4,6 +4,7 @@ Each method reads one rule of the grammar, from the loosest binding to the tight
 """
 
 import re
+import string
 from collections.abc import Callable
 from functools import partial, reduce
 from typing import Any
@@ -22,6 +23,7 @@ _OPERATORS: dict[str, np.ufunc] = {
     "/": np.divide,
     "%": np.mod,
 }
+_SMALL_LETTERS = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _HEADING = re.compile(r"\s*(?:[fgh]\s*\([\sxy12,]*\)|(?P<result>[yz]))\s*=")  # f(x) =, y = or z =
 
 
@@ -39,6 +41,7 @@ class Formula:
     """An inequality's value is how well it holds: above 0 where it is true."""
 
     def __init__(self, text: str) -> None:
+        text = text.translate(_SMALL_LETTERS)
         self.text = text
         self.inputs = 1
         self.is_inequality = False

@@ -88,6 +88,8 @@ def symbols_of(formula: str, start: int = 0) -> Iterator[Symbol]:
             yield Symbol(text, piece.start())
         elif text in _SPELLINGS:
             yield from (Symbol(each, piece.start()) for each in _SPELLINGS[text])
+        elif text == "=":
+            raise FormulaError(formula, piece.start(), "Write y = … for a curve, or use < for two classes.")
         else:
             raise FormulaError(formula, piece.start(), f"{text!r} cannot be part of a formula.")
     yield Symbol("", len(formula))

@@ -157,7 +157,9 @@ class Stress:
         app.controller.ask()
         app.settle(jobs=False)
         for part, old in zip(parts, before, strict=True):  # a cached layer may round a colour differently
-            assert abs(pixels(part) - old).max() <= 8, f"A picture was stale after {self.trail[-12:]}."
+            new = pixels(part)
+            was_resized = new.shape != old.shape  # by the status bar, whose message may come or go
+            assert was_resized or abs(new - old).max() <= 8, f"A picture was stale after {self.trail[-12:]}."
 
     def close(self):
         self.app.close()

@@ -3,13 +3,14 @@
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, QSize
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication, QMenu
 
 import nnviz
 from nnviz import export
 from nnviz.gui.kit import theme
+from nnviz.gui.main.appearance import Appearance
 from nnviz.gui.network import numbers
 from nnviz.gui.plotting import pictures
 from tests.gui.driver import count, pixels, wheel
@@ -56,6 +57,18 @@ def test_the_output_is_a_fifth_of_a_laptops_screen(start, what):
     assert share_of_window(start(what, (1366, 768))) >= 0.2
 
 
+@pytest.mark.parametrize("what", ["spiral", "curves"])
+def test_presented_with_the_network_it_is_nearly_a_third_of_a_projectors(start, monkeypatch, what):
+    look = Appearance.look
+    monkeypatch.setattr(Appearance, "look", lambda self, offer, _: look(self, offer, QSize(1280, 720)))
+    app = start(what)
+    app.key("F11")
+    app.window.showNormal()
+    app.window.resize(1280, 720)
+    app.settle()
+    assert app.find("Network diagram") and share_of_window(app) >= 0.3
+
+
 @pytest.mark.parametrize(("panel", "picture"), [("network", "Network diagram"), ("page", "Loss curve")])
 def test_a_panel_fills_the_window_and_comes_back(start, panel, picture):
     app = start("xor")
@@ -66,15 +79,15 @@ def test_a_panel_fills_the_window_and_comes_back(start, panel, picture):
     assert app.find(picture).size() == before and app.find("Output")
 
 
-def test_no_page_takes_the_other_panels_room_or_moves_the_tabs_sideways(start):
+def test_no_page_takes_the_other_panels_room_or_moves_the_tabs(start):
     app = start("xor")
     app.key("Ctrl+Shift+D")
-    lefts = set()
+    places = set()
     for page in range(1, 8):
         app.key(f"Ctrl+{page}")
-        lefts.add(app.find("Views").mapTo(app.window, QPointF()).x())
+        places.add(app.find("Views").mapTo(app.window, QPointF()).toTuple())
         assert app.find("Network diagram").visibleRegion().boundingRect().height() > 120
-    assert len(lefts) == 1
+    assert len(places) == 1
 
 
 def test_adding_layers_leaves_the_button_in_place_and_the_output_in_sight(start):
@@ -129,7 +142,9 @@ def test_pointing_sends_an_input_through_the_diagram_and_a_click_keeps_it(start_
     (w, b), _ = app.ask(lambda session: session.run.weights)
     seen = app.snapshot.dataset.encoder.encode_inputs(np.array([[x]]))[0]
     assert x == pytest.approx(0.5, abs=0.01)
-    assert {numbers.short(value) for value in (*np.tanh(seen @ w + b), *w.ravel())} <= set(printed(app))
+    assert {numbers.short(value) for value in (*np.tanh(seen @ w + b).round(3), *w.ravel())} <= set(
+        printed(app)
+    )
     assert f"{predict(app, x)[0]:.4g}" in app.find("Prediction").text()
     app.drag(plot, (0.5, 0))
     app.point_at(plot, -9, 0)
@@ -166,9 +181,9 @@ def test_stepping_back_puts_the_rows_gradients_on_the_diagram(start_on, printed)
     x, y = (table[1:2] for table in app.snapshot.dataset.train)
     hidden = app.ask(lambda session: session.run.lens.trace(x, y)[1][0])
     assert app.find("Stage").currentText() == "Backward: layer 1"
-    assert {numbers.short(value) for value in (*hidden.delta[0], *hidden.weight_gradient.ravel())} <= set(
-        printed(app)
-    )
+    assert {numbers.short(value) for value in hidden.weight_gradient.ravel()} | {
+        f"δ {numbers.short(value)}" for value in hidden.delta[0]
+    } <= set(printed(app))
     assert app.find("Prediction").text().startswith("Row 2")
     diagram = app.find("Network diagram")
     app.drag(diagram, diagram.placement.columns[1].tile(1).center().toTuple())
@@ -211,6 +226,21 @@ def test_a_gif_of_one_plot_has_only_that_plot(start, tmp_path, monkeypatch):
     assert (
         Image.open(tmp_path / "fit.gif").size == pictures.together([app.find("Output")], "").size().toTuple()
     )
+
+
+def test_zooming_the_loss_keeps_its_curve_in_sight(start):
+    app = start("parabola")
+    app.finish()
+    plot = app.find("Loss curve")
+    wheel(plot, plot.area.center(), 8)
+    assert np.ptp(plot.ranges[0]) < 200 and plot.ranges[1] == plot.home[1]
+
+
+def test_a_presentation_can_turn_to_any_page(start):
+    app = start("xor")
+    app.key("F11")
+    app.key("Ctrl+3")
+    assert app.find("The working")
 
 
 def test_the_other_curves_wait_to_be_asked_for(start):
@@ -256,11 +286,14 @@ def test_a_drawn_curve_is_fitted_in_its_own_units(start):
     app = start(None)
     app.click("Canvas")
     app.click("A curve")
-    for x in (-0.5, 0, 0.5):
-        app.drag(app.find("Output"), (x, 2 * x))
+    app.drag(app.find("Output"), *((x, 2 * x) for x in np.linspace(-0.5, 0.5, 9)))
+    assert len(app.snapshot.dataset.x) == 9
     app.controller.edit({"layers": [{"units": 1}]})
     app.finish()
     assert app.ask(lambda session: session.run.weights)[0][0].item() == pytest.approx(2, abs=0.05)
+    app.click("Circle")
+    app.drag(app.find("Output"), (0, 0), (2, 2))
+    assert app.experiment.data.edits is None
 
 
 @pytest.mark.parametrize("new", ["new", "new curve"])

@@ -42,7 +42,10 @@ class FormulaDialog(Dialog):
         # So that the ^ lines up.
         self.problem.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
         self.picture.setFixedHeight(px(200))
-        self.problem.setFixedHeight(px(56))
+        self.problem.setFixedHeight(px(78))
+        policy = self.problem.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        self.problem.setSizePolicy(policy)
         self.problem.setAlignment(Qt.AlignmentFlag.AlignTop)
         span = row(
             label("x and y run from", "muted"), self.ends[0], label("to", "muted"), self.ends[1], STRETCH
@@ -64,10 +67,10 @@ class FormulaDialog(Dialog):
             examples = sources.load(data)
             self.data = design.scaled_if_needed(data, examples)
             self.picture.setPixmap(thumbnails.picture(examples, px(490), px(200)))
-            self.problem.setText("")
         except Error as error:
             self.data = None
             self.problem.setText(str(error))
+        self.problem.setVisible(self.data is None)
         self.picture.setEnabled(self.data is not None)  # the last good picture stays, greyed
         self.main.setEnabled(self.data is not None)
 

@@ -1,4 +1,4 @@
-"""The lessons and the presets, each with a picture of where it ends up."""
+"""The lessons, each with a picture of where it ends up, and the presets."""
 
 import contextlib
 from collections.abc import Iterator
@@ -14,9 +14,9 @@ from nnviz.experiment import Experiment
 from nnviz.experiment.text import PRESETS
 from nnviz.gui.dialogs.base import Dialog
 from nnviz.gui.kit import theme
-from nnviz.gui.kit.boxes import boxed, column, label, scrolling, sized
+from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, row, scrolling, sized
 from nnviz.gui.kit.theme import px
-from nnviz.gui.kit.widgets import Tool
+from nnviz.gui.kit.widgets import Button, Tool
 from nnviz.gui.link.documents import Documents
 from nnviz.gui.link.jobs import Job
 from nnviz.gui.plotting import thumbnails
@@ -32,7 +32,7 @@ ACROSS = 5
 
 class Gallery(Dialog):
     def __init__(self, parent: QWidget, documents: Documents) -> None:
-        super().__init__(parent, "Lessons", 960, 560)
+        super().__init__(parent, "Lessons", 960, 460)
         self.documents = documents
         controller = documents.controller
         self.tiles: dict[str, Tool] = {}
@@ -43,16 +43,15 @@ class Gallery(Dialog):
             for name, each in found.items()
             if isinstance(each, Lesson)
         }
-        presets = {
-            name: (each.title, each.notes, each)
-            for name, each in zip(PRESETS, map(Experiment.load, PRESETS), strict=True)
-        }
+        presets = [self._preset(name) for name in PRESETS]
         content = column(
             label("Lessons", "heading"),
             self._grid(lessons),
             4,
             label("Classic experiments", "heading"),
-            self._grid(presets),
+            row(*presets[:3], STRETCH),
+            row(*presets[3:], STRETCH),
+            STRETCH,
             margin=14,
         )
         self.setLayout(column(scrolling(boxed(content, "card")), margin=8))
@@ -60,6 +59,11 @@ class Gallery(Dialog):
         if controller.snapshot.ready:
             controller.jobs.start("gallery", "", self._train, self._show_fits)
             self.finished.connect(lambda: controller.jobs.cancel("gallery"))
+
+    def _preset(self, name: str) -> Button:
+        """No picture, since each would be the twin of a lesson's."""
+        experiment = Experiment.load(name)
+        return Button(experiment.title, lambda: self._open(name), experiment.notes)
 
     def _grid(self, entries: dict[str, tuple[str, str, Experiment]]) -> QLayout:
         grid = QGridLayout()

@@ -171,7 +171,7 @@ class Actions:
         }
 
     def open_page(self, page: str) -> None:
-        if self._workspace().offer.shows(page):
+        if self._controller.view.shows(page) or self._appearance.everything:
             self._controller.set_view(page=page)
 
     def _on_page(self, page: str, act: Handler) -> None:

@@ -1,8 +1,10 @@
 """The cards that draw: the network, the output and the tabs, laid out for the views that are on offer."""
 
+import math
 from collections.abc import Callable
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from nnviz.experiment import View
@@ -61,6 +63,9 @@ class ViewArea(QWidget):
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(px(8))
+        first_row = 1 if strip else 0
+        self._grid.setRowStretch(first_row, 58)
+        self._grid.setRowStretch(first_row + 1, 42)
         self._strip = strip
         if strip:
             self._grid.addWidget(strip, 0, 0)
@@ -90,10 +95,6 @@ class ViewArea(QWidget):
         enlarged = self._controller.view.enlarged
         shown = [enlarged] if enlarged in self.panels else list(self.panels)
         cells = _cells(shown, needs_width=bool(self.tabs and self.tabs.current not in NARROW_PAGES))
-        lower = 52 if self.tabs and self.tabs.current == "landscape" else 39
-        first_row = 1 if self._strip else 0
-        self._grid.setRowStretch(first_row, 100 - lower)
-        self._grid.setRowStretch(first_row + 1, lower)
         if cells != self._cells:
             self._cells = cells
             for name, panel in self.panels.items():
@@ -107,12 +108,23 @@ class ViewArea(QWidget):
         self.enlarged.emit(self.is_enlarged)
         self._share_width()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.panels:
+            self._share_width()
+
     def _share_width(self) -> None:
         """An output with a table or a pad beside it needs more room, and a scene with few controls has it."""
         from nnviz.gui.output.views import suiting
 
         has_extra = any(view.is_beside for view in suiting(self._controller.snapshot.dataset))
-        share = 62 if has_extra or self._is_brief else 56
+        if self._cells.get("page") == BOTTOM:  # the plot is low, so width is no use to it
+            share = 54 if has_extra else 46
+        else:
+            share = 62 if has_extra or self._is_brief else 56
+            if self.tabs:  # whose names should be whole
+                share = max(
+                    min(share, 100 - math.ceil(100 * self.tabs.least_width / max(self.width(), 1))), 46
+                )
         if share != self._grid.columnStretch(1):
             self._grid.setColumnStretch(0, 100 - share)
             self._grid.setColumnStretch(1, share)

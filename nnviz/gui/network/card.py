@@ -32,7 +32,7 @@ class LayerCard(Form):
         self.full = boxed(self._full_layout())
         # Where layers crowd, each is just its number, which opens the rest.
         self.brief = Tool(f"{name} in brief", self._unfold, f"{name}: its units, activation and settings")
-        self.brief.setObjectName("small")
+        self.brief.setObjectName("brief")
         self.brief.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.brief.hide()
         self.follow(self._show_brief)
@@ -85,43 +85,44 @@ class LayerCard(Form):
 
     def _unfold(self) -> None:
         form = Form(self.controller, self.offer)
-        path = self.path
+        layout = column(label(self.name, "heading"))
+        if self.brief.isVisible():
+            layout.addWidget(named("Units", self._units(form), 76))
+            layout.addWidget(named("Activation", self._activation(form), 76))
+        if self.offer.offers("layers"):
+            layout.addLayout(self._first_values(form))
+        if self.offer.offers("layers") and not self.is_output:
+            shares = [n / 20 for n in range(19)]
+            explanation = "The share of units silenced in each step."
+            layout.addWidget(form.slider("Dropout", f"{self.path}.dropout", shares, explanation))
+            layout.addLayout(self._rearranging(form))
+        form.setLayout(layout)
+        popup(self, column(sized(form, 240), margin=12))
 
+    def _first_values(self, form: Form) -> QLayout:
+        path = self.path
+        explanation = "A number, or the word normal for N(0, 1)."
+        return column(
+            named("First weights", form.picker("Initializer", f"{path}.init", choices.INITIALIZERS), 76),
+            named("Bias", form.picker("Bias", f"{path}.bias", choices.BIAS_MODES), 76),
+            named("First bias", form.number("First bias", f"{path}.bias_init", explanation), 76),
+        )
+
+    def _rearranging(self, form: Form) -> QLayout:
         def action(name: str, symbol: str, command: Callable[..., None], *arguments: int) -> Button:
             def act() -> None:
                 self.controller.send(command, self.index, *arguments)
-                frame.close()
+                form.window().close()
 
             return Button("", act, name, symbol)
 
-        layout = column(label(self.name, "heading"))
-        if self.brief.isVisible():
-            layout.addWidget(named("Units", self._units(form)))
-            layout.addWidget(named("Activation", self._activation(form)))
-        details = column(
-            named("Weights", form.picker("Initializer", f"{path}.init", choices.INITIALIZERS)),
-            named("Bias", form.picker("Bias", f"{path}.bias", choices.BIAS_MODES)),
-            named(
-                "First bias",
-                form.number("First bias", f"{path}.bias_init", "A number, or the word normal for N(0, 1)."),
-            ),
-        )
-        if self.offer.offers("layers"):
-            layout.addLayout(details)
-        if self.offer.offers("layers") and not self.is_output:
-            last = len(self.controller.snapshot.experiment.layers) - 2
-            shares = [n / 20 for n in range(19)]
-            layout.addWidget(
-                form.slider("Dropout", f"{path}.dropout", shares, "The share of units silenced in each step.")
-            )
-            left = action("Move left", "left", editing.move_layer, -1)
-            left.setEnabled(self.index > 0)
-            right = action("Move right", "right", editing.move_layer, 1)
-            right.setEnabled(self.index < last)
-            duplicate = action("Duplicate", "copy", editing.duplicate_layer)
-            layout.addLayout(row(left, right, duplicate, action("Remove", "trash", editing.remove_layer)))
-        form.setLayout(layout)
-        frame = popup(self, column(sized(form, 230), margin=12))
+        last = len(self.controller.snapshot.experiment.layers) - 2
+        left = action("Move left", "left", editing.move_layer, -1)
+        left.setEnabled(self.index > 0)
+        right = action("Move right", "right", editing.move_layer, 1)
+        right.setEnabled(self.index < last)
+        duplicate = action("Duplicate", "copy", editing.duplicate_layer)
+        return row(left, right, duplicate, action("Remove", "trash", editing.remove_layer))
 
 
 class Cards(QWidget):

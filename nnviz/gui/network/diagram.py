@@ -20,9 +20,15 @@ from nnviz.gui.link.names import source_name
 from nnviz.gui.network import numbers
 from nnviz.gui.network import painter as paint
 from nnviz.gui.network.placement import Placement
-from nnviz.gui.plotting.canvas import LEFT, SMOOTH, Canvas, draw_lines, write
+from nnviz.gui.plotting.canvas import LEFT, SMOOTH, Canvas, draw_lines, text_width, write
 from nnviz.session.commands import editing
 from nnviz.session.snapshot import Probe, Snapshot
+
+_PICTURES = {
+    "curve": "what it gives along the input",
+    "image": "what it gives over the plane",
+    "histogram": "a histogram of what it gives",
+}
 
 
 class Drag(NamedTuple):
@@ -128,7 +134,7 @@ class Diagram(Canvas):
             self._draw_still(painter)
         self._draw_attention(painter, placement)
         place = QRectF(shown.left() + px(8), self.height() - px(17), shown.width() - px(12), px(16))
-        write(painter, place, self._caption(), theme.colours.muted, 11, LEFT)
+        write(painter, place, self._caption(painter), theme.colours.muted, 11, LEFT)
 
     def _going_back(self) -> Working | None:
         working: Working | None = self._snapshot.answers.get("working")
@@ -151,23 +157,25 @@ class Diagram(Canvas):
     def _draw_numbers(self, painter: QPainter, placement: Placement, layers: list[LayerPicture]) -> None:
         working = self._going_back()
         deltas = (working and working.deltas) or {}
+        bias_name = "∂L/∂b" if working or self.gradients else "bias"
         if placement.has_room_for_numbers:
             for index, layer in enumerate(layers):
                 has_bias = self._snapshot.experiment.layers[index].bias != "none"
                 if index in deltas or not working:
-                    numbers.on_edges(painter, placement, index, layer.matrix, has_bias)
+                    numbers.on_edges(painter, placement, index, layer.matrix, bias_name if has_bias else "")
         flow = self._snapshot.answers.get("flow")
         if not flow:
             return
         gap = placement.columns[1].bounds.center().x() - placement.columns[0].bounds.center().x()
         lit_layer, is_backward = self.controller.lit or (None, False)
         for index, (column, values) in enumerate(zip(placement.columns, flow.values, strict=True), start=-1):
+            room = -gap if column is placement.columns[-1] else gap
             if index in deltas:
-                numbers.on_neurons(painter, column, deltas[index], theme.colours.accent, gap)
+                numbers.on_neurons(painter, column, deltas[index], theme.colours.accent, room, "δ ")
             elif lit_layer is None or is_backward or index <= lit_layer:
-                numbers.on_neurons(painter, column, values, theme.colours.text, gap)
+                numbers.on_neurons(painter, column, values.round(3), theme.colours.text, room)
 
-    def _caption(self) -> str:
+    def _caption(self, painter: QPainter) -> str:
         encoder = self._snapshot.dataset.encoder
         place = self._place
         value = self._value(place) if place else None
@@ -178,18 +186,23 @@ class Diagram(Canvas):
             if self.editable:
                 return f"{name} = {figure(value, 4)}   Drag, or double-click to type."
             return f"{name} = {figure(value, 4)}"
+        if self.controller.hovered and self._answer:
+            layer, unit = self.controller.hovered
+            is_template = layer == 0 and self._snapshot.dataset.examples.image_shape
+            shows = "its weights, as a picture" if is_template else _PICTURES[self._answer.kind]
+            return f"Layer {layer + 1}, unit {unit + 1}: {shows}."
         if self._going_back():
-            return "This row's gradients: δ on the neurons, ∂L/∂w on the edges."
-        if self.gradients:
-            sentences = ["Gradients: blue +, dashed orange −."]
-        elif not encoder.input_scaling.is_identity:
-            sentences = ["Weights, for standardized data: blue +, dashed orange −."]
-        else:
-            sentences = ["Weights: blue +, dashed orange −."]
-        if any(edges is None for edges in self.placement.edges):
-            sentences = [sentences[0].replace("dashed ", ""), "A matrix has a row for each unit."]
+            return "This row's gradients: ∂L/∂w on the edges, δ on the neurons reached."
+        subject = "Gradients" if self.gradients else "Weights"
+        if not (encoder.input_scaling.is_identity and encoder.target_scaling.is_identity):
+            subject += " (on standardized data)"
+        sentences = [f"{subject}: blue +, orange −."]
         if self._answer and any(layer.dead.any() for layer in self._answer.layers):
             sentences.append("× never fires.")
+        if any(edges is None for edges in self.placement.edges):
+            sentences.append("A matrix has a row for each unit.")
+        while len(sentences) > 1 and text_width(painter, "  ".join(sentences)) > self.width() - px(12):
+            sentences.pop()
         return "  ".join(sentences)
 
     def _draw_attention(self, painter: QPainter, placement: Placement) -> None:
@@ -205,7 +218,10 @@ class Diagram(Canvas):
             first, last = (0, -1) if lit[0] is None else (max(lit[0], 0), lit[0] + 1)
             left = placement.columns[first].bounds.left()
             right = placement.columns[last].bounds.right()
-            box = QRectF(left - px(8), px(3), right - left + px(16), self.height() - px(22))
+            # The box takes in the names at either end, and the numbers beside small neurons.
+            box_left = px(2) if first == 0 else left - px(10)
+            box_right = self.width() - px(2) if last in (-1, len(placement.columns) - 1) else right + px(44)
+            box = QRectF(box_left, px(3), box_right - box_left, self.height() - px(22))
             for outside in (
                 QRectF(0, 0, box.left(), self.height()),
                 QRectF(box.right(), 0, self.width(), self.height()),

@@ -31,24 +31,35 @@ def tag(painter: QPainter, centre: QPointF, text: str, colour: str, size: float 
     write(painter, place, text, colour, size, bold=True)
 
 
-def on_neurons(painter: QPainter, column: Neurons, values: Array, colour: str, gap: float) -> None:
-    """Each as a number where there is room. A small neuron is filled with its value's colour too."""
+def on_neurons(
+    painter: QPainter, column: Neurons, values: Array, colour: str, gap: float, prefix: str = ""
+) -> None:
+    """Each as a number where there is room. A small neuron is filled with its value's colour too.
+
+    The gap is to the next column. It is negative for the last, whose numbers go on its left.
+    """
     values = values[: len(column.corners)]
     if column.side >= px(ROOMY):
         for unit, value in enumerate(values.tolist()):
-            tag(painter, column.tile(unit).center(), short(value), colour, 13 if column.side > px(56) else 11)
+            tag(
+                painter,
+                column.tile(unit).center(),
+                prefix + short(value),
+                colour,
+                13 if column.side > px(56) else 11,
+            )
         return
     fills = theme.diverging(values / max(float(np.abs(values).max()), 1e-30), 0.85, theme.colours.paper)
     for unit, fill in enumerate(fills.tolist()):
         painter.fillRect(column.tile(unit), QColor.fromRgb(fill))
-    if not column.folded and column.side + 2 >= px(LEAST_LINE) and gap - column.side > px(30):
+    if not column.folded and column.side + 2 >= px(LEAST_LINE) and abs(gap) - column.side > px(30):
         for unit, value in enumerate(values.tolist()):
-            beside = column.tile(unit).center() + QPointF(column.side / 2 + px(18), 0)
-            tag(painter, beside, short(value), colour, 10)
+            beside = column.tile(unit).center() + QPointF(np.sign(gap) * (column.side / 2 + px(20)), 0)
+            tag(painter, beside, prefix + short(value), colour, 10)
 
 
-def on_edges(painter: QPainter, placement: Placement, layer: int, matrix: Array, has_bias: bool) -> None:
-    """The matrix has the biases as its last row."""
+def on_edges(painter: QPainter, placement: Placement, layer: int, matrix: Array, bias_name: str) -> None:
+    """The matrix has the biases as its last row. Without a name, they are left out."""
     edges = placement.edges[layer]
     assert edges is not None
     target = placement.columns[layer + 1]
@@ -67,8 +78,8 @@ def on_edges(painter: QPainter, placement: Placement, layer: int, matrix: Array,
             size,
         )
     pitch = np.diff(target.corners[:2, 1]).sum() or np.inf
-    if has_bias and pitch - target.side > px(14):
+    if bias_name and pitch - target.side > px(14):
         for unit, value in enumerate(matrix[-1].tolist()):
             tile = target.tile(unit)
             place = QRectF(tile.center().x() - px(45), tile.top() - px(15), px(90), px(14))
-            write(painter, place, f"bias {short(value)}", theme.colours.muted)
+            write(painter, place, f"{bias_name} {short(value)}", theme.colours.muted)

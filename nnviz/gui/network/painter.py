@@ -226,10 +226,14 @@ def frames(
 ) -> None:
     """All that stays still: outlines and names."""
     painter.setBrush(Qt.BrushStyle.NoBrush)
+    has_room = width / len(placement.columns) > px(64)  # for captions
     for column, biased in zip(placement.columns, [False, *has_bias], strict=True):
         _outlines(painter, column, biased)
+        not_shown = column.units - len(column.corners)
+        if not_shown:
+            _caption(painter, column.bounds, f"+ {not_shown:,} more" if has_room else "⋮")
     for index, place in enumerate(placement.places):
-        if placement.edges[index] is None:
+        if placement.edges[index] is None and has_room:
             painter.setPen(QPen(theme.colour(theme.colours.border), 1))
             painter.drawRect(place.adjusted(-0.5, -0.5, 0.5, 0.5))
             _caption(painter, place, f"{placement.columns[index + 1].units}×{placement.columns[index].units}")
@@ -246,9 +250,6 @@ def _outlines(painter: QPainter, column: Neurons, has_bias: bool) -> None:
     if has_bias and not column.folded:
         for x, y in column.bias_corners.tolist():
             painter.drawRect(QRectF(x + 0.5, y + 0.5, column.bias_side - 1, column.bias_side - 1))
-    not_shown = column.units - len(column.corners)
-    if not_shown:
-        _caption(painter, column.bounds, f"+ {not_shown:,} more")
 
 
 def _caption(painter: QPainter, under: QRectF, text: str) -> None:

@@ -24,7 +24,7 @@ def centres(width: int, depth: int) -> Array:
 
 
 def least_width(depth: int) -> int:
-    return px(104 + 22 * depth)
+    return px(96 + 25 * depth)
 
 
 class Neurons(NamedTuple):

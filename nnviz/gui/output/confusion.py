@@ -40,7 +40,8 @@ class Confusion(Canvas):
                 caption = f"{len(answers.rows):,} test rows: actual class down, predicted across"
             else:
                 caption = f"{len(answers.rows):,} training rows: actual class down, predicted across"
-            self.keys = [Key(caption, shape="text")]
+            right = Key("Right", theme.colours.positive, "s")
+            self.keys = [right, Key("Wrong", theme.colours.negative, "s"), Key(caption, shape="text")]
         self.update()
 
     def draw(self, painter: QPainter) -> None:

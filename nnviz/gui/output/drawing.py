@@ -26,11 +26,12 @@ NEW = 10**9  # ids from here up are surely unused
 
 # Reaches, in pixels.
 GRAB = 9
+SPACING = 14  # between the points of a stroke
 ERASE = 16
 SPRAY = 11
 
 TOOLS = {
-    "point": ("Point", "Click to add a point; drag to move one", "pencil"),
+    "point": ("Point", "Click to add a point, drag to draw a line of them, or drag one to move it", "pencil"),
     "spray": ("Spray", "Hold to spray points", "spray"),
     "erase": ("Erase", "Rub points out", "eraser"),
 }
@@ -42,6 +43,11 @@ def _places(dataset: Dataset) -> Array:
         if dataset.x.shape[1] == 2
         else np.column_stack([dataset.x[:, 0], heights(dataset, dataset.y[:, 0])])
     )
+
+
+def _distances(dataset: Dataset, place: Array, pixel: Array) -> Array:
+    """Of each point, in pixels."""
+    return np.asarray(np.hypot(*((_places(dataset) - place) / pixel).T))
 
 
 def _drawn_class(dataset: Dataset, wanted: int) -> int:
@@ -191,11 +197,10 @@ class DrawingTools(QFrame):
         new_point = self._adder()
 
         def grab_or_add(dataset: Dataset) -> Changes:
-            distances = np.hypot(*((_places(dataset) - at) / pixel).T)
+            distances = _distances(dataset, at, pixel)
             if distances.min(initial=np.inf) < GRAB:
                 held.append(int(dataset.ids[distances.argmin()]))
                 return {}
-            held.append(int(dataset.ids.max(initial=len(dataset.examples.x) - 1)) + 1)
             return {NEW: new_point(dataset, at)}
 
         if self.tool == "point":
@@ -210,16 +215,20 @@ class DrawingTools(QFrame):
         self._at = at = np.array([x, y])
         pixel = self._pixel
         held = self._held
-        if self._gesture and self.tool == "erase":
-            self._edit(
-                lambda d: dict.fromkeys(d.ids[np.hypot(*((_places(d) - at) / pixel).T) < ERASE].tolist())
-            )
-        elif self._gesture and self.tool == "point":
-            self._edit(
-                lambda d: {
-                    int(d.ids[row]): _point(d, at, d.y[row]) for row in np.flatnonzero(np.isin(d.ids, held))
-                }
-            )
+        new_point = self._adder()
+
+        def erase(dataset: Dataset) -> Changes:
+            return dict.fromkeys(dataset.ids[_distances(dataset, at, pixel) < ERASE].tolist())
+
+        def move_or_draw_on(dataset: Dataset) -> Changes:
+            if held:
+                rows = np.flatnonzero(np.isin(dataset.ids, held))
+                return {int(dataset.ids[row]): _point(dataset, at, dataset.y[row]) for row in rows}
+            has_room = _distances(dataset, at, pixel).min(initial=np.inf) >= SPACING
+            return {NEW: new_point(dataset, at)} if has_room else {}
+
+        if self._gesture and self.tool != "spray":
+            self._edit(erase if self.tool == "erase" else move_or_draw_on)
 
     def _spray(self) -> None:
         places = self._at + self._random.normal(0, SPRAY, (2, 2)) * self._pixel

@@ -62,16 +62,20 @@ class FitPlot(Plot):
         self._data: Frame | None = None  # what lies outside it is shaded
         self._flow: Flow | None = None
         self.is_warped = False
+        self._shows_output = False
 
     def show_flow(self, flow: Flow | None) -> None:
-        self._flow = None if self.is_warped else flow
+        self._flow = flow if self._shows_output else None
 
     def present(self, dataset: Dataset, view: View, look: probes.Field | probes.Warp | None) -> None:
         self._curves = []
         self._surface = None
         self._mesh = np.empty((0, 4))
         self.is_warped = isinstance(look, probes.Warp)
-        self.set_grid(len(dataset.examples.inputs) == 1)
+        self._shows_output = isinstance(look, probes.Field) and not look.neuron
+        if dataset.is_empty and not self.is_warped:
+            look = None  # an empty canvas should look empty
+        self.set_grid(len(dataset.examples.inputs) == 1 or dataset.is_empty)
         if isinstance(look, probes.Warp):
             self._warp(dataset, look)
         elif len(dataset.examples.inputs) == 1:
@@ -116,6 +120,8 @@ class FitPlot(Plot):
         if not dataset.encoder.classes:
             self.keys.append(Key("Data", theme.colours.points, "o"))
         self.keys += points.keys(dataset, view.test_points)
+        if view.frame and not dataset.is_canvas:
+            self.keys.append(Key("Beyond the data", theme.colours.faint, "band"))
         self.set_labels(dataset.encoder.inputs[0].name, _vertical_label(dataset, field))
         self.set_range(widened((left, right), BEYOND_THE_DATA), vertical)
 
@@ -202,11 +208,15 @@ class FitPlot(Plot):
             pen = theme.pen(theme.colours.ink, self._contours.width, self._contours.opacity)
             draw_lines(painter, self.shares_to_pixels(self._contours.segments, self._extent), pen)
         draw_lines(painter, self.segments_to_pixels(self._mesh), theme.pen(theme.colours.faint))
-        self.points.paint(painter)
+        is_far_out = np.ptp(self.ranges[0]) > 2 * np.ptp(self.home[0])  # where a curve would cover them
+        if not is_far_out:
+            self.points.paint(painter)
         painter.setClipRect(self.area.toRect())
         for curve in self._curves:
             pen = theme.pen(curve.colour, curve.width, joined=True)
             draw_lines(painter, self.segments_to_pixels(curve.segments), pen)
+        if is_far_out:
+            self.points.paint(painter)
         if self._flow:
             self._paint_probe(painter, self._flow)
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
 from nnviz.analysis import probes
@@ -58,9 +57,7 @@ class FitView(OutputView):
     def __init__(self, controller: Controller, offer: View) -> None:
         self.widget = FitPlot()
         self._controller = controller
-        self._wanted = QTimer(self.widget, singleShot=True, interval=0)  # not in the middle of a snapshot
-        self._wanted.timeout.connect(controller.ask)
-        self.widget.ranges_changed.connect(self._wanted.start)
+        self.widget.ranges_changed.connect(controller.ask)
         self.widget.framed.connect(self._keep_frame)
         self.widget.pointed.connect(self._point)
         self.widget.clicked.connect(self._keep_input)

@@ -149,6 +149,7 @@ class ComparePage(Page):
 
     def _paint_curves(self, painter: QPainter) -> None:
         ends = []
+        last_step = max((pin.curve.step.max(initial=0) for pin in self._names), default=0)  # past every curve
         (_, far), (low, high) = self.plot.home
         for index, (pin, name) in enumerate(self._names.items()):
             heights = logarithm(pin.curve.loss).clip(low, high + 1)
@@ -159,5 +160,5 @@ class ComparePage(Page):
                 theme.pen(theme.series(index), 1.6, joined=True),
             )
             if len(x):
-                ends.append((x[-1], min(y[-1], high), name, theme.series(index)))
+                ends.append((last_step, min(y[-1], high), name, theme.series(index)))
         self.plot.name_ends(painter, ends)

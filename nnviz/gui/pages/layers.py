@@ -89,7 +89,7 @@ class LayersPage(Page):
         self._sizes: object = None
         caption = yielding(
             label(
-                "How the values spread in each layer now, and how large each layer's gradient has been.",
+                "Each shape is a histogram on end: wide where values are common, blue +, orange −.",
                 "caption",
             )
         )

@@ -103,6 +103,7 @@ class LossPage(Page):
         self.plot.underlay = self._paint_band
         self.plot.overlay = self._paint_timeline
         self.plot.takes_drags = True
+        self.plot.is_timeline = True
         self.plot.framed.connect(lambda: self.present(self.controller.snapshot))
         self.plot.pressed.connect(self._seek)
         self.plot.dragged.connect(self._seek)

@@ -77,6 +77,11 @@ class Tabs(QFrame):
         lab.controller.view_changed.connect(self._follow)
         self._follow()
 
+    @property
+    def least_width(self) -> int:
+        """For the tabs' names, and two buttons beside them."""
+        return self.bar.sizeHint().width() + px(72)
+
     def hasHeightForWidth(self) -> bool:
         return False  # or a page's wrapped label would take its height from the other panels
 

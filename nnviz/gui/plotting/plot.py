@@ -79,6 +79,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.ranges = self.home  # what is shown
         self.has_equal_axes = False
         self.takes_drags = False
+        self.is_timeline = False  # then only the steps zoom, so that the curves stay in sight
         self._pan: _Pan | None = None
         self.home_button = Button("", self.go_home, "Show everything again", "home")
         self.home_button.setParent(self)
@@ -127,6 +128,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
     def _show_ranges(self) -> None:
         area = self.area
         ranges = self.frame or self.home
+        if self.is_timeline:
+            ranges = (ranges[0], self.home[1])
         if self.has_equal_axes and not area.isEmpty():
             ranges = with_equal_axes(ranges, area.width(), area.height())
         self.home_button.setVisible(self.frame is not None)
@@ -328,7 +331,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         point = event.position()
         self.pointer = point
         is_inside = self.area.adjusted(-8, -8, 8, px(16)).contains(point) and not self.message
-        if not is_inside or event.button() == Qt.MouseButton.RightButton:
+        if event.button() == Qt.MouseButton.RightButton:  # a picture should not show where that was
+            self.leaveEvent(event)
+            return
+        if not is_inside:
             return
         has_shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
         if self.takes_drags and event.button() == Qt.MouseButton.LeftButton and not has_shift:

@@ -24,6 +24,8 @@ def use_data(session: Session, data: Data, title: str) -> str | None:
     start = _start_on(session, data, sources.load(data), title)
     notice = _notice(session, start)
     _move_to(session, start)
+    if not session.lesson:  # or the next drag would draw on it
+        session.set_view({"tool": None})
     return notice
 
 
@@ -144,7 +146,8 @@ def edit_points(session: Session, changes: Callable[[Dataset], Changes], gesture
     """The changes are worked out here, from the data as it is by now."""
     dataset = session.run.dataset
     edits = with_points(session.run.experiment.data.edits, len(dataset.examples.x), changes(dataset))
-    change(session, {"data.edits": edits}, gesture)
+    if edits != session.run.experiment.data.edits:
+        change(session, {"data.edits": edits}, gesture)
 
 
 def flip_target(session: Session, row_id: int) -> None:
