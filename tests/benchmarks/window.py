@@ -73,8 +73,9 @@ class Watched(Driver, QObject):
 
         self.controller.send(command)
 
-    def has_tried_fixes(self):
-        return bool(self.window.lab.advisor.advice.attempts)
+    def has_advice(self):
+        advice = self.window.lab.advisor.advice
+        return bool(advice.attempts or advice.can_try)
 
     def watch(self, duration):
         """The time and the step of each frame."""
@@ -207,12 +208,13 @@ def advice(_):
         with Watched(experiment) as app:
             app.key("Ctrl+End", jobs=False)
             app.wait(lambda: not app.snapshot.playing)
-            _, stall = app.longest_stall(partial(app.wait, app.has_tried_fixes))
+            _, stall = app.longest_stall(partial(app.wait, app.has_advice))
             app.window.repaint()
             ended = next(frame.time for frame in app.frames if frame.step == app.snapshot.step)
-            waits.append(time.perf_counter() - ended)
+            is_too_big = app.window.lab.advisor.advice.can_try
+            waits.append(np.inf if is_too_big else time.perf_counter() - ended)
             stalls.append(stall)
-    note = f"90th percentile {np.percentile(waits, 90):.2f} s, longest stall {max(stalls):.0f} ms"
+    note = f"{np.isinf(waits).sum()} of 40 too big to try unasked, longest stall {max(stalls):.0f} ms"
     report("from a failing run's end to its tried fix", np.median(waits), "s", at_most=0.5, note=note)
 
 
