@@ -9,16 +9,20 @@ from PySide6.QtWidgets import QApplication
 
 from nnviz.gui.dialogs.attempts import AttemptsDialog
 from tests.gui.driver import Driver, pause, pixels
-from tests.helpers import FIXTURES
+from tests.helpers import FIXTURES, design
 
 FOLDER = Path(__file__).parents[2] / "docs" / "pictures"
+
+TINY = design(
+    (2, "tanh"), (1, "sigmoid"), data={"source": "xor"}, training__steps=150, view__row=1, view__advice=False
+)
 
 # Each picture's subject, its theme, and the keys that are pressed once it has trained.
 PICTURES = {
     "window": ("spiral", "light", []),
     "diagnosis": ("deep-l2-dead", "light", ["Ctrl+2"]),
     "what-else": (str(FIXTURES / "advice" / "spiral-too-small.toml"), "light", []),
-    "step-through": ("xor-first-try", "light", ["Ctrl+3", *["Ctrl+."] * 4]),
+    "step-through": (TINY, "light", ["Ctrl+3", *["Ctrl+."] * 5]),
     "seeds": ("xor", "dark", ["Ctrl+Shift+D"]),
     "landscape": ("parabola", "dark", ["Ctrl+7"]),
     "digits": ("digits", "light", []),
@@ -27,6 +31,9 @@ PICTURES = {
 
 
 def take(name, what, theme, keys):
+    if what is TINY:
+        what = str(Path(os.environ["NNVIZ_DATA_DIR"], "tiny.toml"))
+        TINY.changed({"title": "A tiny XOR network"}).save(what)
     app = Driver(what, (1440, 810))
     app.window.appearance.set_theme(theme)
     if name == "presentation":

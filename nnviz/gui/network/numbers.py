@@ -1,7 +1,7 @@
 """The numbers on the diagram: one input's value at each neuron, and a small network's weights."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from nnviz.arrays import Array
@@ -21,14 +21,12 @@ def short(value: float) -> str:
 
 
 def tag(painter: QPainter, centre: QPointF, text: str, colour: str, size: float = 11) -> None:
-    width = text_width(painter, text, size, bold=True) + px(4)
-    place = QRectF(0, 0, width, px(size + 2))
+    """There can be a hundred in a frame, so it takes the quickest way to draw one."""
+    place = QRectF(0, 0, text_width(painter, text, size, bold=True) + px(2), px(size + 1))
     place.moveCenter(centre)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(theme.colour(theme.colours.card, 0.9))
-    painter.drawRoundedRect(place, px(4), px(4))
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    write(painter, place, text, colour, size, bold=True)
+    painter.fillRect(place.toRect(), theme.colour(theme.colours.card, 0.9))
+    painter.setPen(theme.colour(colour))
+    painter.drawText(QPointF(place.left() + px(2), centre.y() + px(0.37 * size)), text)
 
 
 def on_neurons(

@@ -81,10 +81,12 @@ def _edges(painter: QPainter, segments: Array, values: Array, scale: float) -> N
 def _band(painter: QPainter, source: QRectF, target: QRectF) -> None:
     """Stands for edges that are too many to draw."""
     corners = [source.topRight(), target.topLeft(), target.bottomLeft(), source.bottomRight()]
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # it is too pale to need it
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(theme.colour(theme.colours.faint, 0.22))
+    painter.setBrush(theme.colour(theme.colours.border, 0.6))
     painter.drawPolygon(corners)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.restore()
 
 
 def _matrix(painter: QPainter, place: QRectF, matrix: Array) -> None:
