@@ -38,6 +38,7 @@ def take(name, what, theme, keys):
     app.window.appearance.set_theme(theme)
     if name == "presentation":
         app.key("F11")
+        app.window.resize(app.window.screen().size())  # even with no window manager to do it
     app.finish()
     for key in keys:
         app.key(key)

@@ -40,11 +40,15 @@ class LayerCard(Form):
 
     def _show_brief(self, experiment: Experiment) -> None:
         if self.index < len(experiment.layers):
-            self.brief.setText(str(experiment.layers[self.index].units))
+            layer = experiment.layers[self.index]
+            name = choices.ACTIVATIONS[layer.activation].label
+            has_room = self.brief.fontMetrics().horizontalAdvance(name) + px(10) < self.width()
+            self.brief.setText(f"{layer.units}\n{name}" if has_room else str(layer.units))
 
     def set_crowded(self, is_crowded: bool) -> None:
         self.full.setVisible(not is_crowded)
         self.brief.setVisible(is_crowded)
+        self._show_brief(self.controller.snapshot.experiment)
 
     def _units(self, form: Form) -> QWidget:
         can_change = self.offer.offers("units")
@@ -138,8 +142,8 @@ class Cards(QWidget):
         places = centres(self.width(), max(len(self.cards), 1))
         for card, centre, before in zip(self.cards, places[1:], places, strict=False):
             width = int(min(px(100), centre - before - px(3)))
-            card.set_crowded(width < px(NARROWEST_CARD))
             card.setGeometry(int(centre - width / 2), 0, width, self.height())
+            card.set_crowded(width < px(NARROWEST_CARD))
 
 
 class NetworkCard(Part):

@@ -106,7 +106,10 @@ def neurons(
     if pictures is None:
         _blank_tiles(painter, column)
         return
-    values = _normalised(pictures[: len(column.corners)], middle)
+    values = pictures[: len(column.corners)]
+    is_chance = bool(colours) and values.ndim == 3  # of a class, where 0.5 should look unsure
+    if not is_chance:
+        values = _normalised(values, middle)
     if values.ndim == 3:
         _images(painter, column, values, colours)
         return
