@@ -6,6 +6,7 @@ from PySide6.QtCore import QObject, QSettings, QSize, Qt, Signal
 from PySide6.QtWidgets import QApplication
 
 from nnviz.experiment import View, choices
+from nnviz.gui.pages.tabs import shown_pages
 
 ZOOMS = (0.85, 1.0, 1.15, 1.3, 1.5, 1.75, 2.0)
 
@@ -74,4 +75,7 @@ class Appearance(QObject):
 
 def _room_for(offer: View) -> tuple[int, int]:
     """A presentation is laid out as if the screen were this small, and then enlarged to fit."""
-    return (1200, 640) if offer.controls is None else (960, 600)
+    if offer.controls is None:
+        return 1200, 640
+    has_three_cards = offer.shows("network") and offer.shows("output") and shown_pages(offer)
+    return (960, 600) if has_three_cards else (800, 500)
