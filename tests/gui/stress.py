@@ -153,13 +153,16 @@ class Stress:
         )
         panels = app.window.workspace.views.panels
         parts = [part for name, part in panels.items() if name != "page" and part.isVisible()]
+        layout = app.window.workspace.layout()
+        layout.activate()
+        layout.setEnabled(False)  # or a message that comes or goes would resize the panels in between
         before = [pixels(part) for part in parts]
         app.controller.ask()
         app.settle(jobs=False)
         for part, old in zip(parts, before, strict=True):  # a cached layer may round a colour differently
-            new = pixels(part)
-            was_resized = new.shape != old.shape  # by the status bar, whose message may come or go
-            assert was_resized or abs(new - old).max() <= 8, f"A picture was stale after {self.trail[-12:]}."
+            assert abs(pixels(part) - old).max() <= 8, f"A picture was stale after {self.trail[-12:]}."
+        layout.setEnabled(True)
+        layout.invalidate()
 
     def close(self):
         self.app.close()
