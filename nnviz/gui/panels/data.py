@@ -41,9 +41,10 @@ def _is_sampled(experiment: Experiment) -> bool:
     return data.formula is not None or bool(data.source and DATA_SETS[data.source].samples)
 
 
-def _last_set(experiment: Experiment) -> str:
+def _favourites(experiment: Experiment) -> tuple[str, ...]:
+    """Any other built-in set takes the last place while it is in use."""
     source = experiment.data.source
-    return source if source and source not in FAVOURITES else FAVOURITES[-1]
+    return (*FAVOURITES[:-1], source) if source and source not in FAVOURITES else FAVOURITES
 
 
 def _dress(tile: Tool, name: str, side: int, experiment: Experiment) -> None:
@@ -115,16 +116,16 @@ class DataPanel(Form):
         _dress(tile, name(), side, self.controller.snapshot.experiment)
         return tile
 
+    def _favourite(self, index: int) -> Tool:
+        tile = self._tile(lambda: _favourites(self.controller.snapshot.experiment)[index], TILE)
+        self.follow(lambda experiment: _dress(tile, _favourites(experiment)[index], TILE, experiment))
+        return tile
+
     def _grid(self) -> QLayout:
-        """Any other built-in set takes the last place while it is in use."""
         grid = QGridLayout()
         grid.setSpacing(px(2))
-        places = [divmod(index, ACROSS) for index in range(len(FAVOURITES))]
-        for name, place in zip(FAVOURITES[:-1], places, strict=False):
-            grid.addWidget(self._favourite(name), *place)
-        last = self._tile(lambda: _last_set(self.controller.snapshot.experiment), TILE)
-        self.follow(lambda experiment: _dress(last, _last_set(experiment), TILE, experiment))
-        grid.addWidget(last, *places[-1])
+        for index in range(len(FAVOURITES)):
+            grid.addWidget(self._favourite(index), *divmod(index, ACROSS))
         return grid
 
     def _offer_canvas(self) -> None:
@@ -150,11 +151,6 @@ class DataPanel(Form):
             tool.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             tool.setObjectName("small")
         return shared_row(*((tool, 1) for tool in tools), spacing=2)
-
-    def _favourite(self, name: str) -> Tool:
-        tile = self._tile(lambda: name, TILE)
-        self.follow(lambda experiment: tile.setChecked(experiment.data.source == name))
-        return tile
 
     def _offer_everything(self) -> None:
         grid = QGridLayout()
