@@ -184,7 +184,7 @@ def _neuron_pictures(run: Run, x: Floats, on_data: list[Floats]) -> tuple[str, l
         grid = dataset.encoder.encode_inputs(lattice(dataset, side))
         pictures = [a[:, :MOST_PICTURES].T.reshape(-1, *shape) for a in (grid, *run.lens.activations(grid))]
         return "curve" if is_curve else "image", pictures
-    histograms = [_histograms(a[spread(len(a), 200), :MOST_PICTURES]) for a in (x, *on_data)]
+    histograms = [_histograms(a[:: len(a) // 128 + 1, :MOST_PICTURES]) for a in (x, *on_data)]
     if examples.image_shape:
         _, height, width = examples.image_shape
         histograms[0] = x[min(2, len(x) - 1)].reshape(-1, 1, 1)  # one image, a pixel for each input
@@ -195,13 +195,14 @@ def _neuron_pictures(run: Run, x: Floats, on_data: list[Floats]) -> tuple[str, l
 
 def _histograms(values: Array, bins: int = 10) -> Array:
     """Each column's histogram over its own range, as (column, bin)."""
-    values = values.astype(np.float64)
-    values[~np.isfinite(values)] = 0
-    values -= values.min(axis=0)
-    slots = (values * ((bins - 1e-3) / (values.max(axis=0) + 1e-300))).astype(np.intp)
-    columns = values.shape[1]
-    slots += bins * np.arange(columns)
-    return np.bincount(slots.ravel(), minlength=bins * columns).reshape(-1, bins)
+    columns = np.array(values.T, np.float64, order="C")  # NumPy is much quicker along rows
+    if not np.isfinite(columns.sum()):
+        columns[~np.isfinite(columns)] = 0
+    columns -= columns.min(axis=1, keepdims=True)
+    columns *= (bins - 1e-3) / (columns.max(axis=1, keepdims=True) + 1e-300)
+    slots = columns.astype(np.intp)
+    slots += bins * np.arange(len(columns))[:, None]
+    return np.bincount(slots.ravel(), minlength=bins * len(columns)).reshape(-1, bins)
 
 
 class Distribution(NamedTuple):

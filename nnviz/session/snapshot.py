@@ -21,7 +21,7 @@ from nnviz.training.timeline import Event
 Probe = Callable[[Run], Any]  # a view's question, which the worker answers
 
 MEASURED_ROWS = 2500  # for a budget of 1
-RESTING_BUDGET = 50
+RESTING_BUDGET = 100
 
 
 class Kernel(Enum):
@@ -88,6 +88,11 @@ class Snapshot:
         return self.place, self.version.revision
 
     @property
+    def may_suggest(self) -> bool:
+        """In a lesson that hides the advice, the suggested design would give the answer away."""
+        return self.experiment.view.advice or self.lesson is None
+
+    @property
     def metrics(self) -> Metrics:
         metrics: Metrics = self.answers.get("metrics", Metrics())
         return metrics
@@ -130,7 +135,7 @@ def measure(run: Run, playing: bool) -> Metrics:
     if run.dataset.is_empty:
         return Metrics()
     budget = 1 if playing else RESTING_BUDGET
-    most = min(run.lens.affordable_rows(budget), MEASURED_ROWS * budget)
+    most = min(run.lens.affordable_rows(budget / 2), MEASURED_ROWS * budget)
     loss, score = _loss_and_score(run, *run.dataset.train, most)
     test_loss, test_score = _loss_and_score(run, *run.dataset.test, most)
     exact = max(len(run.dataset.train[0]), len(run.dataset.test[0])) <= most

@@ -20,7 +20,7 @@ from nnviz.storage.document import Document
 
 FRAME = 1 / 66  # a little ahead of a 60 Hz screen, so that each refresh has something new
 LONGEST_CALL = 0.1  # seconds, however slow the snapshots are
-SNAPSHOT_SHARE = 0.16  # of the time, at most, while training flat out
+SNAPSHOT_SHARE = 0.19  # of the time spent training, at most, while training flat out
 
 T = TypeVar("T")
 Command = Callable[[Session], object]

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from nnviz import limits
 from nnviz.data import design, formula, sources
+from nnviz.data.dataset import Dataset
 from nnviz.data.symbols import FUNCTIONS
 from nnviz.errors import Error
 from nnviz.experiment import Data
@@ -14,7 +15,6 @@ from nnviz.gui.dialogs.base import Dialog
 from nnviz.gui.kit.boxes import STRETCH, column, described, label, row, sized
 from nnviz.gui.kit.theme import px
 from nnviz.gui.link.controller import Controller
-from nnviz.gui.plotting import thumbnails
 from nnviz.session.commands.data import use_data
 
 EXAMPLES = "Try 2x + 1, |x|, the surface xy, or the two classes x^2 + y^2 < 0.5."
@@ -22,6 +22,8 @@ EXAMPLES = "Try 2x + 1, |x|, the surface xy, or the two classes x^2 + y^2 < 0.5.
 
 class FormulaDialog(Dialog):
     def __init__(self, parent: QWidget, controller: Controller) -> None:
+        from nnviz.gui.output.fit import FitPlot  # late, so that the window can show before it loads
+
         super().__init__(parent, "Data from a formula", 520)
         self.controller = controller
         current = controller.snapshot.experiment.data
@@ -36,12 +38,12 @@ class FormulaDialog(Dialog):
             sized(described(QLineEdit(f"{value:g}"), name), 70)
             for name, value in zip(("From", "To"), current.range or formula.DEFAULT_RANGE, strict=True)
         ]
-        self.picture = label()
+        self.picture = FitPlot()
+        self.picture.setAccessibleName("Preview")
         self.problem = label("", "problem", wrap=True)
-        self.picture.setAlignment(Qt.AlignmentFlag.AlignCenter)
         # So that the ^ lines up.
         self.problem.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
-        self.picture.setFixedHeight(px(200))
+        self.picture.setFixedHeight(px(250))
         self.problem.setFixedHeight(px(78))
         policy = self.problem.sizePolicy()
         policy.setRetainSizeWhenHidden(True)
@@ -66,12 +68,15 @@ class FormulaDialog(Dialog):
                 data = Data.model_validate({"formula": self.text.text(), "range": ends})
             examples = sources.load(data)
             self.data = design.scaled_if_needed(data, examples)
-            self.picture.setPixmap(thumbnails.picture(examples, px(490), px(200)))
+            preview = design.default(self.data, examples).changed({"data.test_fraction": 0})
+            self.picture.set_frame(None)
+            self.picture.present(Dataset(examples, preview), preview.view, None)
         except Error as error:
             self.data = None
             self.problem.setText(str(error))
         self.problem.setVisible(self.data is None)
-        self.picture.setEnabled(self.data is not None)  # the last good picture stays, greyed
+        self.picture.caveat = "" if self.data else "The last formula that was complete"
+        self.picture.refresh()
         self.main.setEnabled(self.data is not None)
 
     def _use(self) -> None:

@@ -78,7 +78,7 @@ THEMES = {
         second="#3ecfa5",
         paper="#d3d6de",
         ink="#13151b",
-        points="#4679ad",
+        points="#5b95d0",
     ),
     "contrast": Colours(
         window="#e9e9ee",

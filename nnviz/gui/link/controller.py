@@ -49,6 +49,7 @@ class Controller(QObject):
         self.snapshot = self.worker.first_snapshot
         self.view = self.snapshot.experiment.view  # ahead of the snapshot's, while a change is on its way
         self.closed = False
+        self.is_presented = False  # then the plots get all the room that can be spared
         self.hovered: tuple[int, int] | None = None  # the neuron that the output plot shows
         self.pointed: tuple[float, ...] | None = None  # the input under the pointer
         self.lit: tuple[int | None, bool] | None = None  # the layer being stepped through; whether backwards

@@ -28,6 +28,7 @@ from nnviz.gui.main.appearance import Appearance
 from nnviz.gui.main.file_actions import FileActions
 from nnviz.gui.main.menus import Handler
 from nnviz.gui.main.workspace import Workspace
+from nnviz.gui.pages.board import Board
 from nnviz.gui.pages.step_through import turn_stage
 from nnviz.gui.plotting import pictures
 from nnviz.session.commands import data, editing, playing, scenes
@@ -68,7 +69,7 @@ class Actions:
         enabled = {
             "undo": snapshot.can_undo,
             "redo": snapshot.can_redo,
-            "suggest": snapshot.experiment.view.advice or not in_lesson,
+            "suggest": snapshot.may_suggest,
             "previous": in_lesson or self._controller.lit is not None,
             **dict.fromkeys(("reset scene", "author"), in_lesson),
             **dict.fromkeys(("earlier", "later", "remove scene"), snapshot.is_authoring),
@@ -189,6 +190,8 @@ class Actions:
         """A clicker goes through the stages while they are on the screen, and then on through the lesson."""
         snapshot = self._controller.snapshot
         has_stage = 0 <= self._controller.view.stage + by < len(stages(len(snapshot.experiment.layers)))
+        if any(board.isVisible() and board.turn_leaf(by) for board in self._window.findChildren(Board)):
+            return
         if self._controller.lit and (has_stage or not snapshot.lesson):
             turn_stage(self._controller, by)
         else:

@@ -15,6 +15,7 @@ from nnviz.gui.link.form import is_brief
 from nnviz.gui.link.lab import Lab
 from nnviz.gui.network.card import NetworkCard
 from nnviz.gui.pages.tabs import Tabs, shown_pages
+from nnviz.session.snapshot import Snapshot
 
 Cell = tuple[int, int, int, int]  # row, column, rows, columns
 WHOLE: Cell = (0, 0, 2, 2)
@@ -59,6 +60,7 @@ class ViewArea(QWidget):
         self.panels: dict[str, QWidget] = {}
         self.tabs: Tabs | None = None
         self._is_brief = False
+        self._dataset: object = None
         self._cells: dict[str, Cell] = {}
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -85,7 +87,7 @@ class ViewArea(QWidget):
             yielding(panel, height=True).setParent(self)
         self._arrange()
         controller.view_changed.connect(self._arrange)
-        controller.arrived.connect(self._share_width)
+        controller.arrived.connect(self._follow_data)
 
     @property
     def is_enlarged(self) -> bool:
@@ -110,6 +112,11 @@ class ViewArea(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.panels:
+            self._share_width()
+
+    def _follow_data(self, snapshot: Snapshot) -> None:
+        if snapshot.dataset is not self._dataset:
+            self._dataset = snapshot.dataset
             self._share_width()
 
     def _share_width(self) -> None:

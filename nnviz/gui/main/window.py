@@ -104,6 +104,7 @@ class Window(QMainWindow):
             theme.apply(look.theme, look.zoom)
         self.controller.hovered = None
         self.controller.pointed = None
+        self.controller.is_presented = self.appearance.presenting
         self.workspace: Workspace = Workspace(self.lab, offer, self.perform)
         if self._begun:
             self.workspace.fill_views()

@@ -37,7 +37,7 @@ class Workspace(QWidget):
                 boxed(row(*panels, STRETCH, spacing=24, margin=(12, 3, 12, 3)), "card") if panels else None
             )
             self.views = ViewArea(controller, strip)
-            middle: QLayout = column(self.views, margin=8)
+            middle: QLayout = column(self.views, margin=6)
         else:
             self.views = ViewArea(controller, None)
             content = scrolling(boxed(column(*panels, STRETCH, spacing=10, margin=(8, 6, 3, 6))))

@@ -79,5 +79,7 @@ def on_edges(painter: QPainter, placement: Placement, layer: int, matrix: Array,
     if bias_name and pitch - target.side > px(14):
         for unit, value in enumerate(matrix[-1].tolist()):
             tile = target.tile(unit)
-            place = QRectF(tile.center().x() - px(45), tile.top() - px(15), px(90), px(14))
+            is_lowest = unit == target.units - 1 > 0  # its edges come from above
+            top = tile.bottom() + px(1) if is_lowest else tile.top() - px(15)
+            place = QRectF(tile.center().x() - px(45), top, px(90), px(14))
             write(painter, place, f"{bias_name} {short(value)}", theme.colours.muted)

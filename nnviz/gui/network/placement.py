@@ -19,7 +19,7 @@ MOST_PRINTED = 6  # a network with no more edges than this in any layer has its 
 
 def centres(width: int, depth: int) -> Array:
     """Each column's middle, the inputs' first."""
-    margin = px(68 if width / depth > px(130) else 52)
+    margin = px(68 if width / depth > px(190) else 52)
     return np.linspace(margin, width - margin, depth + 1)
 
 
@@ -108,7 +108,7 @@ class Placement(NamedTuple):
     @property
     def has_room_for_numbers(self) -> bool:
         gap = self.columns[1].bounds.left() - self.columns[0].bounds.right()
-        return gap > px(72) and all(edges is not None and len(edges) <= MOST_PRINTED for edges in self.edges)
+        return gap > px(60) and all(edges is not None and len(edges) <= MOST_PRINTED for edges in self.edges)
 
     @classmethod
     def of(cls, sizes: list[int], width: int, height: int, image_width: int | None) -> "Placement":

@@ -6,7 +6,7 @@ from nnviz.gui.kit.boxes import STRETCH, Item, column, label, popup, row
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Picker, Tool
 from nnviz.gui.link.controller import Controller
-from nnviz.gui.link.form import Form, is_brief
+from nnviz.gui.link.form import Form
 from nnviz.gui.link.part import Enlarger, Part, ViewToggle
 from nnviz.gui.output import views
 from nnviz.gui.output.drawing import DrawingTools
@@ -48,20 +48,31 @@ class OutputCard(Part):
             self.options,
             Enlarger(controller, "output"),
         )
+        self.probe = ProbeBar(controller)
+        self.probe.entered.connect(self._reveal)
+        self._body = row(self.fit, spacing=0, grow=self.fit)
         title = label("Output", "heading")
-        if is_brief(offer):  # then there are few tools, and the plot can have the legend's line
-            header = row(title, self.legend, *tools, spacing=2, margin=(6, 0, 0, 0), grow=self.legend)
-            top: list[Item] = [header]
+        # The drawing tools take the probe's place, so that the canvas does not move.
+        strip = row(self.probe, self.drawing)
+        strip.addStrut(px(30))
+        lines: list[Item]
+        if controller.is_presented:  # one line has it all: the legend gives way to a reading, or to the tools
+            strip.insertWidget(0, self.legend)
+            lines = [row(title, strip, *tools, spacing=2, margin=(6, 0, 0, 0), grow=strip), self._body]
         else:
             header = row(title, STRETCH, *tools, spacing=2, margin=(6, 0, 0, 0))
-            top = [header, self.legend]
-        header.addStrut(px(28))
-        self._body = row(self.fit, spacing=0, grow=self.fit)
-        self.probe = ProbeBar(controller)
-        # The drawing tools take the probe's place, so that the canvas does not move.
-        footer = row(self.probe, self.drawing)
-        footer.addStrut(px(32))
-        self.setLayout(column(*top, self._body, footer, spacing=0, margin=(4, 6, 4, 4), grow=self._body))
+            header.addStrut(px(28))
+            lines = [header, self.legend, self._body, strip]
+        self.setLayout(column(*lines, spacing=0, margin=(4, 4, 4, 4), grow=self._body))
+
+    def _reveal(self) -> None:
+        """Widen the plot to an input that was typed."""
+
+        def reveal(typed: flow.Flow | None) -> None:
+            if typed and self.fit.isVisible() and not self.fit.is_warped:
+                self.fit.bring_into_view(typed)
+
+        self.controller.fetch(reveal, lambda session: flow.chosen(session.run, None))
 
     def _toggle_drawing(self, on: bool) -> None:
         self.controller.set_view(tool="point" if on else None)
@@ -101,6 +112,13 @@ class OutputCard(Part):
             keys += self._views[kind].present(snapshot, answer)
         self.legend.set_keys(keys)
         self.probe.present(snapshot.dataset, snapshot.answers.get("flow"), snapshot.answers.get("line"))
+        is_drawing = not self.drawing.isHidden()
+        if self.controller.is_presented:
+            has_reading = bool(self.probe.reading.text()) and not is_drawing
+            self.probe.setVisible(has_reading)
+            self.legend.setVisible(not (has_reading or is_drawing))
+        else:
+            self.probe.setVisible(not is_drawing)
 
     def _show_views(self, kinds: list[type[OutputView]]) -> None:
         for kind in kinds:
@@ -113,6 +131,8 @@ class OutputCard(Part):
                     self._body.insertWidget(0, view.widget, 1)
         for kind, view in self._views.items():
             view.widget.setVisible(kind in kinds)
+        if views.has_table_on_plot(self.controller, self.controller.snapshot.dataset):
+            self._views[views.TruthTableView].widget.hide()
 
     def _show_tools(self, snapshot: Snapshot) -> None:
         view = self.controller.view
@@ -130,5 +150,4 @@ class OutputCard(Part):
         self.draw.setChecked(view.tool is not None)
         self.options.setVisible(inputs > 0 and (offers("test_points") or offers("hard_boundaries")))
         is_drawing = can_draw and view.tool is not None
-        self.probe.setVisible(not is_drawing)
         self.drawing.present(snapshot.dataset, is_drawing)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter, QRegion
 
 from nnviz.analysis import probes
@@ -13,11 +13,12 @@ from nnviz.data.dataset import Dataset
 from nnviz.experiment import View
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import figure
+from nnviz.gui.output import verdicts
 from nnviz.gui.plotting import colouring, points
 from nnviz.gui.plotting.canvas import ColourScale, Key, draw_lines, image, mark, segments_of
 from nnviz.gui.plotting.geometry import contour
 from nnviz.gui.plotting.plot import Plot
-from nnviz.gui.plotting.ranges import Frame, Range, round_up, widened
+from nnviz.gui.plotting.ranges import Frame, Range, including, round_up, widened
 
 UNBOUNDED = np.array([[-np.inf, np.inf]] * 2)
 MOST_CURVES = 10
@@ -52,6 +53,7 @@ class FitPlot(Plot):
         self.points = points.Points(self)
         self.keys = list[Key]()
         self._pointed: object = None  # what the points were last placed for
+        self.draws_at_pointer = False  # the probe comes with the next snapshot
         self.underlay = self._paint_under
         self.overlay = self._paint_over
         self._curves: list[_Curve] = []
@@ -63,11 +65,14 @@ class FitPlot(Plot):
         self._flow: Flow | None = None
         self.is_warped = False
         self._shows_output = False
+        self._dataset: Dataset | None = None
+        self.verdicts: list[verdicts.Verdict] = []
 
     def show_flow(self, flow: Flow | None) -> None:
         self._flow = flow if self._shows_output else None
 
     def present(self, dataset: Dataset, view: View, look: probes.Field | probes.Warp | None) -> None:
+        self._dataset = dataset
         self._curves = []
         self._surface = None
         self._mesh = np.empty((0, 4))
@@ -217,13 +222,29 @@ class FitPlot(Plot):
             draw_lines(painter, self.segments_to_pixels(curve.segments), pen)
         if is_far_out:
             self.points.paint(painter)
+        for place, verdict in self.placed_verdicts():
+            verdicts.paint(painter, place, verdict)
         if self._flow:
             self._paint_probe(painter, self._flow)
+
+    def placed_verdicts(self) -> list[tuple[QRectF, verdicts.Verdict]]:
+        if not (self._dataset and self._shows_output):
+            return []
+        return [(verdicts.place_of(self, self._dataset, each), each) for each in self.verdicts]
+
+    def probe_place(self, flow: Flow) -> tuple[float, float]:
+        return flow.raw[0], flow.prediction[0] if len(flow.raw) == 1 else flow.raw[1]
+
+    def bring_into_view(self, flow: Flow) -> None:
+        x, y = self.probe_place(flow)
+        if np.isfinite(y) and not self.area.contains(QPointF(*self.to_pixels(x, y))):
+            across, up = self.ranges
+            self.reframe((including(across, x), including(up, y)))
 
     def _paint_probe(self, painter: QPainter, flow: Flow) -> None:
         area = self.area
         is_curve = len(flow.raw) == 1
-        x, y = self.to_pixels(flow.raw[0], flow.prediction[0] if is_curve else flow.raw[1])
+        x, y = self.to_pixels(*self.probe_place(flow))
         colour = theme.colours.text if is_curve else theme.colours.ink
         guides = [[x, area.bottom(), x, y], [area.left(), y, x, y]]
         if np.isfinite(y):

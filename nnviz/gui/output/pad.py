@@ -13,7 +13,7 @@ from nnviz.experiment.view import Stroke
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.theme import px
 from nnviz.gui.link.controller import Controller
-from nnviz.gui.plotting.canvas import LEFT, Canvas, image, write
+from nnviz.gui.plotting.canvas import LEFT, RIGHT, Canvas, image, write
 
 Strokes = tuple[Stroke, ...]
 IMAGE_SHAPE = (1, 8, 8)
@@ -56,11 +56,11 @@ class Pad(Canvas):
         controller.view_changed.connect(self._follow)
         self._follow()
         self.setMinimumSize(px(70), px(70))
-        self.setMaximumHeight(px(150))
+        self.setMaximumHeight(px(164))
         self.setCursor(Qt.CursorShape.CrossCursor)
 
     def sizeHint(self) -> QSize:
-        return QSize(px(150), px(150))
+        return QSize(px(164), px(164))
 
     @property
     def _square(self) -> QRectF:
@@ -108,34 +108,30 @@ class Chances(Canvas):
 
     def __init__(self) -> None:
         super().__init__("Class probabilities")
-        self.values = np.zeros(10)
-        self.setFixedHeight(px(78))
+        self.names = tuple[str, ...]()
+        self.values = np.zeros(0)
 
-    def set_values(self, values: Array | None) -> None:
-        self.values = np.zeros_like(self.values) if values is None else values
+    def set_values(self, names: tuple[str, ...], values: Array | None) -> None:
+        self.names = names
+        self.values = np.zeros(len(names)) if values is None else np.nan_to_num(values).clip(0, 1)
         self.update()
 
     def draw(self, painter: QPainter) -> None:
-        width = self.width() / len(self.values)
-        room = self.height() - px(32)
-        for digit, value in enumerate(np.nan_to_num(self.values).clip(0, 1).tolist()):
-            is_best = value > 0 and digit == self.values.argmax()
-            bar = QRectF(digit * width + 2, px(16) + room * (1 - value), width - 4, room * value + 1)
-            painter.fillRect(bar, theme.colour(theme.colours.accent if is_best else theme.colours.faint))
-            write(
-                painter,
-                QRectF(digit * width, self.height() - px(15), width, px(15)),
-                str(digit),
-                theme.colours.text,
-                bold=is_best,
-            )
-            if is_best:
-                write(
-                    painter,
-                    QRectF(0, 0, self.width(), px(14)),
-                    f"{digit}, at {value:.0%}",
-                    theme.colours.accent,
-                    12,
-                    LEFT,
-                    True,
-                )
+        shown = min(len(self.names), max(self.height() // px(13), 1))
+        likeliest = np.argsort(-self.values, kind="stable")[:shown]
+        height = min(self.height() / max(shown, 1), px(22))
+        for line, index in enumerate(np.sort(likeliest).tolist()):
+            self._draw_bar(painter, QRectF(0, line * height, self.width(), height), index)
+
+    def _draw_bar(self, painter: QPainter, line: QRectF, index: int) -> None:
+        value = float(self.values[index])
+        is_best = value > 0 and index == self.values.argmax()
+        track = line.adjusted(px(18), px(2), -px(38), -px(2))
+        painter.fillRect(track, theme.colour(theme.colours.window))
+        bar = QRectF(track.left(), track.top(), value * track.width(), track.height())
+        painter.fillRect(bar, theme.colour(theme.colours.accent if is_best else theme.colours.faint))
+        write(
+            painter, line.adjusted(px(2), 0, 0, 0), self.names[index], theme.colours.text, 12, LEFT, is_best
+        )
+        if value >= 0.005:
+            write(painter, line, f"{value:.0%}", theme.colours.text, 12, RIGHT, is_best)

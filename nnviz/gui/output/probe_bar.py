@@ -2,6 +2,7 @@
 
 import re
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from nnviz.analysis.flow import Flow, Line
@@ -78,6 +79,8 @@ def _typed(dataset: Dataset, text: str) -> dict[str, object]:
 
 
 class ProbeBar(QFrame):
+    entered = Signal()
+
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
@@ -88,7 +91,9 @@ class ProbeBar(QFrame):
         self.box.returnPressed.connect(self._enter)
         self.reading = yielding(described(label("", "strong"), "Prediction"))
         self.forget = Tool("Forget this input", self._forget, symbol="close", text=False)
-        self.setLayout(row(self.box, self.reading, self.forget, margin=(4, 2, 0, 0), grow=self.reading))
+        self.setLayout(row(self.box, self.reading, self.forget, margin=(4, 0, 0, 0), grow=self.reading))
+        self.box.setVisible(not controller.is_presented)
+        self._inputs: object = None
 
     def _forget(self) -> None:
         self._controller.set_view(probe=None, probe_row=None, strokes=())
@@ -102,9 +107,13 @@ class ProbeBar(QFrame):
             return
         self._controller.set_view(**{"probe": None, "probe_row": None} | switches)
         self.box.clear()
+        self.entered.emit()
 
     def present(self, dataset: Dataset, flow: Flow | None, line: Line | None) -> None:
         view = self._controller.view
+        if dataset.examples.inputs != self._inputs:
+            self._inputs = dataset.examples.inputs
+            self.box.clear()
         self.forget.setVisible(view.probe is not None or view.probe_row is not None)
         if flow is None:
             self.reading.setText(equation_text(dataset, line) if line else "")

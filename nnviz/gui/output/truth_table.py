@@ -12,10 +12,10 @@ from nnviz.data.dataset import Dataset
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import figure, tip
 from nnviz.gui.kit.theme import px
+from nnviz.gui.output.verdicts import Verdict, verdicts, write_mark
 from nnviz.gui.plotting.canvas import Canvas, draw_lines, write
 
 MOST_ROWS = 8
-_RED_SERIES = 7
 
 
 class TruthTable(Canvas):
@@ -27,7 +27,7 @@ class TruthTable(Canvas):
         self._chosen = 0
         self._rows = 0
         self._dataset: Dataset | None = None
-        self._answers: probes.Answers | None = None
+        self._verdicts: list[Verdict] = []
         self.setFixedWidth(px(160))
         if editable:
             self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -43,7 +43,7 @@ class TruthTable(Canvas):
 
     def present(self, dataset: Dataset, answers: probes.Answers | None) -> None:
         self._dataset = dataset
-        self._answers = answers if answers and len(answers.rows) == len(dataset.x) else None
+        self._verdicts = verdicts(dataset, answers)
         self._rows = min(len(dataset.x), MOST_ROWS)
         self.update()
 
@@ -82,17 +82,9 @@ class TruthTable(Canvas):
             write(painter, cell, figure(round(value, 1), 2), theme.colours.text, 13)
         target = int(dataset.y[row, 0])
         write(painter, target_cell, dataset.examples.classes[target], theme.series(target), 13, bold=True)
-        if not self._answers:
-            return
-
-        output = self._answers.outputs[row, -1]
-        text = f"{output:.3f}" if abs(output) < 10 else figure(output, 2)
-        write(painter, output_cell, text, theme.colours.text, 13)
-        chosen_class = dataset.encoder.classify(self._answers.outputs)[row]
-        if chosen_class == target:
-            write(painter, verdict_cell, "✓", theme.colours.second, 15, bold=True)
-        else:
-            write(painter, verdict_cell, "✗", theme.series(_RED_SERIES), 15, bold=True)
+        if self._verdicts:
+            write(painter, output_cell, self._verdicts[row].output, theme.colours.text, 13)
+            write_mark(painter, verdict_cell.adjusted(px(3), 0, 0, 0), self._verdicts[row])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.editable and self._dataset and event.button() == Qt.MouseButton.LeftButton:

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 
 from nnviz.analysis import probes
 from nnviz.analysis.probes import Neuron
-from nnviz.arrays import Array
 from nnviz.data.dataset import Dataset
 from nnviz.experiment import View
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, row, sized
@@ -19,6 +18,7 @@ from nnviz.gui.output.agreement import Agreement
 from nnviz.gui.output.confusion import Confusion
 from nnviz.gui.output.fit import FitPlot
 from nnviz.gui.output.truth_table import TruthTable
+from nnviz.gui.output.verdicts import verdicts
 from nnviz.gui.plotting.canvas import Key
 from nnviz.gui.plotting.ranges import Frame
 from nnviz.session.commands import data
@@ -60,7 +60,8 @@ class FitView(OutputView):
         self.widget.ranges_changed.connect(controller.ask)
         self.widget.framed.connect(self._keep_frame)
         self.widget.pointed.connect(self._point)
-        self.widget.clicked.connect(self._keep_input)
+        self.widget.clicked.connect(self._click)
+        self._can_flip = offer.offers("draw")
 
     def _keep_frame(self) -> None:
         if not self.widget.is_warped:
@@ -78,7 +79,12 @@ class FitView(OutputView):
             self._controller.pointed = pointed
             self._controller.ask()
 
-    def _keep_input(self, x: float, y: float) -> None:
+    def _click(self, x: float, y: float) -> None:
+        for place, verdict in self.widget.placed_verdicts():
+            if self._can_flip and place.contains(*self.widget.to_pixels(x, y)):
+                row_id = int(self._controller.snapshot.dataset.ids[verdict.row])
+                self._controller.send(data.flip_target, row_id)
+                return
         self._controller.set_view(probe=self._input_at(x, y), probe_row=None)
 
     @staticmethod
@@ -99,8 +105,17 @@ class FitView(OutputView):
         if not (is_warped and self.widget.is_warped):  # a warp keeps its zoom to itself
             self.widget.frame = None if is_warped else self._controller.view.frame
         self.widget.present(snapshot.dataset, snapshot.experiment.view, answer)
+        table = snapshot.answers.get("output", {}).get(TruthTableView)
+        is_on_plot = has_table_on_plot(self._controller, snapshot.dataset)
+        self.widget.verdicts = verdicts(snapshot.dataset, table) if is_on_plot else []
         self.widget.show_flow(snapshot.answers.get("flow"))
         return self.widget.keys
+
+
+def has_table_on_plot(controller: Controller, dataset: Dataset) -> bool:
+    """A presentation has no room for a truth table beside the plot."""
+    is_plane = dataset.examples.is_drawable and len(dataset.examples.inputs) == 2
+    return controller.is_presented and is_plane and TruthTable.suits(dataset)
 
 
 def warping_layer(view: View, depth: int) -> int:
@@ -191,20 +206,22 @@ class PadView(OutputView):
         self._pad = pad.Pad(controller)
         self._chances = pad.Chances()
         clear = Tool("Clear", lambda: controller.set_view(strokes=(), probe=None))
-        content = column(self._pad, row(STRETCH, clear, STRETCH), self._chances, STRETCH, spacing=0)
-        self.widget = sized(boxed(content), 150)
+        content = column(
+            self._pad, row(STRETCH, clear, STRETCH), self._chances, spacing=0, grow=self._chances
+        )
+        self.widget = sized(boxed(column(content, margin=(10, 0, 2, 0))), 176)
 
     @staticmethod
     def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
         return dataset.examples.image_shape == pad.IMAGE_SHAPE
 
     @staticmethod
-    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> Array | None:
-        strokes = run.experiment.view.strokes
-        return run.predict([pad.as_inputs(strokes)])[0] if strokes else None
+    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> None:
+        return None  # the drawing is the input that flows through the network
 
-    def present(self, snapshot: Snapshot, answer: Array | None) -> Sequence[Key]:
-        self._chances.set_values(answer)
+    def present(self, snapshot: Snapshot, answer: None) -> Sequence[Key]:
+        flow = snapshot.answers.get("flow")
+        self._chances.set_values(snapshot.dataset.encoder.output_names, flow.prediction if flow else None)
         return ()
 
 

@@ -10,7 +10,7 @@ from nnviz.analysis.landscape import Landscape
 from nnviz.experiment import View
 from nnviz.experiment.layout import Dense, Layout, Place
 from nnviz.gui.kit import theme
-from nnviz.gui.kit.boxes import column, figure, label, row, sized, tip, yielding
+from nnviz.gui.kit.boxes import STRETCH, boxed, column, figure, label, row, sized, tip, yielding
 from nnviz.gui.kit.widgets import Picker, Tool
 from nnviz.gui.link.lab import Lab
 from nnviz.gui.link.names import source_name
@@ -54,7 +54,8 @@ def _chosen(view: View, layout: Layout) -> tuple[Place, Place] | None:
 class LandscapePage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
-        self.caption = yielding(label("", "caption", wrap=True))
+        self.caption = label("", "caption", wrap=True)
+        self.caption.setMinimumHeight(1)
         self.plot = Plot("Loss landscape", grid=False)
         self.by_weights = Tool(
             "Two weights",
@@ -62,9 +63,10 @@ class LandscapePage(Page):
             "Vary two weights of your choice, and hold the others where they are now",
             toggles=True,
         )
-        self.pickers = [sized(Picker(f"Weight {way}", {}, self._pick), 160) for way in ("across", "up")]
-        top = row(self.caption, self.by_weights, margin=(8, 0, 0, 0), grow=self.caption)
-        self.setLayout(column(top, row(*self.pickers), self.plot, spacing=2, grow=self.plot))
+        self.pickers = [yielding(Picker(f"Weight {way}", {}, self._pick)) for way in ("across", "up")]
+        # Equal axes need height more than width, so the words stand at the side.
+        side = column(self.by_weights, *self.pickers, self.caption, STRETCH, spacing=3, margin=(4, 4, 0, 0))
+        self.setLayout(row(self.plot, sized(boxed(side), 124), spacing=0, grow=self.plot))
         self.plot.overlay = self._paint
         self.plot.setToolTip(tip("Click or drag along the path to rewind."))
         self.plot.takes_drags = True

@@ -1,29 +1,20 @@
 """One row's way forward and back, a stage at a time, for the blackboard."""
 
-import re
-
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QHideEvent, QPainter
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QHideEvent
 
 from nnviz import limits
 from nnviz.analysis import step_through
 from nnviz.data.dataset import Dataset
 from nnviz.experiment import Experiment
-from nnviz.gui.kit import theme
-from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, named, row, scrolling, sized
-from nnviz.gui.kit.theme import px
+from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, named, row, sized
 from nnviz.gui.kit.widgets import NumberBox, Picker, Tool
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.lab import Lab
+from nnviz.gui.pages.board import Board
 from nnviz.gui.pages.page import Page
-from nnviz.gui.plotting.canvas import Canvas, draw_lines, text_width, write
 from nnviz.session.snapshot import Probe, Snapshot
 from nnviz.training.run import Run
-
-TYPE = 14
-LINE = 26
-TALL_LINE = 40
-_DERIVATIVE = re.compile(r"(∂[^\s/]+/∂[^\s;]+)")
 
 
 def _row_and_stage(experiment: Experiment, dataset: Dataset) -> tuple[int, int]:
@@ -37,49 +28,6 @@ def turn_stage(controller: Controller, by: int) -> None:
     count = len(step_through.stages(len(controller.snapshot.experiment.layers)))
     stage = controller.view.stage if controller.view.stage < count else 0
     controller.set_view(stage=(stage + by) % count)
-
-
-class Board(Canvas):
-    """Lines of mathematics. A derivative such as ∂L/∂z is set as a fraction."""
-
-    def __init__(self) -> None:
-        super().__init__("The working")
-        self.lines: list[str] = []
-        self._widest = 0
-        self._pitch = px(LINE)
-
-    def set_lines(self, lines: list[str], is_new_stage: bool) -> None:
-        self.lines = lines
-        self._widest = 0 if is_new_stage else self._widest
-        self._pitch = px(TALL_LINE if lines and "∂" in lines[0] else LINE)
-        self.setMinimumHeight(self._pitch * len(lines))
-        self.setAccessibleDescription("\n".join(lines))
-        self.update()
-
-    def draw(self, painter: QPainter) -> None:
-        shown = self.visibleRegion().boundingRect() if painter.device() is self else self.rect()
-        for index, line in enumerate(self.lines):
-            top = index * self._pitch
-            if shown.top() - self._pitch < top < shown.bottom():
-                self._widest = max(self._widest, self._set(painter, line, top + self._pitch / 2) + px(8))
-        if self._widest != self.minimumWidth():
-            self.setMinimumWidth(self._widest)
-
-    def _set(self, painter: QPainter, line: str, middle: float) -> int:
-        """Returns where the line ends."""
-        x = px(4)
-        colour = theme.colours.text
-        height = px(TYPE + 3)
-        for index, piece in enumerate(_DERIVATIVE.split(line)):
-            parts = piece.split("/") if index % 2 else [piece]
-            width = max(text_width(painter, part, TYPE) for part in parts)
-            top = middle - len(parts) * height / 2
-            for place, part in enumerate(parts):
-                write(painter, QRectF(x, top + place * height, width, height), part, colour, TYPE)
-            if len(parts) == 2:
-                draw_lines(painter, [[x, middle, x + width, middle]], theme.pen(colour))
-            x += width
-        return x
 
 
 class StepThroughPage(Page):
@@ -113,18 +61,17 @@ class StepThroughPage(Page):
         self.check_box = named("Check", self.checked, 44)
         choosers = (self.unit_box, 4, label("Row", "muted"), self.row, 8, back, self.stage, forward)
         self.tools.setLayout(row(STRETCH, *choosers, spacing=4))
-        self.formulas = sized(label("", "strong", wrap=True), 230)
+        self.formulas = sized(label("", "strong", wrap=True), 200)
         self.board = Board()
         self.formulas.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.formulas.setMinimumHeight(1)
-        area = scrolling(self.board)
         self.setLayout(
             row(
                 boxed(column(self.formulas, self.check_box, margin=10, grow=self.formulas), "layer"),
-                area,
+                self.board,
                 spacing=12,
                 margin=(4, 4, 0, 2),
-                grow=area,
+                grow=self.board,
             )
         )
         self._shown: tuple[int, int] | None = None  # the row and the stage
@@ -186,5 +133,5 @@ class StepThroughPage(Page):
             self.controller.ask()  # the row is now the input that flows
         formulas, lines, *_ = snapshot.answers.get("working", ([], []))
         self.formulas.setText("\n".join(formulas))
-        self.board.set_lines(lines, chosen != self._shown or not snapshot.playing)
+        self.board.set_lines(lines, is_new_stage=chosen != self._shown)
         self._shown = chosen

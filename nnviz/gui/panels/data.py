@@ -80,7 +80,7 @@ class DataPanel(Form):
     def _suggestion(self) -> QWidget:
         def applies(experiment: Experiment) -> bool:
             snapshot = self.controller.snapshot
-            return snapshot.authorship.is_carried and (experiment.view.advice or snapshot.lesson is None)
+            return snapshot.authorship.is_carried and snapshot.may_suggest
 
         explanation = (
             "Your design was made for other data. This replaces it with one that suits; Undo comes back."

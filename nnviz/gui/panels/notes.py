@@ -86,7 +86,7 @@ class NotesStrip(Part):
             text=False,
         )
         self.scenes = boxed(row(again, self.back, self.place, self.next, spacing=0))
-        self.setLayout(row(self.notes, self.scenes, spacing=12, margin=(16, 8, 10, 0), grow=self.notes))
+        self.setLayout(row(self.notes, self.scenes, spacing=12, margin=(16, 6, 10, 0), grow=self.notes))
 
     def present(self, snapshot: Snapshot) -> None:
         experiment = snapshot.experiment

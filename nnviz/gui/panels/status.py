@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QProgressBar
+from PySide6.QtWidgets import QProgressBar, QPushButton
 
 from nnviz.analysis.advice import Finding
 from nnviz.gui.kit import theme
@@ -48,7 +48,8 @@ class StatusBar(Part):
         super().__init__(controller)
         self._advisor = advisor
         self.setObjectName("status")
-        self.setFixedHeight(px(40))
+        self._least_height = px(26 if controller.is_presented else 40)
+        self.setFixedHeight(self._least_height)
         self._turn = 0  # which finding is shown
         self._message: Message | None = None
         self._shown: Line | None = None
@@ -191,12 +192,13 @@ class StatusBar(Part):
         self._fit()
 
     def _fit(self) -> None:
-        """Two lines always have room, and the bar grows for more."""
+        """The bar grows for a long text, or a button."""
         layout = self.layout()
         assert layout
         layout.activate()
         wanted = self.text.heightForWidth(max(self.text.width(), px(200))) + px(6)
-        self.setFixedHeight(min(max(wanted, px(40)), px(120)))
+        has_button = any(button.isVisibleTo(self) for button in self.findChildren(QPushButton))
+        self.setFixedHeight(min(max(wanted, px(36) if has_button else 0, self._least_height), px(120)))
 
     def refresh(self) -> None:
         line = self._line()

@@ -131,7 +131,8 @@ class Transport(Form):
                 )
             ],
         )
-        self.setLayout(row(*buttons, 14, *others, STRETCH, self.readout, spacing=4, margin=(10, 3, 18, 7)))
+        margin = (10, 2, 18, 2 if controller.is_presented else 7)
+        self.setLayout(row(*buttons, 14, *others, STRETCH, self.readout, spacing=4, margin=margin))
 
     def present(self, snapshot: Snapshot) -> None:
         super().present(snapshot)

@@ -67,10 +67,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.box = self.plotItem.getViewBox()
         self.box.disableAutoRange()
         self.plotItem.hideButtons()
-        self.plotItem.layout.setContentsMargins(0, px(7), px(16), 0)
+        self.plotItem.layout.setContentsMargins(0, px(6), px(14), 0)
         for axis in axes.values():
             style_axis(axis)
-        axes["left"].setWidth(px(54))
+        axes["left"].setWidth(px(52))
         axes["bottom"].setHeight(px(33))
         axes["bottom"].is_whole = whole_x
         self.axes = axes
@@ -79,6 +79,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.ranges = self.home  # what is shown
         self.has_equal_axes = False
         self.takes_drags = False
+        self.draws_at_pointer = True
         self.is_timeline = False  # then only the steps zoom, so that the curves stay in sight
         self._pan: _Pan | None = None
         self.home_button = Button("", self.go_home, "Show everything again", "home")
@@ -119,9 +120,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self._show_ranges()
 
     def go_home(self) -> None:
-        self._reframe(None)
+        self.reframe(None)
 
-    def _reframe(self, frame: Frame | None) -> None:
+    def reframe(self, frame: Frame | None) -> None:
         self.set_frame(frame)
         self.framed.emit()
 
@@ -354,14 +355,15 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         elif self._pan:
             self._pan_to(point, self._pan)
         self.pointed.emit()
-        self.refresh()
+        if self.draws_at_pointer:
+            self.refresh()
 
     def _pan_to(self, point: QPointF, pan: _Pan) -> None:
         shift = point - pan.start
         if pan.has_moved or shift.manhattanLength() >= QApplication.startDragDistance():
             self._pan = pan._replace(has_moved=True)
             area = self.area
-            self._reframe(moved(pan.ranges, -shift.x() / area.width(), shift.y() / area.height()))
+            self.reframe(moved(pan.ranges, -shift.x() / area.width(), shift.y() / area.height()))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         is_click = self._pan and not self._pan.has_moved and event.button() == Qt.MouseButton.LeftButton
@@ -380,4 +382,4 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         notches = event.angleDelta().y() / 120
         if notches and self.area.contains(event.position()) and not (self.message or self._holding):
             about = self.to_data(event.position())
-            self._reframe(zoomed(self.ranges, about, ZOOM_PER_NOTCH**notches, self.home))
+            self.reframe(zoomed(self.ranges, about, ZOOM_PER_NOTCH**notches, self.home))

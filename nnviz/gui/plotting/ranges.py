@@ -30,6 +30,11 @@ def widened(span: Range, share: float) -> Range:
     return low - margin, high + margin
 
 
+def including(span: Range, value: float) -> Range:
+    low, high = span
+    return span if low <= value <= high else widened((min(low, value), max(high, value)), 0.06)
+
+
 def logarithm(values: Any) -> Any:
     return np.log10(np.clip(values, 1e-12, 1e39))
 
