@@ -57,15 +57,61 @@ def test_the_output_is_a_fifth_of_a_laptops_screen(start, what):
     assert share_of_window(start(what, (1366, 768))) >= 0.2
 
 
-@pytest.mark.parametrize("what", ["spiral", "curves"])
-def test_presented_with_the_network_it_is_nearly_a_third_of_a_projectors(start, monkeypatch, what):
+@pytest.fixture
+def project(start, monkeypatch):
+    """Presents at 1280 × 720."""
     look = Appearance.look
     monkeypatch.setattr(Appearance, "look", lambda self, offer, _: look(self, offer, QSize(1280, 720)))
-    app = start(what)
-    app.key("F11")
-    app.window.showNormal()
-    app.window.resize(1280, 720)
-    app.settle()
+
+    def project(what):
+        app = start(what)
+        app.key("F11")
+        app.window.showNormal()
+        app.window.resize(1280, 720)
+        app.settle()
+        return app
+
+    return project
+
+
+def test_a_presented_truth_table_is_written_on_the_plot(project):
+    app = project("hidden-layer")
+    app.finish()
+    plot = app.find("Output")
+    placed = plot.placed_verdicts()
+    assert [verdict.output for _, verdict in placed] == [
+        f"{predict(app, *x)[0]:.3f}" for x in app.snapshot.dataset.x.tolist()
+    ]
+    assert all(verdict.is_right and plot.area.contains(place) for place, verdict in placed)
+    app.drag(plot, plot.to_data(placed[0][0].center()))
+    assert app.snapshot.dataset.y[0, 0] == 1
+
+
+def test_a_clicker_reaches_every_line_of_the_working(project):
+    app = project("xor")
+    app.key("Ctrl+3")
+    app.pick("Stage", "The update")
+    board = app.find("The working")
+    seen = []
+    while app.find("Stage").currentText() == "The update":
+        seen += [line.text for line in board.leaves[board.leaf]]
+        assert all(line.middle < board.height() for line in board.leaves[board.leaf])
+        lines = board.lines
+        app.key("PgDown")
+    assert seen == lines and len(seen) == app.snapshot.layout.parameter_count
+
+
+def test_an_input_that_is_typed_comes_into_view(start):
+    app = start("parabola")
+    app.finish()
+    app.type("Try an input", "3")
+    (_, right), (_, top) = app.find("Output").ranges
+    assert right > 3 and top > predict(app, 3)[0] > 1
+
+
+@pytest.mark.parametrize("what", ["spiral", "curves", "hidden-layer", "outliers"])
+def test_presented_with_the_network_it_is_nearly_a_third_of_a_projectors(project, what):
+    app = project(what)
     assert app.find("Network diagram") and share_of_window(app) >= 0.3
 
 

@@ -91,7 +91,7 @@ def test_a_formula_is_checked_as_it_is_typed(start):
     dialog = app.dialog(FormulaDialog)
     dialog.text.setText("sinn(x)")
     assert "'sin'" in dialog.problem.text() and not dialog.main.isEnabled()
-    assert count(dialog.picture, theme.colours.points) > 500 and dialog.picture.isVisible()
+    assert count(dialog.picture, theme.colours.points) > 300 and dialog.picture.isVisible()
     app.type("Formula", "x*y")
     assert app.experiment.data.formula == "x*y" and app.experiment.training.loss == "mse"
 

@@ -127,7 +127,7 @@ class ViewArea(QWidget):
         if self._cells.get("page") == BOTTOM:  # the plot is low, so width is no use to it
             share = 54 if has_extra else 46
         else:
-            share = 62 if has_extra or self._is_brief else 56
+            share = 63 if self._is_brief else 62 if has_extra else 56
             if self.tabs:  # whose names should be whole
                 share = max(
                     min(share, 100 - math.ceil(100 * self.tabs.least_width / max(self.width(), 1))), 46

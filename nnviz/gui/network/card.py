@@ -11,10 +11,10 @@ from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, named, popup, row
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Button, Tool
 from nnviz.gui.link.controller import Controller
-from nnviz.gui.link.form import Form
+from nnviz.gui.link.form import Form, setting
 from nnviz.gui.link.part import Enlarger, Part, ViewToggle
 from nnviz.gui.network.diagram import Diagram
-from nnviz.gui.network.placement import centres, least_width
+from nnviz.gui.network.placement import centres, least_width, name_room
 from nnviz.session.commands import editing
 from nnviz.session.snapshot import Probe, Snapshot
 
@@ -60,13 +60,23 @@ class LayerCard(Form):
         return units
 
     def _activation(self, form: Form) -> QWidget:
+        if not self.offer.offers("activation"):
+            return self._activation_name(form)
         options = {
             key: each for key, each in choices.ACTIVATIONS.items() if self.is_output or key != "softmax"
         }
         chosen = self._choose_output if self.is_output else None
-        picker = form.picker(f"{self.name} activation", f"{self.path}.activation", options, chosen)
-        picker.setEnabled(self.offer.offers("activation"))
-        return picker
+        return form.picker(f"{self.name} activation", f"{self.path}.activation", options, chosen)
+
+    def _activation_name(self, form: Form) -> QWidget:
+        def show(experiment: Experiment) -> None:
+            if activation := setting(experiment, f"{self.path}.activation"):
+                name.setText(choices.ACTIVATIONS[activation].label)
+
+        name = label("", "words")
+        name.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        form.follow(show)
+        return name
 
     def _full_layout(self) -> QLayout:
         name = self.name
@@ -133,13 +143,14 @@ class Cards(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.cards: list[LayerCard] = []
+        self.name_room = 0
         self.setFixedHeight(px(52))
         self.size_text = label("", "caption")  # over the inputs, which have no card
         self.size_text.setParent(self)
-        self.size_text.setGeometry(px(6), 0, px(64), px(52))
+        self.size_text.setGeometry(px(2), 0, px(64), px(52))
 
     def resizeEvent(self, event: QResizeEvent | None = None) -> None:
-        places = centres(self.width(), max(len(self.cards), 1))
+        places = centres(self.width(), max(len(self.cards), 1), self.name_room)
         for card, centre, before in zip(self.cards, places[1:], places, strict=False):
             width = int(min(px(100), centre - before - px(3)))
             card.setGeometry(int(centre - width / 2), 0, width, self.height())
@@ -152,6 +163,7 @@ class NetworkCard(Part):
         self.setObjectName("card")
         self.offer = offer
         self.cards = Cards()
+        self._dataset: object = None
         self.diagram = Diagram(controller, editable=offer.offers("weights"))
         self.diagram.type_wanted.connect(lambda place: perform("weights", place))
         explanation = "Show each weight's gradient in place of its value"
@@ -179,6 +191,10 @@ class NetworkCard(Part):
         self.diagram.present(snapshot)
         depth = len(snapshot.experiment.layers)
         self.cards.size_text.setText(f"{snapshot.layout.parameter_count:,}\nparameters")
+        if snapshot.dataset is not self._dataset:
+            self._dataset = snapshot.dataset
+            self.cards.name_room = name_room(snapshot.dataset.encoder)
+            self.cards.resizeEvent()
         if depth != len(self.cards.cards):
             # The output's card differs from the others, so it is made anew wherever it now belongs.
             kept = max(min(depth, len(self.cards.cards)) - 1, 0)

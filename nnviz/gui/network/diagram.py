@@ -19,7 +19,7 @@ from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.names import source_name
 from nnviz.gui.network import numbers
 from nnviz.gui.network import painter as paint
-from nnviz.gui.network.placement import Placement
+from nnviz.gui.network.placement import Placement, name_room
 from nnviz.gui.plotting.canvas import LEFT, SMOOTH, Canvas, draw_lines, text_width, write
 from nnviz.session.commands import editing
 from nnviz.session.snapshot import Probe, Snapshot
@@ -85,7 +85,9 @@ class Diagram(Canvas):
             self._key = key
             sizes = [len(encoder.terms), *(layer.units for layer in layers)]
             image_width = image_shape[-1] if image_shape else None
-            self._placement = Placement.of(sizes, self.width(), self.height(), image_width)
+            self._placement = Placement.of(
+                sizes, self.width(), self.height(), image_width, name_room(encoder)
+            )
             self._still = QPixmap(self.size() * self.devicePixelRatioF())
             self._still.setDevicePixelRatio(self.devicePixelRatioF())
             self._still.fill(Qt.GlobalColor.transparent)
@@ -158,20 +160,22 @@ class Diagram(Canvas):
         working = self._going_back()
         deltas = (working and working.deltas) or {}
         bias_name = "∂L/∂b" if working or self.gradients else "bias"
+        lit_layer, is_backward = self.controller.lit or (None, False)
         if placement.has_room_for_numbers:
             for index, layer in enumerate(layers):
                 has_bias = self._snapshot.experiment.layers[index].bias != "none"
-                if index in deltas or not working:
+                if index == lit_layer or not working:
                     numbers.on_edges(painter, placement, index, layer.matrix, bias_name if has_bias else "")
         flow = self._snapshot.answers.get("flow")
         if not flow:
             return
         gap = placement.columns[1].bounds.center().x() - placement.columns[0].bounds.center().x()
-        lit_layer, is_backward = self.controller.lit or (None, False)
         for index, (column, values) in enumerate(zip(placement.columns, flow.values, strict=True), start=-1):
             room = -gap if column is placement.columns[-1] else gap
             if index in deltas:
-                numbers.on_neurons(painter, column, deltas[index], theme.colours.accent, room, "δ ")
+                is_in_play = lit_layer is not None and index - lit_layer <= (gap > px(84))
+                if is_in_play or column.side >= px(numbers.ROOMY):  # or they would run into one another
+                    numbers.on_neurons(painter, column, deltas[index], theme.colours.accent, room, "δ ")
             elif lit_layer is None or is_backward or index <= lit_layer:
                 numbers.on_neurons(painter, column, values.round(3), theme.colours.text, room)
 

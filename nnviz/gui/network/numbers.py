@@ -17,6 +17,8 @@ ALONG = 0.27  # how far along its edge a weight stands: clear of the middle, whe
 
 
 def short(value: float) -> str:
+    if abs(value) < 0.00095:
+        return f"{value:.0e}".replace("e-0", "e-").replace("-", "−") if value else "0"
     return figure(round(value, 2) if 0.1 <= abs(value) < 10 else value, 3 if abs(value) >= 1 else 2)
 
 

@@ -51,7 +51,8 @@ def connections(
         else:
             values.append(np.zeros(len(edges)))
     if segments:
-        _edges(painter, np.concatenate(segments), np.concatenate(values), scale)
+        is_crowded = placement.columns[1].bounds.left() - placement.columns[0].bounds.right() < px(26)
+        _edges(painter, np.concatenate(segments), np.concatenate(values), scale, is_crowded)
     for index in in_view:
         if layers and placement.edges[index] is None:
             _band(painter, placement.columns[index].bounds, placement.columns[index + 1].bounds)
@@ -64,8 +65,9 @@ def _is_in_view(placement: Placement, layer: int, shown: QRectF) -> bool:
     return bool(shown.left() < right and left < shown.right())
 
 
-def _edges(painter: QPainter, segments: Array, values: Array, scale: float) -> None:
-    shares = np.fmin(np.abs(values) / scale, 0.99)  # below 1, so that the largest has a strength too
+def _edges(painter: QPainter, segments: Array, values: Array, scale: float, is_crowded: bool) -> None:
+    strongest = 0.5 if is_crowded else 0.99  # thick lines would fill a narrow gap
+    shares = np.fmin(np.abs(values) / scale, 1) * strongest
     levels = (shares**0.8 * len(STRENGTHS)).astype(int)  # the power lifts small weights a little
     is_positive = values >= 0
     is_negative = values < 0
@@ -91,7 +93,7 @@ def _band(painter: QPainter, source: QRectF, target: QRectF) -> None:
 
 def _matrix(painter: QPainter, place: QRectF, matrix: Array) -> None:
     typical = np.abs(matrix).mean() or 1  # by the largest value, all the others would be pale
-    draw_cells(painter, place, theme.diverging(matrix / (3 * typical)))
+    draw_cells(painter, place, theme.diverging(matrix / (3 * typical), ground=theme.colours.paper))
 
 
 def neurons(

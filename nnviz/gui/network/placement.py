@@ -9,6 +9,7 @@ from PySide6.QtCore import QRectF
 
 from nnviz.analysis.probes import MOST_PICTURES
 from nnviz.arrays import Array
+from nnviz.data.encoding import Encoder
 from nnviz.gui.kit.theme import px
 
 LARGEST = 76  # a neuron's side
@@ -17,14 +18,23 @@ MOST_IN_A_ROW = 24  # more units than this fold into a block, and their weights 
 MOST_PRINTED = 6  # a network with no more edges than this in any layer has its numbers on it
 
 
-def centres(width: int, depth: int) -> Array:
+def name_room(encoder: Encoder) -> int:
+    """What the inputs' names would like, beyond the usual margin. A block of inputs shows no names."""
+    if len(encoder.terms) > MOST_IN_A_ROW:
+        return 0
+    longest = max(len(term.name) for term in encoder.terms)
+    return px(min(max(5.5 * longest - 36, 0), 70))
+
+
+def centres(width: int, depth: int, names: int) -> Array:
     """Each column's middle, the inputs' first."""
     margin = px(68 if width / depth > px(190) else 52)
-    return np.linspace(margin, width - margin, depth + 1)
+    spare = max(width - 2 * margin - depth * px(80), px(24) if width > least_width(depth) + px(24) else 0)
+    return np.linspace(margin + min(names, spare), width - margin, depth + 1)
 
 
 def least_width(depth: int) -> int:
-    return px(96 + 25 * depth)
+    return px(104 + 19 * depth)
 
 
 class Neurons(NamedTuple):
@@ -70,7 +80,7 @@ def _column(units: int, middle: float, gap: float, height: int, image_width: int
         side = pitch - (1 if pitch < 14 else 3)
     else:
         pitch = min(room / units, px(LARGEST * 2.4))
-        widest = min(px(LARGEST), max(0.36 * gap, min(0.6 * gap, px(20))))
+        widest = min(px(LARGEST), max(0.36 * gap, min(0.52 * gap, px(20))))
         side = round(min(pitch - max(2, 0.14 * pitch), widest))
     down, sideways = np.divmod(np.arange(shown), across)
     x = middle + (sideways - (across - 1) / 2) * pitch
@@ -111,9 +121,11 @@ class Placement(NamedTuple):
         return gap > px(60) and all(edges is not None and len(edges) <= MOST_PRINTED for edges in self.edges)
 
     @classmethod
-    def of(cls, sizes: list[int], width: int, height: int, image_width: int | None) -> "Placement":
+    def of(
+        cls, sizes: list[int], width: int, height: int, image_width: int | None, names: int
+    ) -> "Placement":
         """If the inputs are an image, they are laid out as one."""
-        middles = centres(max(width, least_width(len(sizes) - 1)), len(sizes) - 1)
+        middles = centres(max(width, least_width(len(sizes) - 1)), len(sizes) - 1, names)
         columns = [
             _column(
                 units,

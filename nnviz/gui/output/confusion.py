@@ -91,4 +91,4 @@ class Confusion(Canvas):
             top = grid.box.top() + actual * grid.cell_height
             place = QRectF(left - px(4), top, grid.cell_width + px(8), grid.cell_height)
             count = str(self.counts[actual, chosen])
-            write(painter, place, count, theme.colours.text, size, bold=actual == chosen)
+            write(painter, place, count, theme.colours.ink, size, bold=actual == chosen)

@@ -55,7 +55,7 @@ class Pad(Canvas):
         self._ink = bitmap((), fit=False)
         controller.view_changed.connect(self._follow)
         self._follow()
-        self.setMinimumSize(px(70), px(70))
+        self.setMinimumSize(px(56), px(56))
         self.setMaximumHeight(px(164))
         self.setCursor(Qt.CursorShape.CrossCursor)
 
@@ -110,6 +110,7 @@ class Chances(Canvas):
         super().__init__("Class probabilities")
         self.names = tuple[str, ...]()
         self.values = np.zeros(0)
+        self.setMinimumHeight(px(42))
 
     def set_values(self, names: tuple[str, ...], values: Array | None) -> None:
         self.names = names

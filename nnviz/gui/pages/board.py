@@ -64,7 +64,12 @@ def _wrapped(line: str, room: int) -> list[str]:
             lines[-1] = longer
         else:
             lines.append(clause if lines[-1].endswith(";") else f"      {clause}")
-    return lines
+    return [each.removesuffix(";") for each in lines]
+
+
+def _kind(line: str) -> str:
+    """The items of a list begin alike, and only they share a row."""
+    return line[:5].translate(_AS_ZEROS)
 
 
 def _leaves(lines: list[str], width: int, height: int, column_width: int) -> list[list[Placed]]:
@@ -73,7 +78,7 @@ def _leaves(lines: list[str], width: int, height: int, column_width: int) -> lis
     x = top = row_height = 0
     for line in lines:
         needed = width_of(line)
-        if x and (x + needed > width or _height_of(line) != row_height):
+        if x and (x + needed > width or _kind(line) != _kind(leaves[-1][-1].text)):
             x = 0
             top += row_height
         row_height = _height_of(line)

@@ -114,7 +114,7 @@ class SweepPage(Page):
 
     def _show_values(self, axis: int, text: str) -> None:
         box = self.values[axis]
-        box.setEnabled(bool(self.pickers[axis].value()))
+        box.setVisible(bool(self.pickers[axis].value()))
         if text != box.text():
             box.setText(text)
             box.setCursorPosition(0)

@@ -198,7 +198,7 @@ class StatusBar(Part):
         layout.activate()
         wanted = self.text.heightForWidth(max(self.text.width(), px(200))) + px(6)
         has_button = any(button.isVisibleTo(self) for button in self.findChildren(QPushButton))
-        self.setFixedHeight(min(max(wanted, px(36) if has_button else 0, self._least_height), px(120)))
+        self.setFixedHeight(min(max(wanted, px(33) if has_button else 0, self._least_height), px(120)))
 
     def refresh(self) -> None:
         line = self._line()

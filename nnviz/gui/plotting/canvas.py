@@ -95,7 +95,7 @@ def mark(
 
     if hollow:
         painter.setPen(theme.pen(colour, 1.2))
-        painter.setBrush(theme.colour(theme.colours.card))
+        painter.setBrush(theme.colour(theme.colours.paper if outline else theme.colours.card))
     else:
         painter.setPen(theme.pen(outline or theme.colours.card, 0.8))
         painter.setBrush(theme.colour(colour))

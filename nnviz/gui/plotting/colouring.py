@@ -98,4 +98,4 @@ def confusion(counts: Array) -> Array:
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     strengths = np.sqrt(shares)  # the root keeps rare mistakes in sight
     is_right = np.eye(len(counts), dtype=bool)
-    return theme.diverging(np.where(is_right, strengths, -strengths), 0.6)
+    return theme.diverging(np.where(is_right, strengths, -strengths), 0.6, theme.colours.paper)

@@ -31,7 +31,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         return bounds.adjusted(-px(40), 0, px(40), 0)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        room_for_label = px(26) if self.orientation == "left" else px(64)
+        room_for_label = max(px(26), size / 12) if self.orientation == "left" else px(64)
         intervals = max(size / room_for_label, 2.5)
         spacing = round_up(abs(high - low) / intervals)
         if self.is_whole or (self.is_log and abs(high - low) >= 1):

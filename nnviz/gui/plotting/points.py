@@ -91,7 +91,7 @@ def _styles(dataset: Dataset, rows: Array, by_value: bool) -> list[tuple[Style, 
     """Each style in use, with a mask of the rows that have it."""
     examples = dataset.examples
     y = dataset.y[rows, 0]
-    outline = theme.colours.card
+    outline = theme.colours.paper if by_value else ""  # then they lie on a surface
     if examples.classes:
         kinds = y.astype(np.intp) % theme.SERIES_COUNT
         colours = list(map(theme.series, range(theme.SERIES_COUNT)))
