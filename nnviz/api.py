@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from nnviz import export
+from nnviz.analysis import importance
 from nnviz.analysis.advice import Finding, first_advice
 from nnviz.errors import Error
 from nnviz.files import StrPath
@@ -24,6 +25,11 @@ class Run(run.Run):
         A large network gets only what can be observed, unless `trials` asks for them whatever they cost.
         """
         return list(first_advice(self, trials).findings)
+
+    @exclusive
+    def importance(self) -> dict[str, float]:
+        """By input name: how much the held-out loss rises when that column is shuffled."""
+        return importance.of(self)
 
     def save(self, path: StrPath) -> None:
         """Write the whole run, with its data and its past, to one file."""

@@ -39,7 +39,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
 
     command("list", "list the presets, the lessons and the built-in data sets")
     train = command("train", "train without a window", what=_WHAT)
-    inspect = command("inspect", "say how a table is read", table="a CSV, TSV, text, xlsx or xls file")
+    inspect = command("inspect", "say how a table is read", table="a CSV, TSV, text, ARFF, xlsx or xls file")
     predict = command(
         "predict",
         "print a saved run's predictions as CSV",
@@ -58,6 +58,16 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         )
         sub.add_argument(
             "--task", choices=("regression", "classification"), help="what to make of a table's target"
+        )
+        sub.add_argument(
+            "--input",
+            action="append",
+            metavar="COL",
+            help="a table's column to learn from (default: all that suit)",
+        )
+        sub.add_argument("--missing", choices=("fill", "drop"), help="what to do about a blank input")
+        sub.add_argument(
+            "--test-fraction", type=float, metavar="F", help="the share of a table's rows to test on"
         )
         sub.add_argument("--json", action="store_true", help="print one JSON object")
     for sub in (train, inspect, sweep, predict):

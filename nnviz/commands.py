@@ -16,10 +16,11 @@ from typing import Any
 import numpy as np
 
 from nnviz import files
+from nnviz.analysis import mistakes
 from nnviz.analysis import sweep as sweeps
 from nnviz.analysis.advice import Advice, first_advice
 from nnviz.api import Run
-from nnviz.data import tables
+from nnviz.data import account, tables
 from nnviz.data.examples import Examples
 from nnviz.errors import Diverged, Error
 from nnviz.experiment import Experiment, playground
@@ -33,7 +34,12 @@ from nnviz.training.lesson import Lesson
 from nnviz.training.run import REPORT_COST
 from nnviz.training.state import RunState
 
-_TABLE_OPTIONS = ("task", "sheet", "encoding", "separator", "decimal", "header")
+_TABLE_OPTIONS = ("task", "sheet", "encoding", "separator", "decimal", "header", "missing", "test_fraction")
+_WAYS_TO_CHANGE = {
+    "target": "(--target and --task choose otherwise.)",
+    "missing": "(--missing drop drops those rows.)",
+    "inputs": "(--input chooses the inputs.)",
+}
 
 
 def _say(message: str) -> None:
@@ -68,17 +74,16 @@ def _load_kernel() -> None:
 
 def _table_settings(options: Namespace) -> dict[str, Any]:
     given: dict[str, Any] = {key: getattr(options, key, None) for key in _TABLE_OPTIONS} | {
-        "targets": getattr(options, "target", None)
+        "targets": getattr(options, "target", None),
+        "inputs": getattr(options, "input", None),
     }
     given["separator"] = {"\\t": "\t", "tab": "\t"}.get(given["separator"], given["separator"])
     return {key: value for key, value in given.items() if value is not None}
 
 
-def _what_was_dropped(examples: Examples) -> Iterator[str]:
-    if examples.dropped_rows:
-        yield f"Dropped {examples.dropped_rows:,} row(s) with a missing value."
-    for name, why in examples.left_out:
-        yield f"Left out {name!r}: {why}."
+def _account_for(examples: Examples, can_change: bool) -> None:
+    for sentence in account.of_reading(examples, _WAYS_TO_CHANGE if can_change else None):
+        _say(sentence)
 
 
 def _open(options: Namespace) -> tuple[Run, File | None]:
@@ -87,16 +92,15 @@ def _open(options: Namespace) -> tuple[Run, File | None]:
     seed = getattr(options, "seed", None)
     is_named = options.what in {*PRESETS, *DATA_SETS} or playground.is_link(options.what)
     if settings and not opening.is_table(options.what) and (is_named or os.path.exists(options.what)):
-        raise Error(
-            f"--{next(iter(settings)).removesuffix('s')} is for a table, and {options.what} is not one."
-        )
+        flag = next(iter(settings)).removesuffix("s").replace("_", "-")
+        raise Error(f"--{flag} is for a table, and {options.what} is not one.")
     with _progress(100, "%") as show:
         document = opening.load(options.what, lambda share: show(100 * share), **settings)
     found = document.content
     if isinstance(found, Lesson):
         raise Error(f"{options.what} is a lesson. Open it in the window: nnviz {options.what}")
-    for line in _what_was_dropped(found.examples):
-        _say(line)
+    if found.experiment.data.file:
+        _account_for(found.examples, can_change=opening.is_table(options.what))
     if isinstance(found, RunState) and seed is None:
         return Run.from_state(found), document.home.file
     if isinstance(found, RunState):
@@ -195,7 +199,7 @@ def _report(run: Run, as_json: bool, insist: bool) -> None:
     findings = _advice(run, insist).findings
     score = run.dataset.score_name
     test_loss = run.test_loss()
-    result = {
+    result: dict[str, Any] = {
         "step": run.step,
         "loss": run.loss(),
         "data_loss": run.data_loss(),
@@ -203,13 +207,26 @@ def _report(run: Run, as_json: bool, insist: bool) -> None:
         score: run.score(),
     }
     result[f"test_{score}"] = None if test_loss is None else run.score(test=True)
+    errors = mistakes.of(run)
+    if run.dataset.has_unequal_classes:
+        result["guessing"] = run.dataset.guessing_score(test=test_loss is not None)
+    elif not run.dataset.examples.classes:
+        result["typical_error"] = errors.typical[0]
     if as_json:
+        result["classes"] = {each.name: each._asdict() for each in errors.classes} or None
         _print_json(result | {"diverged": run.diverged, "findings": [finding.code for finding in findings]})
         return
     shown = {
         key.replace("_", " ").replace("r2", "R²"): value for key, value in result.items() if value is not None
     }
     lines = [f"{key:14}{value:{',' if key == 'step' else '.6g'}}" for key, value in shown.items()]
+    if run.dataset.has_unequal_classes:
+        lines.append("\n`guessing` is the accuracy of always answering with the commonest class.")
+        lines.append(f"On the {errors.kind} rows:")
+        lines += [
+            f"  {each.name[:24]:24} precision {each.precision:<7.3f}recall {each.recall:.3f}"
+            for each in errors.classes
+        ]
     for finding in findings:
         lines.append(f"\n{finding.code}: {finding.message}")
         if finding.fix:
@@ -222,11 +239,11 @@ def inspect(options: Namespace) -> None:
     with _progress(100, "%") as show:
         table = tables.read(data, lambda share: show(100 * share))
     examples = tables.select(table, data)
-    if table.remark:
-        _say(table.remark)
+    _account_for(examples, can_change=True)
     result: dict[str, Any] = {
         "rows": len(examples.x),
         "dropped_rows": examples.dropped_rows,
+        "filled": examples.filled,
         "task": examples.task,
         "inputs": [column.name for column in examples.inputs],
         "targets": list(examples.targets),
@@ -242,6 +259,7 @@ def inspect(options: Namespace) -> None:
     if options.json:
         _print_json(result | {"read_as": table.settings})
         return
+    result["filled"] = [f"{name} ({count:,})" for name, count in examples.filled.items()]
     result["left_out"] = [f"{name} ({why})" for name, why in examples.left_out]
     result |= {key: repr(value) if key == "separator" else value for key, value in table.settings.items()}
     shown = {
@@ -256,13 +274,17 @@ def predict(options: Namespace) -> None:
     run = Run.load(options.run)
     inputs = run.dataset.examples.inputs
     table = tables.read(opening.table_data(options.table, **_table_settings(options)), expected=inputs)
-    x = tables.inputs_for(table, inputs)
-    if table.remark:
-        _say(table.remark)
+    x, unseen = tables.inputs_for(table, inputs)
+    examples = run.dataset.examples
+    _say(f"Predicting {', '.join(map(repr, examples.targets))}, a {examples.task}, for {len(x):,} row(s).")
+    for remark in table.remarks:
+        _say(remark)
     if not table.settings["header"]:
         _say(f"{table.name} has no header, so its columns are taken in the network's order.")
-    if missing := int(np.isnan(x).any(axis=1).sum()):
-        _say(f"{missing:,} row(s) have a missing value, and get empty cells.")
+    for note, rows in account.surprises(run.dataset, x).items():
+        _say(f"In {rows.sum():,} row(s), from row {table.row_numbers[rows.argmax()]:,}, {note}.")
+    for name, texts in unseen.items():
+        _say(f"New in {name}: {', '.join(repr(text[:40]) for text in texts[:10])}.")
     _load_kernel()
     _print(spreadsheets.as_csv(spreadsheets.answers(run, x)).removesuffix("\n"))
 

@@ -21,8 +21,8 @@ BINS = 24
 def bounds(values: Doubles) -> Array:
     """The (low, high) of each column, with a margin."""
     rows = values[spread(len(values), 5000)]
-    low = rows.min(axis=0)
-    high = rows.max(axis=0)
+    low = np.nan_to_num(np.fmin.reduce(rows))  # these pass over blanks
+    high = np.nan_to_num(np.fmax.reduce(rows))
     extent = np.where(high > low, high - low, np.maximum(np.abs(high), 1) * 4)
     margin = extent * (0.25 if len(values) <= 8 else 0.07)  # a truth table's large points need more room
     return np.column_stack([low - margin, high + margin])

@@ -8,7 +8,7 @@ from nnviz.arrays import Array, Floats
 from nnviz.data.edits import edited
 from nnviz.data.encoding import Encoder
 from nnviz.data.examples import Examples, check_finite
-from nnviz.data.preparation import Preparation, prepare, same_preparation
+from nnviz.data.preparation import Preparation, filled, prepare, same_preparation
 from nnviz.errors import Error
 from nnviz.experiment import Experiment
 from nnviz.experiment.layout import Shape
@@ -25,7 +25,8 @@ class Dataset:
         self.encoder = Encoder.of(examples, self.preparation, experiment)
         self._made_for = experiment
         rows = edited(examples, self.preparation.is_test, experiment.data.edits)
-        self.x, self.y, self.is_test, self.ids = rows
+        self.given_x, self.y, self.is_test, self.ids = rows
+        self.x = filled(self.given_x, self.preparation.filling)
         if self.is_test.all() and not self.is_empty:
             raise Error("data.edits: at least one training point must be left.")
         if self.is_empty:  # the kernel's buffers need a row, though nothing may train on it
@@ -76,6 +77,22 @@ class Dataset:
         """Among the training rows."""
         labels = self.y[~self.is_test, 0].astype(np.intp)
         return np.bincount(labels, minlength=len(self.examples.classes))
+
+    @property
+    def held_out(self) -> tuple[str, Array]:
+        """The rows to judge by, and what they are called. With none held out, they are the training rows."""
+        return ("test", self.test_rows) if len(self.test_rows) else ("training", np.arange(len(self.x)))
+
+    @cached_property
+    def ranges(self) -> tuple[Array, Array]:
+        """Each input's lowest and highest value among the training rows."""
+        x = self.examples.x if self.is_empty else self.x[~self.is_test]
+        return x.min(axis=0), x.max(axis=0)
+
+    def guessing_score(self, test: bool) -> float:
+        """The accuracy of always answering with the training rows' commonest class."""
+        labels = self.y[self.is_test == test, 0]
+        return float(np.mean(labels == self.class_counts.argmax())) if len(labels) else np.nan
 
     @property
     def has_unequal_classes(self) -> bool:

@@ -1,17 +1,15 @@
 """Between the user's units and the network's: features, scaling and class codes."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from nnviz import limits
 from nnviz.arrays import Array, Doubles, Floats
-from nnviz.data.examples import Column, Examples, as_array, as_numbers, check_finite, tidy
+from nnviz.data.examples import Column, Examples
 from nnviz.data.features import Term, terms_of, values_of
-from nnviz.data.preparation import Preparation
+from nnviz.data.preparation import Preparation, filled
 from nnviz.data.scaling import Scaling
-from nnviz.errors import Error, suggestion
+from nnviz.errors import Error
 from nnviz.experiment import Experiment
 
 BLOCK_ROWS = 4096  # encoded at a time, so that their float64 copy stays in the cache
@@ -23,6 +21,7 @@ class Encoder:
     targets: tuple[str, ...]
     classes: tuple[str, ...]
     terms: tuple[Term, ...]
+    filling: Doubles | None  # what stands in for each input's blanks
     input_scaling: Scaling
     target_scaling: Scaling
     units: int  # in the output layer
@@ -43,35 +42,18 @@ class Encoder:
             targets=examples.targets,
             classes=examples.classes,
             terms=terms_of(examples, experiment.data.features),
+            filling=preparation.filling,
             input_scaling=preparation.input_scaling,
             target_scaling=target_scaling,
             units=output.units,
             negative=-1.0 if is_signed else 0.0,
         )
 
-    def raw(self, x: Any) -> Doubles:
-        """The user's inputs as numbers. A text column takes its text, or a position in its categories."""
-        table = as_array(x, "x")
-        rows, columns = table.shape
-        names = [column.name for column in self.inputs]
-        if columns != len(names):
-            listed = ", ".join(names if len(names) <= 10 else [*names[:10], "…"])
-            raise Error(f"x has {columns} columns, but the network takes {len(names)}: {listed}.")
-        limits.check("x, with its outputs,", rows * (columns + self.units), limits.PREDICTED_CELLS, "cells")
-        if table.dtype.kind not in "biuf":
-            table = table.astype(object)
-        for index, column in enumerate(self.inputs):
-            if column.categories:
-                _to_positions(table[:, index], column)
-        numbers = as_numbers(table, "x")
-        check_finite(numbers, names)
-        return numbers
-
     def encode_inputs(self, x: Doubles) -> Floats:
         result = np.empty((len(x), len(self.terms)), np.float32)
         for start in range(0, len(x), BLOCK_ROWS):
             block = slice(start, start + BLOCK_ROWS)
-            result[block] = self.input_scaling.apply(values_of(self.terms, x[block]))
+            result[block] = self.input_scaling.apply(values_of(self.terms, filled(x[block], self.filling)))
         return result
 
     def encode_targets(self, y: Doubles) -> Floats:
@@ -98,16 +80,6 @@ class Encoder:
     @property
     def output_names(self) -> tuple[str, ...]:
         return self.classes[-self.units :] if self.classes else self.targets
-
-
-def _to_positions(cells: Array, column: Column) -> None:
-    """Replace each text by its position among the categories, and refuse what is neither."""
-    if cells.dtype == object:
-        codes = {category: code for code, category in enumerate(column.categories)}
-        cells[:] = [codes.get(tidy(cell), cell) if isinstance(cell, str) else cell for cell in cells]
-    for cell in set(cells.tolist()) - set(range(len(column.categories))):
-        advice = suggestion(cell, column.categories)
-        raise Error(f"The network has never seen {column.name} = {cell!r}. {advice}")
 
 
 def fitting_units(examples: Examples) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nnviz import limits
-from nnviz.arrays import Doubles
+from nnviz.arrays import Array, Doubles
 from nnviz.data.examples import Examples
 from nnviz.errors import Error
 
@@ -17,6 +17,9 @@ class Term(NamedTuple):
     kind: str  # the column's "value" or "sine", its "product" with column `other`, or if it "equals" `other`
     column: int
     other: int = 0
+
+    def uses(self, column: int) -> bool:
+        return column == self.column or (self.kind == "product" and column == self.other)
 
 
 _FEATURES = {
@@ -56,7 +59,7 @@ def _feature(examples: Examples, name: str) -> Term:
 
 def _plain_terms(examples: Examples) -> list[Term]:
     terms = []
-    for index, (name, categories) in enumerate(examples.inputs):
+    for index, (name, categories, _) in enumerate(examples.inputs):
         if not categories:
             terms.append(Term(name, "value", index))
         for code, category in enumerate(categories):
@@ -64,7 +67,7 @@ def _plain_terms(examples: Examples) -> list[Term]:
     return terms
 
 
-def values_of(terms: tuple[Term, ...], x: Doubles) -> Doubles:
+def values_of(terms: tuple[Term, ...], x: Array) -> Doubles:
     result = x.take([term.column for term in terms], axis=1)
     for index, term in enumerate(terms):
         if term.kind == "product":

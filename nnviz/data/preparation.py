@@ -1,4 +1,4 @@
-"""Which rows are for testing, and how the columns are scaled.
+"""Which rows are for testing, what fills the blanks, and how the columns are scaled.
 
 This is decided once, from the unedited rows, and saved with them. So neither a drawn point nor a later
 nnviz with other rules can change what a run's weights and losses mean.
@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import RandomState
 
-from nnviz.arrays import Array
-from nnviz.data.examples import Examples
+from nnviz.arrays import Array, Doubles
+from nnviz.data.examples import BLANK, UNSEEN, Examples
 from nnviz.data.features import terms_of, values_of
 from nnviz.data.scaling import Scaling
 from nnviz.experiment import Experiment
@@ -21,23 +21,46 @@ class Preparation:
     is_test: Array
     input_scaling: Scaling  # of the terms
     target_scaling: Scaling
+    filling: Doubles | None = None  # what stands in for each input's blanks
 
 
 def prepare(examples: Examples, experiment: Experiment, is_test: Array | None = None) -> Preparation:
     """With the recipe's split, unless another is given."""
     data = experiment.data
     if is_test is None:
-        is_test = split(examples, data.setting("test_fraction"), data.seed)
+        is_test = split(examples, data.test_share(len(examples.x)), data.seed)
+    training_rows = examples.x[~is_test]
+    filling = _filling(examples, training_rows) if examples.fills_blanks else None
     terms = terms_of(examples, data.features)
     input_scaling = Scaling.identity(len(terms))
     target_scaling = Scaling.identity(len(examples.targets))
     if data.setting("standardize"):
         is_one_hot = np.array([term.kind == "equals" for term in terms])
-        input_scaling = Scaling.fit(values_of(terms, examples.x[~is_test])).without(is_one_hot)
+        input_scaling = Scaling.fit(values_of(terms, filled(training_rows, filling))).without(is_one_hot)
         if not examples.classes and experiment.output.activation == "linear":
             is_yes_or_no = np.asarray(np.isin(examples.y, (0, 1)).all(axis=0))
             target_scaling = Scaling.fit(examples.y[~is_test]).without(is_yes_or_no)
-    return Preparation(is_test, input_scaling, target_scaling)
+    return Preparation(is_test, input_scaling, target_scaling, filling)
+
+
+def _filling(examples: Examples, training_rows: Doubles) -> Doubles:
+    """A number's median. For text, the category of the blanks if the table had any, and else none."""
+    filling = np.zeros(len(examples.inputs))
+    for index, column in enumerate(examples.inputs):
+        if column.categories:
+            filling[index] = column.categories.index(BLANK) if BLANK in column.categories else UNSEEN
+            continue
+        values = training_rows[:, index].copy()
+        present = values[~np.isnan(values)]
+        filling[index] = np.median(present, overwrite_input=True) if len(present) else 0
+    return filling
+
+
+def filled(x: Doubles, filling: Doubles | None) -> Doubles:
+    """The same array, if it has no blanks."""
+    if filling is None or not np.isnan(x.sum()):
+        return x
+    return np.where(np.isnan(x), filling, x)
 
 
 def same_preparation(a: Experiment, b: Experiment) -> bool:

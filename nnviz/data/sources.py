@@ -1,18 +1,30 @@
 """Finds the rows that a recipe's [data] section names."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
+import numpy as np
 from numpy.random import RandomState
 
 from nnviz.data import builtin, formula
-from nnviz.data.examples import Examples
+from nnviz.data.examples import Examples, as_classes
 from nnviz.errors import Error
-from nnviz.experiment import Data
+from nnviz.experiment import Data, Experiment
 
 Progress = Callable[[float], None]  # told the share that is done; it may raise `Cancelled`
 
 _AFTERWARDS = {"test_fraction", "standardize", "features", "edits"}
-_FOR_TABLES = ("columns", "inputs", "targets", "sheet", "encoding", "separator", "decimal", "header")
+_FOR_TABLES = (
+    "columns",
+    "inputs",
+    "targets",
+    "sheet",
+    "encoding",
+    "separator",
+    "decimal",
+    "header",
+    "missing",
+)
 
 
 def load(data: Data, progress: Progress = lambda share: None) -> Examples:
@@ -26,6 +38,39 @@ def load(data: Data, progress: Progress = lambda share: None) -> Examples:
     from nnviz.data import tables
 
     return tables.select(tables.read(data, progress), data)
+
+
+def load_for(experiment: Experiment, progress: Progress = lambda share: None) -> Examples:
+    return for_design(load(experiment.data, progress), experiment)
+
+
+def for_design(examples: Examples, experiment: Experiment) -> Examples:
+    """Numbers can be classes or amounts. Where the recipe does not say which, its output layer does."""
+    data = experiment.data
+    output = experiment.output
+    if data.task or data.source or data.formula or len(examples.targets) > 1:
+        return examples
+    if not examples.classes:
+        is_whole = not (examples.y % 1).any()
+        return (
+            _as_classes(examples, output.units) if output.activation == "softmax" and is_whole else examples
+        )
+    is_yes_or_no = output.activation in ("sigmoid", "tanh") or experiment.training.loss == "hinge"
+    if output.units > 1 or examples.classes == ("0", "1") or (len(examples.classes) == 2 and is_yes_or_no):
+        return examples
+    try:
+        amounts = np.array(examples.classes, np.float64)
+    except ValueError:
+        return examples
+    return replace(examples, y=amounts[examples.y.astype(np.intp)], classes=())
+
+
+def _as_classes(examples: Examples, units: int) -> Examples:
+    """Labels from 0 name the units, so a class that has no rows keeps its own."""
+    classes, y = as_classes(examples.y)
+    if 1 < len(classes) < units and 0 <= examples.y.min() <= examples.y.max() < units:
+        return replace(examples, classes=tuple(map(str, range(units))))
+    return replace(examples, y=y, classes=classes)
 
 
 def _as_asked(examples: Examples, data: Data) -> Examples:

@@ -15,6 +15,7 @@ from nnviz.experiment.validation import NUMERIC, BadKey, Section, one_of
 from nnviz.files import StrPath
 
 FLOAT32_MAX = 3.4e38
+FEWEST_TO_SPLIT = 20  # rows
 
 Number = Annotated[float, Field(ge=-FLOAT32_MAX, le=FLOAT32_MAX), NUMERIC]
 Size = Annotated[float, Field(ge=0, le=FLOAT32_MAX), NUMERIC]
@@ -64,6 +65,7 @@ class Data(Section):
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     decimal: Annotated[str, one_of((".", ","))] | None = None
     header: bool | None = None
+    missing: Annotated[str, one_of(("fill", "drop"))] | None = None
 
     test_fraction: Share | None = None
     standardize: bool | None = None
@@ -82,6 +84,15 @@ class Data(Section):
             if names is not None and not 0 < len(set(names)) == len(names):
                 raise BadKey(key, "should name at least one, and each only once.")
         return self
+
+    @property
+    def fills_blanks(self) -> bool:
+        return self.missing != "drop"
+
+    def test_share(self, rows: int) -> float:
+        """A few rows are too precious to hold any out, unless the recipe or a built-in set says so."""
+        is_few = self.test_fraction is None and not self.source and rows < FEWEST_TO_SPLIT
+        return 0.0 if is_few else float(self.setting("test_fraction"))
 
     def equals_but_for_edits(self, other: "Data") -> bool:
         return self is other or all(value == getattr(other, key) for key, value in self if key != "edits")

@@ -36,7 +36,8 @@ FORMATS = {
         "onnx_graph",
         "Runs almost anywhere: in a browser, on a phone, or in ONNX Runtime.",
         'import onnxruntime\n\nsession = onnxruntime.InferenceSession("network.onnx")\n'
-        '(outputs,) = session.run(None, {"input": x.astype("float32")})\n',
+        'dtype = "float64" if "double" in session.get_inputs()[0].type else "float32"\n'
+        '(outputs,) = session.run(None, {"input": x.astype(dtype)})\n',
     ),
     "safetensors": Format(
         "safetensors",

@@ -5,10 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnviz.arrays import Array, Doubles, Floats
+from nnviz.arrays import Array, Doubles, Floats, spread
 from nnviz.data.encoding import Encoder
+from nnviz.data.examples import DATE
+from nnviz.data.features import values_of
 from nnviz.experiment import Experiment, Layer, choices
 from nnviz.training.run import Run
+
+BLUR = 1e-4  # of a column's spread: the most that float32 may lose
 
 
 class Dense(NamedTuple):
@@ -43,6 +47,7 @@ class Model:
     layers: list[Dense]
     sample_inputs: Doubles
     sample_outputs: Array
+    takes_doubles: bool  # float32 would blur the inputs, as it does timestamps
 
     @classmethod
     def of(cls, run: Run) -> "Model":
@@ -51,7 +56,9 @@ class Model:
             for design, (weights, biases) in zip(run.experiment.layers, run.weights, strict=True)
         ]
         x = _samples(run)
-        return cls(run.experiment, run.step, run.dataset.encoder, layers, x, run.predict(x))
+        return cls(
+            run.experiment, run.step, run.dataset.encoder, layers, x, run.answer(x), _blurs_inputs(run)
+        )
 
     @property
     def input_names(self) -> list[str]:
@@ -83,9 +90,27 @@ class Model:
         return not self.encoder.target_scaling.is_identity
 
     @property
+    def gives_doubles(self) -> bool:
+        mean, scale = self.encoder.target_scaling
+        return bool((np.abs(mean) * np.finfo(np.float32).eps > BLUR * scale).any())
+
+    @property
+    def fills_blanks(self) -> bool:
+        return self.encoder.filling is not None
+
+    @property
+    def has_dates(self) -> bool:
+        return any(column.unit == DATE for column in self.encoder.inputs)
+
+    @property
     def scaling(self) -> dict[str, Doubles]:
-        """The standardizing in use: (features - input_mean) / input_scale, and the reverse for outputs."""
+        """The standardizing in use: (features - input_mean) / input_scale, and the reverse for outputs.
+
+        Before that, each blank input takes its place in input_fill.
+        """
         arrays = {}
+        if self.encoder.filling is not None:
+            arrays["input_fill"] = self.encoder.filling
         if self.scales_inputs:
             arrays["input_mean"] = self.encoder.input_scaling.mean
             arrays["input_scale"] = self.encoder.input_scaling.scale
@@ -122,7 +147,9 @@ class Model:
             "title": self.experiment.title,
             "step": self.step,
             "how": [
-                "x holds one number for each of `inputs`; for a text input, its position in `categories`.",
+                "x holds one number for each of `inputs`; for a text input, its position in `categories`, "
+                "or -1 for one that is not there. A date is days since 1970-01-01.",
+                "If there is an `input_fill`, a missing x[column] (NaN) becomes input_fill[column].",
                 "Each of `features` is: value, x[column]; sine, sin(x[column]); "
                 "product, x[column] * x[other]; or equals, 1 if x[column] == other and else 0.",
                 "a = (features - input_mean) / input_scale",
@@ -131,7 +158,10 @@ class Model:
                 "The class is the largest output's, or for one output the second if it is above `threshold`.",
             ],
             "layout": "W is (inputs, units), and b has one value for each unit",
-            "inputs": [{"name": name, "categories": list(categories)} for name, categories in encoder.inputs],
+            "inputs": [
+                {**column._asdict(), "categories": list(column.categories)} for column in encoder.inputs
+            ],
+            "input_fill": None if encoder.filling is None else encoder.filling.tolist(),
             "features": [term._asdict() for term in encoder.terms],
             "input_mean": encoder.input_scaling.mean.tolist(),
             "input_scale": encoder.input_scaling.scale.tolist(),
@@ -152,6 +182,17 @@ class Model:
         }
 
 
+def _blurs_inputs(run: Run) -> bool:
+    """Found by preparing some rows in float32, as ONNX and C otherwise would."""
+    encoder = run.dataset.encoder
+    x = run.dataset.x[spread(len(run.dataset.x), 2000)]
+    mean, scale = (part.astype(np.float32) for part in encoder.input_scaling)
+    exact = encoder.encode_inputs(x)
+    with np.errstate(all="ignore"):
+        blurred = (values_of(encoder.terms, x.astype(np.float32)) - mean) / scale
+    return not np.allclose(blurred, exact, rtol=BLUR, atol=BLUR)
+
+
 def _samples(run: Run) -> Doubles:
     """A few inputs to try the export on. They are made up, so that a shared script gives no rows away."""
     x = run.dataset.examples.x if run.dataset.is_empty else run.dataset.x
@@ -167,8 +208,7 @@ def _samples(run: Run) -> Doubles:
     samples = x.mean(axis=0) + shifts * deviation
 
     # Round to the deviation's second digit, so that the numbers are short.
-    spread = np.where(deviation > 1e-30, deviation, 1)
-    unit = 10.0 ** (np.floor(np.log10(spread)) - 1)
+    unit = 10.0 ** (np.floor(np.log10(np.where(deviation > 1e-30, deviation, 1))) - 1)
     samples = np.round(samples / unit) * unit
 
     for index, column in enumerate(run.dataset.encoder.inputs):

@@ -14,6 +14,8 @@ def render(model: Model) -> bytes:
     arrays: dict[str, Any] = {"description": json.dumps(description)}
     for name in ("input_mean", "input_scale", "output_mean", "output_scale"):
         arrays[name] = description[name]
+    if model.fills_blanks:
+        arrays["input_fill"] = description["input_fill"]
     for index, layer in enumerate(model.layers):
         arrays[f"W{index}"] = layer.weights
         arrays[f"b{index}"] = layer.biases

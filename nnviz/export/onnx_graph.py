@@ -46,21 +46,39 @@ class _Graph:
         return name
 
 
-def _column(graph: _Graph, index: int) -> str:
+def _column(graph: _Graph, x: str, index: int) -> str:
     indices = graph.constant([index], dtype=np.int64)
-    return graph.apply("Gather", "input", indices, axis=1)
+    return graph.apply("Gather", x, indices, axis=1)
 
 
-def _feature(graph: _Graph, term: Term) -> str:
-    x = _column(graph, term.column)
+def _feature(graph: _Graph, x: str, term: Term, dtype: DTypeLike) -> str:
+    column = _column(graph, x, term.column)
     if term.kind == "sine":
-        return graph.apply("Sin", x)
+        return graph.apply("Sin", column)
     if term.kind == "product":
-        return graph.apply("Mul", x, _column(graph, term.other))
+        return graph.apply("Mul", column, _column(graph, x, term.other))
     if term.kind == "equals":
-        is_equal = graph.apply("Equal", x, graph.constant(term.other))
-        return graph.apply("Cast", is_equal, to=TensorProto.FLOAT)
-    return x
+        is_equal = graph.apply("Equal", column, graph.constant(term.other, dtype=dtype))
+        return _cast(graph, is_equal, dtype)
+    return column
+
+
+def _cast(graph: _Graph, x: str, dtype: DTypeLike) -> str:
+    return graph.apply("Cast", x, to=helper.np_dtype_to_tensor_dtype(np.dtype(dtype)))
+
+
+def _prepared(graph: _Graph, model: Model, dtype: DTypeLike) -> str:
+    """What the first layer sees."""
+    x = "input"
+    if model.fills_blanks:
+        is_present = graph.apply("Equal", x, x)  # which NaN is not
+        x = graph.apply("Where", is_present, x, "input_fill")
+    if model.has_features:
+        x = graph.apply("Concat", *(_feature(graph, x, term, dtype) for term in model.encoder.terms), axis=1)
+    if model.scales_inputs:
+        x = graph.apply("Sub", x, "input_mean")
+        x = graph.apply("Div", x, "input_scale")
+    return _cast(graph, x, np.float32) if model.takes_doubles else x
 
 
 def _gelu(graph: _Graph, z: str) -> str:
@@ -88,20 +106,15 @@ def _layer(graph: _Graph, layer: Dense, index: int, x: str) -> str:
     return _activation(graph, layer.design.activation, z)
 
 
-def _network(model: Model) -> _Graph:
+def _network(model: Model, input_type: DTypeLike, output_type: DTypeLike) -> _Graph:
     graph = _Graph()
     for name, values in model.scaling.items():
-        graph.constant(values, name)
-
-    a = "input"
-    if model.has_features:
-        features = [_feature(graph, term) for term in model.encoder.terms]
-        a = graph.apply("Concat", *features, axis=1)
-    if model.scales_inputs:
-        a = graph.apply("Sub", a, "input_mean")
-        a = graph.apply("Div", a, "input_scale")
+        graph.constant(values, name, input_type if name.startswith("input") else output_type)
+    a = _prepared(graph, model, input_type)
     for index, layer in enumerate(model.layers):
         a = _layer(graph, layer, index, a)
+    if model.gives_doubles:
+        a = _cast(graph, a, output_type)
     if model.scales_outputs:
         a = graph.apply("Mul", a, "output_scale")
         graph.apply("Add", a, "output_mean")
@@ -109,15 +122,19 @@ def _network(model: Model) -> _Graph:
     return graph
 
 
-def _table(name: str, columns: int) -> ValueInfoProto:
+def _table(name: str, columns: int, dtype: DTypeLike) -> ValueInfoProto:
     """The type of a table with any number of rows."""
-    return helper.make_tensor_value_info(name, TensorProto.FLOAT, ["rows", columns])
+    return helper.make_tensor_value_info(
+        name, helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), ["rows", columns]
+    )
 
 
 def render(model: Model) -> bytes:
-    graph = _network(model)
-    x = _table("input", len(model.encoder.inputs))
-    y = _table("output", model.encoder.units)
+    input_type = np.float64 if model.takes_doubles else np.float32
+    output_type = np.float64 if model.gives_doubles else np.float32
+    graph = _network(model, input_type, output_type)
+    x = _table("input", len(model.encoder.inputs), input_type)
+    y = _table("output", model.encoder.units, output_type)
     result = helper.make_model(
         helper.make_graph(graph.nodes, "nnviz", [x], [y], graph.constants),
         opset_imports=[helper.make_opsetid("", OPSET)],

@@ -1,10 +1,19 @@
 """A run's recipe as TOML that stands on its own."""
 
+import math
 from pathlib import Path
 
 from nnviz import limits
+from nnviz.data.examples import BLANK
 from nnviz.experiment import text
 from nnviz.training.run import Run
+
+
+def _cell(value: float, names: tuple[str, ...]) -> float | str:
+    if math.isnan(value):
+        return ""
+    cell = names[int(value)] if names else value
+    return "" if cell == BLANK else cell
 
 
 def render(run: Run, folder: Path) -> bytes:
@@ -20,11 +29,12 @@ def render(run: Run, folder: Path) -> bytes:
             *[examples.classes] * len(examples.targets),
         ]
         points = [
-            [known[int(value)] if known else value for value, known in zip(x + y, names, strict=True)]
+            [_cell(value, known) for value, known in zip(x + y, names, strict=True)]
             for x, y in zip(examples.x.tolist(), examples.y.tolist(), strict=True)
         ]
         kept = {
-            key: getattr(data, key) for key in ("seed", "test_fraction", "standardize", "features", "edits")
+            key: getattr(data, key)
+            for key in ("seed", "missing", "test_fraction", "standardize", "features", "edits")
         }
         columns = [*(column.name for column in examples.inputs), *examples.targets]
         embedded = {"points": points, "columns": columns, "targets": examples.targets, "task": examples.task}

@@ -10,6 +10,11 @@ from typing import Any
 import numpy as np
 
 from nnviz.arrays import Array, Doubles
+from nnviz.data import account, dates
+from nnviz.data.examples import BLANK, DATE, Column, check_finite
+from nnviz.data.preparation import filled
+from nnviz.data.tables import Table, inputs_for
+from nnviz.data.tables.cells import Cells
 from nnviz.training.run import Run
 from nnviz.training.state import between
 
@@ -58,6 +63,12 @@ def _named(values: Array, names: tuple[str, ...]) -> Sequence[Any] | Array:
     return ["" if math.isnan(code) else names[int(code)] for code in values.tolist()]
 
 
+def _as_given(values: Array, column: Column) -> Sequence[Any] | Array:
+    if column.unit == DATE:
+        return ["" if math.isnan(days) else dates.as_text(days, "seconds") for days in values.tolist()]
+    return _named(values, tuple("" if name == BLANK else name for name in column.categories))
+
+
 def history(run: Run) -> Columns:
     curve = between(run.history.curve, 0, run.step)
     return [
@@ -73,8 +84,8 @@ def data(run: Run) -> Columns:
     dataset = run.dataset
     examples = dataset.examples
     columns: Columns = []
-    for column, x in zip(examples.inputs, dataset.x.T, strict=True):
-        columns.append((column.name, _named(x, column.categories)))
+    for column, x in zip(examples.inputs, dataset.given_x.T, strict=True):
+        columns.append((column.name, _as_given(x, column)))
     if dataset.is_test.any():
         columns.append(("split", _named(dataset.is_test, ("train", "test"))))
     for name, y in zip(examples.targets, dataset.y.T, strict=True):
@@ -87,10 +98,11 @@ def _output_columns(prefix: str, names: tuple[str, ...], outputs: Array) -> Colu
 
 
 def answers(run: Run, x: Doubles) -> Columns:
-    """The network's answer for each row of raw inputs. A row with a missing value gets empty cells."""
+    """The network's answer for each row of raw inputs. A blank that is not filled leaves it empty."""
     encoder = run.dataset.encoder
-    complete = ~np.isnan(x).any(axis=1)
-    known = run.predict(x[complete])
+    check_finite(x, [column.name for column in encoder.inputs], allow_blanks=True)
+    complete = ~np.isnan(filled(x, encoder.filling)).any(axis=1)
+    known = run.answer(x[complete])
     outputs = np.full((len(x), encoder.units), np.nan, known.dtype)
     outputs[complete] = known
     if not encoder.classes:
@@ -98,6 +110,23 @@ def answers(run: Run, x: Doubles) -> Columns:
     codes = np.where(complete, encoder.classify(outputs), np.nan)
     chosen = (f"predicted {encoder.targets[0]}", _named(codes, encoder.classes))
     return [chosen, *_output_columns("output", encoder.output_names, outputs)]
+
+
+def answered_table(run: Run, table: Table) -> Columns:
+    """Another table's own cells, and then the answers, with a note on any that is less sure."""
+    x = inputs_for(table, run.dataset.examples.inputs).x
+    notes: list[list[str]] = [[] for _ in x]
+    for note, rows in account.surprises(run.dataset, x).items():
+        for row in np.flatnonzero(rows).tolist():
+            notes[row].append(note)
+    own: Columns = [(column.name, _own_cells(column)) for column in table.columns]
+    noted: Columns = [("note", ["; ".join(each) for each in notes])] if any(notes) else []
+    return own + answers(run, x) + noted
+
+
+def _own_cells(column: Cells) -> Sequence[Any] | Array:
+    """Numbers are written afresh, since the table may have had decimal commas."""
+    return "\n".join(column.chunks).split("\n") if column.unit or column.numbers is None else column.numbers
 
 
 def predictions(run: Run) -> Columns:

@@ -10,6 +10,7 @@ import jinja2
 import numpy as np
 
 from nnviz.arrays import Array
+from nnviz.data.tables.cells import MISSING
 from nnviz.export.model import Model
 from nnviz.files import RESOURCES
 
@@ -56,11 +57,12 @@ def c_strings(texts: Iterable[str]) -> str:
     return "{" + ", ".join(c_string(text) for text in texts) + "}"
 
 
-def c_floats(values: Array) -> Iterator[str]:
+def c_numbers(values: Array, kind: str) -> Iterator[str]:
     """The lines of an array's initializer."""
-    digits = values.astype(np.float32).ravel().astype(str).tolist()
+    suffix = "f" if kind == "float" else ""
+    digits = values.astype(np.float32 if suffix else np.float64).ravel().astype(str).tolist()
     for start in range(0, len(digits), C_FLOATS_PER_LINE):
-        yield "f, ".join(digits[start : start + C_FLOATS_PER_LINE]) + "f,"
+        yield " ".join(f"{each}{suffix}," for each in digits[start : start + C_FLOATS_PER_LINE])
 
 
 def unknown(name: str) -> NoReturn:
@@ -77,7 +79,7 @@ _environment = jinja2.Environment(
     keep_trailing_newline=True,
     auto_reload=False,
 )
-_environment.globals["unknown"] = unknown
+_environment.globals.update(unknown=unknown, BLANKS=sorted(MISSING))
 _environment.filters.update(
     repr=repr,
     thousands=thousands,
@@ -87,7 +89,7 @@ _environment.filters.update(
     rounded_rows=rounded_rows,
     c_string=c_string,
     c_strings=c_strings,
-    c_floats=c_floats,
+    c_numbers=c_numbers,
 )
 
 

@@ -53,7 +53,7 @@ def load(what: str, progress: sources.Progress = lambda share: None, **table_set
 
 def _from_toml(what: str | Path, progress: sources.Progress) -> Start | Lesson:
     found = lessons.from_toml(what)
-    return Start(found, sources.load(found.data, progress)) if isinstance(found, Experiment) else found
+    return Start(found, sources.load_for(found, progress)) if isinstance(found, Experiment) else found
 
 
 def first_screen() -> Document:

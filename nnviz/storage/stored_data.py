@@ -1,5 +1,6 @@
 """A run's rows in a file, with their split and their scaling."""
 
+from dataclasses import fields
 from typing import Annotated, Any
 
 import numpy as np
@@ -18,7 +19,7 @@ Whole = Annotated[int, Field(ge=0, le=limits.STEPS)]
 
 
 class StoredExamples(Section):
-    inputs: list[tuple[str, tuple[str, ...]]]
+    inputs: list[Column]
     targets: tuple[str, ...]
     classes: tuple[str, ...]
     dropped_rows: Whole
@@ -26,29 +27,32 @@ class StoredExamples(Section):
     image_shape: tuple[Whole, Whole, Whole] | None
     x: str
     y: str
+    fills_blanks: bool = False
+    remarks: tuple[str, ...] = ()
 
 
 class StoredPreparation(Section):
     is_test: str
     input_scaling: tuple[str, str]
     target_scaling: tuple[str, str]
+    filling: str | None = None
 
 
 def store_examples(examples: Examples, arrays: Arrays) -> dict[str, Any]:
-    return {**vars(examples), "x": arrays.add(examples.x), "y": arrays.add(examples.y)}
+    stored = {field.name: getattr(examples, field.name) for field in fields(examples)}
+    return {**stored, "x": arrays.add(examples.x), "y": arrays.add(examples.y)}
 
 
 def restore_examples(stored: StoredExamples, reader: Reader) -> Examples:
-    inputs = tuple(Column(*column) for column in stored.inputs)
+    inputs = tuple(stored.inputs)
     x = reader.array(stored.x, "<f8", None, len(inputs))
     y = reader.array(stored.y, "<f8", None, len(stored.targets))
     require(not stored.classes or len(stored.targets) == 1, "it has classes for several targets")
     coded = [(values, column.categories) for values, column in zip(x.T, inputs, strict=True)]
     for values, names in (*coded, (y, stored.classes)):
         require(not names or np.isin(values, range(len(names))).all(), "a category is out of range")
-    return Examples(
-        inputs, stored.targets, x, y, stored.classes, stored.dropped_rows, stored.left_out, stored.image_shape
-    )
+    parts: dict[str, Any] = dict(stored) | {"inputs": inputs, "x": x, "y": y}
+    return Examples(**parts)
 
 
 def store_preparation(preparation: Preparation, arrays: Arrays) -> dict[str, Any]:
@@ -56,6 +60,7 @@ def store_preparation(preparation: Preparation, arrays: Arrays) -> dict[str, Any
         "is_test": arrays.add(preparation.is_test),
         "input_scaling": [arrays.add(part) for part in preparation.input_scaling],
         "target_scaling": [arrays.add(part) for part in preparation.target_scaling],
+        "filling": None if preparation.filling is None else arrays.add(preparation.filling),
     }
 
 
@@ -63,10 +68,14 @@ def restore_preparation(
     stored: StoredPreparation, examples: Examples, experiment: Experiment, reader: Reader
 ) -> Preparation:
     terms = terms_of(examples, experiment.data.features)
+    filling = reader.array(stored.filling, "<f8", len(examples.inputs)) if stored.filling else None
+    require((filling is not None) == examples.fills_blanks, "its blanks have no filling")
+    require(filling is None or np.isfinite(filling).all(), "its filling is wrong")
     return Preparation(
         reader.array(stored.is_test, "?", len(examples.x)),
         _scaling(stored.input_scaling, len(terms), reader),
         _scaling(stored.target_scaling, len(examples.targets), reader),
+        filling,
     )
 
 

@@ -6,8 +6,10 @@ Those defaults are written down here, and never change.
 
 from typing import Any, NamedTuple
 
+from nnviz.data.examples import Examples
 from nnviz.data.preparation import prepare
 from nnviz.experiment import Data, Experiment
+from nnviz.experiment.sections import FEWEST_TO_SPLIT
 from nnviz.experiment.validation import explained
 from nnviz.storage import stored_data
 from nnviz.storage.archive import Reader
@@ -58,7 +60,7 @@ def _defaults(data: Data) -> Defaults:
     return _TABLE if data.formula is None else _FORMULA
 
 
-def _recipe(stored: dict[str, Any]) -> Experiment:
+def _recipe(stored: dict[str, Any], examples: Examples | None = None) -> Experiment:
     """The recipe, spelling out each default that has since changed."""
     experiment = Experiment.from_dict(stored)
     data = experiment.data
@@ -67,13 +69,19 @@ def _recipe(stored: dict[str, Any]) -> Experiment:
         for key, value in _defaults(data)._asdict().items()
         if getattr(data, key) is None and data.setting(key) != value
     }
+    rows = len(examples.x) if examples else len(data.points or ()) or data.samples or FEWEST_TO_SPLIT
+    if data.test_fraction is None and data.test_share(rows) != _defaults(data).test_fraction:
+        changes["data.test_fraction"] = _defaults(data).test_fraction
+    if examples and examples.dropped_rows:
+        changes["data.missing"] = "drop"
     return experiment.changed(changes)
 
 
 def _run(stored: dict[str, Any], reader: Reader) -> dict[str, Any]:
-    experiment = _recipe(stored["recipe"])
-    data = {**stored["data"], "image_shape": (1, 8, 8) if experiment.data.source == "digits" else None}
+    is_digits = _recipe(stored["recipe"]).data.source == "digits"
+    data = {**stored["data"], "image_shape": (1, 8, 8) if is_digits else None}
     with explained():
         examples = stored_data.restore_examples(stored_data.StoredExamples.model_validate(data), reader)
+    experiment = _recipe(stored["recipe"], examples)
     preparation = stored_data.store_preparation(prepare(examples, experiment), reader)
     return {**stored, "recipe": experiment, "data": data, "preparation": preparation, "pins": []}

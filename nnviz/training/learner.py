@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.arrays import Array, Floats
+from nnviz.arrays import Array, Doubles, Floats
+from nnviz.data import given
 from nnviz.data.dataset import Dataset
 from nnviz.errors import Error
 from nnviz.experiment import Experiment
@@ -168,8 +169,12 @@ class Learner:
     @exclusive
     def predict(self, x: Any) -> Array:
         """Raw inputs in; (rows, outputs) out, in the targets' own units."""
+        return self.answer(given.inputs(x, self.dataset.encoder))
+
+    @exclusive
+    def answer(self, raw: Doubles) -> Array:
+        """The same, for inputs that are already numbers."""
         encoder = self.dataset.encoder
-        raw = encoder.raw(x)
         outputs = np.empty((len(raw), self.layout.outputs), np.float32)
         rows = max(PREDICTION_CELLS // self.layout.inputs, 1)
         for start in range(0, len(raw), rows):

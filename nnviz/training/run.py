@@ -9,15 +9,15 @@ import numpy as np
 
 from nnviz import limits
 from nnviz.arrays import Floats, Weights
-from nnviz.data import sources
+from nnviz.data import given, sources
 from nnviz.data.dataset import Dataset
-from nnviz.data.examples import Examples, from_arrays
+from nnviz.data.examples import Examples
 from nnviz.errors import Cancelled, Diverged, Error
 from nnviz.experiment import Experiment
 from nnviz.kernel.buffers import Stop
 from nnviz.kernel.records import Curve, Status
 from nnviz.kernel.trainer import TrainingState
-from nnviz.training import weights as given
+from nnviz.training import weights as forms
 from nnviz.training.guards import exclusive, uninterrupted
 from nnviz.training.initial import initial_parameters
 from nnviz.training.learner import Learner
@@ -50,12 +50,12 @@ class Run(Learner):
         if (x is None) != (y is None):
             raise Error("Give both x and y, or neither.")
         if x is not None:
-            data = from_arrays(x, y, experiment.data.task)
             experiment = _for_arrays(experiment)
+            data = sources.for_design(given.examples(x, y, experiment.data), experiment)
         if isinstance(data, Dataset):
             dataset = data.suited_to(experiment)
         else:
-            dataset = Dataset(data or sources.load(experiment.data), experiment)
+            dataset = Dataset(data or sources.load_for(experiment), experiment)
         super().__init__(experiment, dataset, stop)
         if parameters is None:
             parameters = initial_parameters(experiment, self.layout)
@@ -232,17 +232,17 @@ class Run(Learner):
 
     @weights.setter
     def weights(self, layers: Iterable[Any]) -> None:
-        self.assign(given.from_pairs(layers, self.layout))
+        self.assign(forms.from_pairs(layers, self.layout))
 
     @property
     def tensors(self) -> dict[str, Floats]:
         """Copies by name, in PyTorch's layouts. Assign any of them."""
-        return given.as_tensors(self.parameters, self.layout)
+        return forms.as_tensors(self.parameters, self.layout)
 
     @tensors.setter
     @exclusive
     def tensors(self, tensors: Mapping[str, Any]) -> None:
-        self.assign(given.from_tensors(tensors, self.parameters, self.layout))
+        self.assign(forms.from_tensors(tensors, self.parameters, self.layout))
 
     @exclusive
     def assign(self, parameters: Floats) -> None:
@@ -323,7 +323,10 @@ class Run(Learner):
 def _for_arrays(experiment: Experiment) -> Experiment:
     """The recipe without the source that the arrays replace."""
     data = experiment.data
-    kept = {key: getattr(data, key) for key in ("seed", "task", "test_fraction", "standardize", "features")}
+    kept = {
+        key: getattr(data, key)
+        for key in ("seed", "task", "missing", "test_fraction", "standardize", "features")
+    }
     if data.source:
         kept |= {key: data.setting(key) for key in ("test_fraction", "standardize")}
     return experiment.changed({"data": kept})

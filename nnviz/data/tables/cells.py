@@ -4,22 +4,28 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.arrays import Array, Doubles
-from nnviz.data.examples import tidy
+from nnviz.arrays import Array, Doubles, spread
+from nnviz.data import dates
+from nnviz.data.examples import DATE, label, tidy
 
 MISSING = {"", "?", "NA", "N/A", "n/a", "na", "NaN", "nan", "NULL", "null", "<NA>", "\\N"}
 MISSING |= {"#N/A", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?", "#NULL!"}
 # Among text, these may be categories.
-NOT_A_NUMBER = MISSING | {"-", "–", "—", "--", ".", "..", "None", "none"}
+NOT_A_NUMBER = MISSING | {"-", "–", "—", "--", ".", "..", "None", "none", "missing", "Missing", "MISSING"}
 _AS_NAN = dict.fromkeys(NOT_A_NUMBER, "nan")
 
+MANY = 12  # more distinct values than this are measurements or names, not levels
 _SAMPLE_CELLS = 500  # enough to tell what a column is meant to hold
+_MOST_UNITS = 3  # with more endings than this, cells such as 12A are codes
+_AMOUNT = re.compile(r"(\W{0,2}\d[\d.,' ]*?) ?((?:[^\W\d_]|[°℃℉㎡])[^\s.,]{0,11})")  # as in 84.2 m2
 _CURRENCY = re.compile(r"R\$|[$€£¥₹]")
 
 
@@ -29,8 +35,10 @@ def _grouping(other: str) -> re.Pattern[str]:
 
 
 def _whole_cell(number: str) -> re.Pattern[str]:
-    """A cell that holds the number, and at most an exponent and symbols such as − or € besides."""
-    return re.compile(rf"^(?:R\$|[^\w.,\n])*(?:{number})(?:[eE][-+]?\d+)?[^\w.,\n]*$", re.MULTILINE)
+    """A cell that holds the number, and at most an exponent, a unit and symbols such as − or € besides."""
+    return re.compile(
+        rf"^(?:R\$|[^\w.,\n])*(?:{number})(?:[eE][-+]?\d+)?[^\w.,\n]*(?:[^\W\d]\S{{0,11}} *)?$", re.MULTILINE
+    )
 
 
 def _proof(mark: str, other: str) -> re.Pattern[str]:
@@ -94,9 +102,17 @@ class Texts(NamedTuple):
     codes: Doubles  # each cell's position among them, NaN where missing
 
 
-class Stray(NamedTuple):
+class Fault(NamedTuple):
+    """Why a column that seems meant for numbers cannot be read as them."""
+
     row: int
-    text: str
+    complaint: str  # it follows the cell and the column's name
+
+
+class Reading(NamedTuple):
+    numbers: Doubles | None
+    unit: str = ""
+    fault: Fault | None = None
 
 
 @dataclass
@@ -106,6 +122,12 @@ class Cells:
     name: str
     chunks: list[str]
     decimal: str = "."
+    given: Doubles | None = None  # a data frame's numbers, which have no text
+    is_nominal: bool = False  # the file itself says that they are categories
+
+    def without(self, rows: Array) -> "Cells":
+        cells = "\n".join(self.chunks).split("\n")
+        return replace(self, chunks=["\n".join(compress(cells, ~rows))])
 
     def find(self, pattern: re.Pattern[str]) -> str | None:
         for chunk in self.chunks:
@@ -123,8 +145,34 @@ class Cells:
         return self.find(_EITHER[mark]) if self.has(mark) else None
 
     @cached_property
+    def _reading(self) -> Reading:
+        if self.is_nominal:
+            return Reading(None)
+        numbers = self._bare_numbers() if self.given is None else self.given
+        return Reading(numbers) if numbers is not None else self._dates() or self._amounts() or self._words()
+
+    @property
     def numbers(self) -> Doubles | None:
-        """The cells as numbers, NaN where missing; or None if any is text."""
+        """The cells as numbers, NaN where missing; or None if they are text."""
+        return self._reading.numbers
+
+    @property
+    def unit(self) -> str:
+        return self._reading.unit
+
+    @property
+    def fault(self) -> Fault | None:
+        return self._reading.fault
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({self.unit})" if self.unit not in ("", DATE) else self.name
+
+    def cell(self, row: int) -> str:
+        code = self.text.codes[row]
+        return "" if math.isnan(code) else self.text.distinct[int(code)]
+
+    def _bare_numbers(self) -> Doubles | None:
         parts = []
         for chunk in self.chunks:
             part = self._plain_numbers(chunk)
@@ -164,7 +212,7 @@ class Cells:
         """The cells as categories. Each spelling is cleaned once, however many cells have it."""
         spellings: dict[str, int] = {}  # numbered as they are first met
         parts = []
-        for chunk in self.chunks:
+        for chunk in self.chunks if self.given is None else ["\n".join(map(label, self.given.tolist()))]:
             part = [spellings.setdefault(cell, len(spellings)) for cell in chunk.split("\n")]
             parts.append(np.array(part))
         spelling_of_cell = np.concatenate(parts)
@@ -195,23 +243,74 @@ class Cells:
         return self.text.codes if self.numbers is None else self.numbers
 
     @cached_property
-    def stray(self) -> Stray | None:
-        """The first text in a column that is otherwise measurements: most likely a typing mistake."""
-        if self.numbers is not None or not self._looks_like_measurements():
-            return None
-        names, codes = self.text
-        wrong_codes: Array = np.flatnonzero([number(name, self.decimal) is None for name in names])
-        row = int(np.isin(codes, wrong_codes).argmax())
-        return Stray(row, names[int(codes[row])])
+    def _present(self) -> list[str]:
+        """The distinct texts that stand for something."""
+        return [text for text in self.text.distinct if text not in NOT_A_NUMBER]
 
-    def _looks_like_measurements(self) -> bool:
-        first_cells = self.chunks[0].split("\n")[:_SAMPLE_CELLS]
-        sample = Counter(cell.strip() for cell in first_cells)
-        numeric = [cell for cell in sample if is_number(cell)]
-        number_count = sum(sample[cell] for cell in numeric)
-        text_count = sum(count for cell, count in sample.items() if is_text(cell))
-        are_levels = len(numeric) <= 10 and all(cell.isdigit() for cell in numeric)
-        if are_levels and text_count >= 3:  # such as 0, 1, 2 and 3+
-            return False
-        most_mistakes = max(2, 0.1 * number_count)
-        return text_count < number_count and text_count <= most_mistakes
+    @cached_property
+    def _sample(self) -> list[str]:
+        return [self._present[index] for index in spread(len(self._present), _SAMPLE_CELLS)]
+
+    def _for_each_cell(self, values: Iterable[float | None]) -> Doubles:
+        """From a value for each text that is present."""
+        by_text = dict(zip(self._present, values, strict=True))
+        by_code = np.array([*(by_text.get(text) for text in self.text.distinct), None], np.float64)
+        return by_code[np.nan_to_num(self.text.codes, nan=-1).astype(np.intp)]
+
+    def _first_of(self, texts: Iterable[str], complaint: str) -> Reading:
+        wrong = set(texts)
+        is_wrong = self._for_each_cell(text in wrong for text in self._present) == 1
+        return Reading(None, fault=Fault(int(is_wrong.argmax()), complaint))
+
+    def _dates(self) -> Reading | None:
+        found = dates.as_days(self._present)
+        if found and found.unclear:
+            unclear = (text for text in self._present if text.startswith(found.unclear))
+            return self._first_of(unclear, "could be day first or month first. Write dates as 2024-01-31.")
+        if found:
+            return Reading(self._for_each_cell(found.days), DATE)
+        if len(self._present) <= MANY or np.mean([*map(dates.is_date, self._sample[::25])]) < 0.8:
+            return None
+        is_odd = dates.odd_ones(self._present)
+        return self._first_of(is_odd, "is not a date like the others. Correct it, or leave the cell empty.")
+
+    def _amounts(self) -> Reading | None:
+        """Numbers that all have one unit. A few levels, such as 4 and 5more, are no such thing."""
+        if not self._present or np.mean([bool(_AMOUNT.fullmatch(text)) for text in self._sample]) <= 0.5:
+            return None
+        parts = [
+            found.groups() if (found := _AMOUNT.fullmatch(text)) else (text, "") for text in self._present
+        ]
+        values = [number(amount, self.decimal) for amount, _ in parts]
+        units = Counter(unit for _, unit in parts)
+        if len(units) == 1 and None not in values:
+            return Reading(self._for_each_cell(values), parts[0][1])
+        if len(parts) <= MANY or len(units) > _MOST_UNITS:
+            return None
+        usual = units.most_common(1)[0][0]
+        cells = zip(self._present, parts, values, strict=True)
+        others = (text for text, (_, unit), value in cells if unit != usual or value is None)
+        return self._first_of(others, f"is not a number of {usual!r}, as most are. Use one unit.")
+
+    @property
+    def has_many_numbers(self) -> bool:
+        return not self.is_nominal and sum(map(is_number, self._sample)) > MANY
+
+    def _words(self) -> Reading:
+        """Categories or free text, unless the words are mistakes among measurements."""
+        numbers = [text for text in self._sample if is_number(text)]
+        if not numbers or (len(numbers) < len(self._sample) / 2 and len(self._sample) > MANY):
+            return Reading(None)
+        is_word = self._for_each_cell(number(text, self.decimal) is None for text in self._present)
+        words = int(np.sum(is_word == 1))
+        measurements = int(np.sum(is_word == 0))
+        are_levels = len(numbers) <= MANY and all(map(str.isdigit, numbers))  # such as 0, 1, 2 and 3+
+        are_slips = words < measurements and words <= max(2, 0 if are_levels else 0.1 * measurements)
+        longest = max(map(len, set(self._sample) - set(numbers)), default=0)
+        if are_levels and measurements > 3 * len(numbers) and longest > 3:  # a level with a name
+            return Reading(None)
+        is_one_word = len(numbers) > MANY and len(self._sample) - len(numbers) <= _MOST_UNITS
+        if not (are_slips or is_one_word):
+            return Reading(None)
+        complaint = "is not a number. Correct it, or leave the cell empty."
+        return Reading(None, fault=Fault(int((is_word == 1).argmax()), complaint))

@@ -20,7 +20,7 @@ def choose_marks(columns: list[Cells], given: str | None, separator: str | None)
         for column in columns:
             column.decimal = given
         return {}
-    doubts = _lone_points(columns) if separator in (";", "\t") else {}
+    doubts = _lone_points(columns, separator) if separator in (";", "\t") else {}
     if not any(map(_may_have_decimal_commas, columns)):
         for column in columns:
             column.decimal = "."
@@ -40,14 +40,14 @@ def choose_marks(columns: list[Cells], given: str | None, separator: str | None)
     return doubts
 
 
-def _lone_points(columns: list[Cells]) -> dict[str, str]:
-    """Where no number shows its decimal mark, 950 and 1.100 in one column may well be whole numbers."""
+def _lone_points(columns: list[Cells], separator: str) -> dict[str, str]:
+    """Where no number shows its decimal mark, 1.100 may well be whole: beside 950, or between semicolons."""
     if any(column.proof_of(mark) for mark in ".," for column in columns):
         return {}
     doubts = {}
     for column in columns:
         unclear = column.ambiguous(".")
-        if unclear and column.find(_WHOLE):
+        if unclear and (separator == ";" or column.find(_WHOLE)):
             doubts[column.name] = _UNCLEAR.format(name=column.name, cell=unclear)
     return doubts
 

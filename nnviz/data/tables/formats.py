@@ -5,12 +5,13 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import chain, islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from nnviz import limits
 from nnviz.data.examples import label
+from nnviz.data.tables import arff
 from nnviz.errors import Error, suggestion
 from nnviz.experiment import Data
 
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
 
 SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "spaces", "|": "bar"}
 WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp932", "cp949", "gb18030", "big5hkscs"),
+)
 _SPARE_LINES = 1000  # for titles, comments and notes
 _HEAD_LINES = 200  # the first lines, which the format is judged by
 
@@ -28,6 +33,7 @@ class Stream(NamedTuple):
     share_read: Callable[[int], float]  # given the rows read so far
     settings: dict[str, str]  # how it is being read, under the recipe's names
     sheets: tuple[str, ...] = ()
+    nominal: Collection[str] | None = None  # if the file declares its columns: those that are categories
 
 
 def delimited(content: bytes, name: str, data: Data) -> Stream:
@@ -37,6 +43,12 @@ def delimited(content: bytes, name: str, data: Data) -> Stream:
     head = list(islice(lines, _HEAD_LINES))
     if any("\0" in line for line in head):
         raise Error(f"{name}, read as {encoding}, holds NUL characters. Choose its encoding, or repair it.")
+
+    if arff.is_arff(head) or name.lower().endswith(".arff"):
+        reader = arff.Reader(chain(head, lines), name)
+        return Stream(
+            reader.rows(), lambda _: buffer.tell() / len(content), {"encoding": encoding}, (), reader.nominal
+        )
 
     separator = data.separator
     first_line = head[0] if head else ""
@@ -55,7 +67,12 @@ def delimited(content: bytes, name: str, data: Data) -> Stream:
 def _encoding(content: bytes, name: str) -> str:
     import chardet
 
-    encoding = chardet.detect(content, max_bytes=max(len(content), 1))["encoding"]
+    # Digits say nothing about the encoding, and would drown the lines that do.
+    lines = content.split(b"\n") if b"\0" in content or not content.isascii() else []
+    evidence = b"\n".join(line for line in lines if b"\0" in line or not line.isascii()) or content[:10_000]
+    encoding = chardet.detect(evidence, max_bytes=max(len(evidence), 1), include_encodings=_ENCODINGS)[
+        "encoding"
+    ]
     if encoding is None:
         raise Error(f"{name} is not a table: it is neither text nor a workbook.")
     return encoding

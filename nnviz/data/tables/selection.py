@@ -1,63 +1,29 @@
 """Which columns are inputs and targets, and which rows can be used."""
 
-import re
-from collections.abc import Sequence
-
 import numpy as np
 
 from nnviz import limits
 from nnviz.arrays import Array, Doubles
-from nnviz.data.examples import Column, Examples, as_classes, label, tidy
-from nnviz.data.tables.cells import Cells, Stray
+from nnviz.data.examples import BLANK, Column, Examples, as_classes, tidy
+from nnviz.data.tables.cells import Cells
+from nnviz.data.tables.roles import are_classes, left_out_because
 from nnviz.data.tables.table import Table
 from nnviz.errors import Error, suggestion
 from nnviz.experiment import Data
 
-_ID_NAME = re.compile(r"(?i:#|id|no\.?|nr\.?|index|row|unnamed: 0|编号|序号|.*[ _]id)|.*[a-z]I[dD]")
+_ANOTHER_TARGET = "Choose another target (--target)."
 
 
 def find(table: Table, name: str) -> Cells:
     """The column with that name, or that number counted from 1."""
     names = [column.name for column in table.columns]
     wanted = tidy(name)
-    if wanted in names:
-        return table.columns[names.index(wanted)]
+    for known in (names, [tidy(each) for each in names], [column.label for column in table.columns]):
+        if wanted in known:
+            return table.columns[known.index(wanted)]
     if wanted in map(str, range(1, len(names) + 1)):
         return table.columns[int(wanted) - 1]
     raise Error(f"{table.name} has no column {name!r}. {suggestion(wanted, names)}")
-
-
-def left_out_because(column: Cells, is_alone: bool = False) -> str | None:
-    """Why the column is no input unless it is asked for."""
-    present = column.values[~np.isnan(column.values)]
-    if len(present) < len(column.values) / 2:
-        return "mostly empty"
-    if column.numbers is None:
-        return "free text" if _is_free_text(column, len(present)) else None
-    if not is_alone and _are_row_numbers(column.name, present):
-        return "row numbers"
-    return None
-
-
-def _is_free_text(column: Cells, filled_cells: int) -> bool:
-    """Whether the texts repeat too seldom to be categories."""
-    distinct = len(column.text.distinct)
-    are_too_many = distinct > limits.CLASSES
-    most_differ = distinct > max(filled_cells / 2, 12)
-    all_differ = distinct == filled_cells and filled_cells > 4
-    return (are_too_many or most_differ or all_differ) and not column.stray
-
-
-def _are_row_numbers(name: str, values: Doubles) -> bool:
-    """Whether the values count the rows, or are distinct whole numbers under a name such as "id"."""
-    if len(values) < 3 or not np.isfinite(values).all():
-        return False
-    if len(values) > 4 and values[0] in (0, 1) and (np.diff(values) == 1).all():
-        return True
-    if not _ID_NAME.fullmatch(name):
-        return False
-    are_whole = bool((values % 1 == 0).all())
-    return are_whole and len(np.unique(values)) == len(values)
 
 
 def select(table: Table, data: Data) -> Examples:
@@ -69,22 +35,47 @@ def select(table: Table, data: Data) -> Examples:
     others = [column for column in table.columns if not any(column is target for target in targets)]
     reasons = {} if data.points else _reasons_to_leave_out(others)
     inputs = _input_columns(table, data, others, reasons)
-    used = [*inputs, *targets]
-    _check_used_once(used)
-    _check_spellings(table, used)
+    _check_used_once([*inputs, *targets])
+    _check_spellings(table, targets)
 
-    values = _complete_rows(table, used)
-    dropped_rows = len(table.row_numbers) - len(values)
-    x = values[:, : len(inputs)]
-    y = values[:, len(inputs) :]
-    columns = tuple(Column(column.name, _in_use(column, x[:, i])) for i, column in enumerate(inputs))
-    classes, y = _targets(table, targets, y, data.task)
-
-    target_names = tuple(column.name for column in targets)
+    y = np.column_stack([trusted(table, column) for column in targets])
+    has_target = ~np.isnan(y.max(axis=1))
+    if not has_target.any():
+        raise Error(f"No row of {table.name} has its target, {targets[-1].name!r}. {_ANOTHER_TARGET}")
+    columns, x, kept = input_values(table, inputs, has_target, data.fills_blanks)
+    classes, y = _targets(table, targets, y[kept], data)
     input_names = {column.name for column in inputs}
     unused = [column.name for column in others if column.name not in input_names]
-    left_out = tuple((name, reasons.get(name, "not chosen")) for name in unused)
-    return Examples(columns, target_names, x, y, classes, dropped_rows, left_out)
+    # Points that were drawn or written into a recipe carry no filling, unless they need one.
+    has_blanks = any(np.isnan(column.values).any() for column in inputs) if data.points else True
+    return Examples(
+        columns,
+        tuple(column.label for column in targets),
+        x,
+        y,
+        classes,
+        dropped_rows=len(kept) - len(x),
+        left_out=tuple((name, reasons.get(name, "not chosen")) for name in unused),
+        fills_blanks=data.fills_blanks and has_blanks,
+        remarks=table.remarks,
+    )
+
+
+def input_values(
+    table: Table, inputs: list[Cells], has_target: Array, fills_blanks: bool
+) -> tuple[tuple[Column, ...], Doubles, Array]:
+    """The columns, their values side by side, and which of the table's rows those are."""
+    _check_spellings(table, inputs)
+    x = np.column_stack([trusted(table, column) for column in inputs])
+    kept = has_target if fills_blanks else has_target & ~np.isnan(x).any(axis=1)
+    if not kept.any():
+        worst = inputs[int(np.isnan(x).sum(axis=0).argmax())].name
+        raise Error(
+            f"Every row of {table.name} has a missing value, most often in {worst!r}. Leave that column out."
+        )
+    x = x if kept.all() else x[kept]
+    columns = (Column(column.label, _in_use(column, x[:, i]), column.unit) for i, column in enumerate(inputs))
+    return tuple(columns), x, kept
 
 
 def _target_columns(table: Table, data: Data) -> list[Cells]:
@@ -135,52 +126,46 @@ def _check_spellings(table: Table, columns: list[Cells]) -> None:
             )
 
 
-def _complete_rows(table: Table, columns: list[Cells]) -> Doubles:
-    """The columns side by side, without the rows that miss a value."""
-    values = np.column_stack([_trusted(table, column) for column in columns])
-    is_complete = ~np.isnan(values).any(axis=1)
-    if not is_complete.any():
-        missing_counts = np.isnan(values).sum(axis=0)
-        worst = columns[int(missing_counts.argmax())].name
-        raise Error(
-            f"Every row of {table.name} has a missing value, most often in {worst!r}. Leave that column out."
-        )
-    return values if is_complete.all() else values[is_complete]
-
-
-def _trusted(table: Table, column: Cells) -> Doubles:
+def trusted(table: Table, column: Cells) -> Doubles:
     """The column's values, unless there is reason to think that they were misread."""
     if doubt := table.doubts.get(column.name):
         raise Error(f"{table.name}: {doubt}")
-    if wrong := _wrong_cell(column):
-        row = table.row_numbers[wrong.row]
-        raise Error(
-            f"{table.name}, row {row:,}: {wrong.text[:40]!r} in the column {column.name!r} "
-            "is not a number. Correct it, or leave the cell empty."
-        )
-    return column.values
-
-
-def _wrong_cell(column: Cells) -> Stray | None:
-    if column.stray:
-        return column.stray
     infinite_rows = np.flatnonzero(np.isinf(column.values))
-    return Stray(int(infinite_rows[0]), "infinity") if len(infinite_rows) else None
+    if column.fault:
+        row, complaint = column.fault
+        text = column.cell(row)[:40]
+    elif len(infinite_rows):
+        row = infinite_rows[0]
+        complaint = "is not a number. Correct it, or leave the cell empty."
+        text = "infinity"
+    else:
+        return column.values
+    raise Error(
+        f"{table.name}, row {table.row_numbers[row]:,}: {text!r} in the column {column.name!r} {complaint}"
+    )
 
 
 def _in_use(column: Cells, codes: Array) -> tuple[str, ...]:
     """A text column's categories that outlived the dropped rows. Renumbers the codes to match."""
     if column.numbers is not None:
         return ()
-    present, renumbered = np.unique(codes, return_inverse=True)
+    names = column.text.distinct
+    if BLANK not in names:
+        names = (*names, BLANK)
+    present, renumbered = np.unique(np.nan_to_num(codes, nan=names.index(BLANK)), return_inverse=True)
     codes[:] = renumbered
-    return tuple(column.text.distinct[int(code)] for code in present)
+    return tuple(names[int(code)] for code in present)
 
 
-def _targets(
-    table: Table, targets: list[Cells], y: Doubles, task: str | None
-) -> tuple[tuple[str, ...], Doubles]:
+def _targets(table: Table, targets: list[Cells], y: Doubles, data: Data) -> tuple[tuple[str, ...], Doubles]:
     """The classes, if it is a classification, and the targets as numbers."""
+    task = data.task
+    if data.file and (y == y[0]).all():
+        value = targets[0].cell(int(np.isfinite(targets[0].values).argmax()))
+        raise Error(
+            f"{table.name}: every row's {targets[0].name!r} is {value[:40]!r}, so there is nothing to learn. "
+            f"A target needs two classes or values at least. {_ANOTHER_TARGET}"
+        )
     text_column = next((column for column in targets if column.numbers is None), None)
     if text_column and task == "regression":
         example = text_column.text.distinct[0][:40]
@@ -188,8 +173,8 @@ def _targets(
             f"The target {text_column.name!r} holds text, such as {example!r}, so it cannot be a regression."
         )
     if task is None:
-        is_yes_or_no = len(targets) == 1 and y.min() == 0 and y.max() == 1 and np.isin(y, (0, 1)).all()
-        task = "classification" if text_column or is_yes_or_no else "regression"
+        are_labels = len(targets) == 1 and not targets[0].unit and are_classes(y[:, 0])
+        task = "classification" if text_column or are_labels else "regression"
     if task == "regression":
         return (), y
 
@@ -202,54 +187,6 @@ def _targets(
     if len(classes) > limits.CLASSES:
         raise Error(
             f"{table.name}: the target {targets[0].name!r} has {len(classes):,} different values, "
-            f"and the limit is {limits.CLASSES} classes. Choose another target."
+            f"and the limit is {limits.CLASSES} classes. {_ANOTHER_TARGET}"
         )
     return classes, y
-
-
-def inputs_for(table: Table, inputs: Sequence[Column]) -> Doubles:
-    """The table's rows as a trained network's raw inputs, NaN where a value is missing."""
-    names = {column.name for column in table.columns}
-    has_every_name = all(column.name in names for column in inputs)
-    by_position = not table.settings["header"] and not has_every_name
-    if by_position and len(table.columns) != len(inputs):
-        raise Error(
-            f"{table.name} has no header, so it needs exactly the network's {len(inputs)} input column(s)."
-        )
-    result = []
-    for index, expected in enumerate(inputs):
-        column = table.columns[index] if by_position else find(table, expected.name)
-        if expected.categories:
-            result.append(_as_categories(table, column, expected))
-        else:
-            result.append(_as_numbers(table, column, expected))
-    return np.column_stack(result)
-
-
-def _as_numbers(table: Table, column: Cells, expected: Column) -> Doubles:
-    if column.numbers is not None:
-        return _trusted(table, column)
-    if column.text.distinct:
-        _trusted(table, column)  # a typing mistake has a better explanation of its own
-        raise _never_seen(table, column, 0, expected.name, "It expects a number.")
-    return column.text.codes
-
-
-def _as_categories(table: Table, column: Cells, expected: Column) -> Doubles:
-    """The column's texts, numbered as they were when the network was trained."""
-    texts, codes = column.text
-    known = {category: code for code, category in enumerate(expected.categories)}
-    for code, text in enumerate(texts):
-        if text not in known:
-            raise _never_seen(table, column, code, expected.name, suggestion(text, expected.categories))
-    # A missing cell takes position -1, where the NaN is.
-    trained_codes = np.array([*map(known.get, texts), np.nan], np.float64)
-    positions = np.nan_to_num(codes, nan=-1).astype(np.intp)
-    return trained_codes[positions]
-
-
-def _never_seen(table: Table, column: Cells, code: int, name: str, advice: str) -> Error:
-    texts, codes = column.text
-    row = table.row_numbers[(codes == code).argmax()]
-    text = label(texts[code])
-    return Error(f"{table.name}, row {row:,}: the network has never seen {name} = {text!r}. {advice}")

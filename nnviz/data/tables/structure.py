@@ -5,11 +5,12 @@ from collections.abc import Collection
 from itertools import pairwise
 from statistics import median_high
 
-from nnviz.data.tables.cells import is_number, is_text, plain
+from nnviz.data.tables.cells import is_number, is_text, number, plain
 
 Row = list[str]
 
-_TOTALS = {"total", "totals", "sum", "grand total", "mean", "average", "avg", "median"}
+SUMS = {"total", "totals", "sum", "grand total", "subtotal", "sub-total"}
+_TOTALS = SUMS | {"mean", "average", "avg", "median"}
 _TOTALS |= {"std dev", "std", "stdev", "standard deviation"}
 
 # So much of a table is enough to find its numeric columns.
@@ -29,10 +30,10 @@ def extent(row: Row) -> int:
     return length
 
 
-def is_comment(row: Row, width: int) -> bool:
+def is_comment(row: Row, width: int, starts_with_label: bool = False) -> bool:
     first = row[0].lstrip()
     if first.startswith(("# ", "//")):
-        return True
+        return not (starts_with_label and len(row) == width and any(map(is_number, row[1:])))
     # A row of data may begin with a label such as #1.
     return first.startswith("#") and (len(row) != width or filled(row) == 1)
 
@@ -101,9 +102,13 @@ class _Layout:
         return filled(row) > self.usually_filled / 2
 
     def could_be_data(self, row: Row) -> bool:
-        if is_comment(row, self.width):
+        if is_comment(row, self.width, 0 not in self.numeric):
             return False
         return not self.numeric or self.numbers_in(row) >= max(self.texts_in(row), 1)
+
+    def is_sparse_data(self, row: Row) -> bool:
+        """Whether a row with too many blanks to tell by is shaped like the rest."""
+        return len(row) == self.width and bool(self.numeric) and self.could_be_data(row)
 
     def could_be_header(self, row: Row) -> bool:
         return not self.numeric or self.texts_in(row) > 0
@@ -112,6 +117,10 @@ class _Layout:
         """Whether the row has a name for each column. One may be lacking, above R's row names."""
         header = _as_header(row, self.width)
         return len(header) >= self.width - 1 and extent(header) <= self.width
+
+
+def starts_with_label(head: list[Row]) -> bool:
+    return 0 not in _Layout(head).numeric
 
 
 def locate(head: list[Row], has_header: bool | None) -> tuple[Row | None, int]:
@@ -139,6 +148,8 @@ def locate(head: list[Row], has_header: bool | None) -> tuple[Row | None, int]:
     else:
         header = None
 
+    while header is None and start > 0 and layout.is_sparse_data(head[start - 1]):
+        start -= 1
     if has_header is False:
         return None, start
     return header, start
@@ -203,6 +214,11 @@ def _names_columns(row: Row, rest: list[Row], layout: _Layout) -> bool:
 
     # Numbers that count up may be years, or a data frame's column numbers.
     numbers = _filled_cells(layout.numeric_cells(row))
+    has_new_label = any(
+        _is_new_label(row, index, rest) for index in range(len(row)) if index not in layout.numeric
+    )
+    if has_new_label and _rises(numbers):  # as wavelengths do
+        return True
     if not _counts_up(numbers):
         return False
     has_empty_corner = not row[0].strip()
@@ -213,6 +229,17 @@ def _names_columns(row: Row, rest: list[Row], layout: _Layout) -> bool:
 
 def _is_in_column(cell: str, index: int, rows: list[Row]) -> bool:
     return plain(cell) in {plain(row[index]) for row in rows if index < len(row)}
+
+
+def _is_new_label(row: Row, index: int, rest: list[Row]) -> bool:
+    """Whether the cell is a word that its column of often repeated labels never has again."""
+    labels = [plain(other[index]) for other in rest if index < len(other)]
+    return is_text(row[index]) and plain(row[index]) not in labels and 0 < len(set(labels)) <= len(labels) / 5
+
+
+def _rises(cells: list[str]) -> bool:
+    values = [number(cell, ".") or 0 for cell in cells]
+    return len(values) > 1 and all(a < b for a, b in pairwise(values))
 
 
 def _counts_up(cells: list[str]) -> bool:

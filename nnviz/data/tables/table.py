@@ -1,8 +1,8 @@
 """From a file, or a recipe's points, to named columns."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, islice
+from dataclasses import dataclass, field, replace
+from itertools import chain, filterfalse, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,15 +35,30 @@ class Table:
     doubts: dict[str, str] = field(default_factory=dict)  # why a column cannot be trusted, should it be used
     skipped: list[int] = field(default_factory=list)  # rows that hold something, but not data or the header
 
+    is_encoding_guessed: bool = False
+
     @property
-    def remark(self) -> str:
-        """A sentence about the skipped rows, if there are any."""
-        if not self.skipped:
-            return ""
-        numbers = ", ".join(map(str, self.skipped[:10]))
-        if len(self.skipped) > 10:
-            numbers += ", …"
-        return f"Rows skipped as titles, notes or totals: {numbers}."
+    def remarks(self) -> tuple[str, ...]:
+        """What the user should check about how it was read."""
+        said = []
+        if self.is_encoding_guessed:
+            samples = ", ".join(repr(text[:24]) for text in islice(self._foreign_texts(), 4))
+            said.append(
+                f"The encoding, {self.settings['encoding']}, is a guess. It reads {samples or 'the table'}; "
+                "if that is garbled, choose another (--encoding)."
+            )
+        if self.skipped:
+            numbers = ", ".join(map(str, sorted(self.skipped)[:10])) + (
+                ", …" if len(self.skipped) > 10 else ""
+            )
+            said.append(f"Rows skipped as titles, notes or totals: {numbers}.")
+        return tuple(said)
+
+    def _foreign_texts(self) -> Iterator[str]:
+        yield from (column.name for column in self.columns if not column.name.isascii())
+        for column in self.columns:
+            chunk = next((chunk for chunk in column.chunks if not chunk.isascii()), "")
+            yield from islice(filterfalse(str.isascii, dict.fromkeys(chunk.split("\n"))), 2)
 
 
 class Shape(NamedTuple):
@@ -52,6 +67,8 @@ class Shape(NamedTuple):
     width: int
     spaced: bool  # the separator is any run of spaces
     labels: Collection[str]  # text that is known to be data
+    starts_with_label: bool = False  # its first column is text
+    is_declared: bool = False  # the file names its columns, and every row is data
 
 
 def read(
@@ -81,7 +98,14 @@ def read(
     head = [(number, row) for number, row in top if structure.filled(row)]
     if not head:
         raise Error(f"{name} is empty.")
-    shape, start = _shape(name, head, data.header, separator, expected)
+    if stream.nominal is None:
+        shape, start = _shape(name, head, data.header, separator, expected)
+    else:
+        header = head[0][1]
+        shape = Shape(name, header, len(header), False, (), is_declared=True)
+        start = 1
+    if start == len(head):
+        raise Error(f"{name} has a header but no rows.")
     skipped = _titles(head[:start], shape.header)
     keep_empty = bool(expected)
     first = _first_row_number(head, start, skipped, keep_empty)
@@ -91,12 +115,37 @@ def read(
         progress(_READING_SHARE * stream.share_read(rows_read))
 
     columns, row_numbers = _as_columns(_chunks(rows, shape, skipped), shape, report)
-    doubts = decimals.choose_marks(columns, data.decimal, separator)
+    for column in columns:
+        column.is_nominal = column.name in (stream.nominal or ())
+    doubts = decimals.choose_marks(columns, "." if shape.is_declared else data.decimal, separator)
     for index, column in enumerate(columns):
         progress(_READING_SHARE + (1 - _READING_SHARE) * index / len(columns))
         _ = column.values  # worked out now, while progress is shown, and kept
     settings = {**stream.settings, "header": shape.header is not None}
-    return Table(name, columns, row_numbers, settings, stream.sheets, doubts, skipped)
+    is_legacy = not stream.settings.get("encoding", "utf").lower().startswith(("utf", "ascii"))
+    is_guess = is_legacy and data.encoding is None
+    table = Table(name, columns, row_numbers, settings, stream.sheets, doubts, skipped, is_guess)
+    return table if shape.is_declared else _without_subtotals(table)
+
+
+def _without_subtotals(table: Table) -> Table:
+    """A few rows called "Total" are sums if one closes the table, and each outgrows every other row."""
+    first = table.columns[0]
+    if first.numbers is not None:
+        return table
+    codes = [
+        code for code, text in enumerate(first.text.distinct) if text.lower().rstrip(":") in structure.SUMS
+    ]
+    is_sum = np.isin(first.text.codes, codes)
+    closes = is_sum[-1] or max(table.skipped, default=0) > table.row_numbers[-1]
+    if not (closes and 0 < is_sum.mean() <= 0.25):
+        return table
+    amounts = (np.nan_to_num(column.numbers) for column in table.columns if column.numbers is not None)
+    if not any(values[is_sum].min() > values[~is_sum].max() for values in amounts):
+        return table
+    skipped = table.skipped + table.row_numbers[is_sum].tolist()
+    columns = [column.without(is_sum) for column in table.columns]
+    return replace(table, columns=columns, row_numbers=table.row_numbers[~is_sum], skipped=skipped)
 
 
 def _top(rows: Iterator[Numbered]) -> list[Numbered]:
@@ -124,19 +173,18 @@ def _shape(
     header, start = structure.locate(rows, has_header)
     labels = {category for column in expected for category in column.categories}
     if expected:  # a row that names all the network's inputs is the header, whatever it looks like
-        names = {column.name for column in expected}
+        names = {column.heading for column in expected}
         for index, row in enumerate(rows[: start + 1]):
             has_every_name = names <= set(map(plain, row))
             is_data_below = any(plain(cell) in labels for below in rows[index + 1 : start] for cell in below)
             if has_every_name and (header != row or is_data_below):
                 header = row
                 start = index + 1
-    if start == len(rows):
-        raise Error(f"{name} has a header but no rows.")
-    if header and separator in (" ", "\t") and structure.extent(rows[start]) == len(header) + 1:
+    first_width = structure.extent(rows[start]) if start < len(rows) else 0
+    if header and separator in (" ", "\t") and first_width == len(header) + 1:
         header = ["", *header]  # R writes no name above its row names
-    width = len(header) if header else max(map(len, rows[start : start + 3]))
-    return Shape(name, header, width, separator == " ", labels), start
+    width = len(header) if header else max(map(len, rows[start : start + 3]), default=0)
+    return Shape(name, header, width, separator == " ", labels, structure.starts_with_label(rows)), start
 
 
 def _titles(above_data: list[Numbered], header: Row | None) -> list[int]:
@@ -172,7 +220,12 @@ def _chunks(rows: Iterator[Numbered], shape: Shape, skipped: list[int]) -> Itera
     while more := list(islice(rows, size)):
         for number, row in more:
             may_be_comment = row[0][:1] in "#/"  # a quick test, which most rows fail
-            if row == header or (may_be_comment and structure.is_comment(row, shape.width)):
+            if shape.is_declared:
+                waiting.append((number, row))
+            elif row == header:  # another block, which may have a title of its own
+                _drop_notes(waiting, shape, skipped)
+                skipped.append(number)
+            elif may_be_comment and structure.is_comment(row, shape.width, shape.starts_with_label):
                 skipped.append(number)
             else:
                 waiting.append((number, row))
@@ -180,10 +233,19 @@ def _chunks(rows: Iterator[Numbered], shape: Shape, skipped: list[int]) -> Itera
             yield _evened(waiting[:-_FOOT_ROWS], shape)
             del waiting[:-_FOOT_ROWS]
 
-    end = structure.notes_start([row for _, row in waiting], header, shape.spaced, shape.labels)
-    skipped.extend(number for number, row in waiting[end:] if structure.filled(row))
-    if end > 0:
-        yield _evened(waiting[:end], shape)
+    if not shape.is_declared:
+        _drop_notes(waiting, shape, skipped)
+    if waiting:
+        yield _evened(waiting, shape)
+
+
+def _drop_notes(rows: list[Numbered], shape: Shape, skipped: list[int]) -> None:
+    """Take the notes and totals off the end of a block."""
+    start = max(len(rows) - _FOOT_ROWS, 0)
+    last = [row for _, row in rows[start:]]
+    end = start + structure.notes_start(last, shape.header, shape.spaced, shape.labels)
+    skipped.extend(number for number, row in rows[end:] if structure.filled(row))
+    del rows[end:]
 
 
 def _evened(rows: list[Numbered], shape: Shape) -> list[Numbered]:

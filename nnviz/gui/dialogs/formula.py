@@ -22,7 +22,7 @@ EXAMPLES = "Try 2x + 1, |x|, the surface xy, or the two classes x^2 + y^2 < 0.5.
 
 class FormulaDialog(Dialog):
     def __init__(self, parent: QWidget, controller: Controller) -> None:
-        from nnviz.gui.output.fit import FitPlot  # late, so that the window can show before it loads
+        from nnviz.gui.plotting.points import Preview  # late, so that the window can show before it loads
 
         super().__init__(parent, "Data from a formula", 520)
         self.controller = controller
@@ -38,8 +38,7 @@ class FormulaDialog(Dialog):
             sized(described(QLineEdit(f"{value:g}"), name), 70)
             for name, value in zip(("From", "To"), current.range or formula.DEFAULT_RANGE, strict=True)
         ]
-        self.picture = FitPlot()
-        self.picture.setAccessibleName("Preview")
+        self.picture = Preview()
         self.problem = label("", "problem", wrap=True)
         # So that the ^ lines up.
         self.problem.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
@@ -69,8 +68,7 @@ class FormulaDialog(Dialog):
             examples = sources.load(data)
             self.data = design.scaled_if_needed(data, examples)
             preview = design.default(self.data, examples).changed({"data.test_fraction": 0})
-            self.picture.set_frame(None)
-            self.picture.present(Dataset(examples, preview), preview.view, None)
+            self.picture.present(Dataset(examples, preview))
         except Error as error:
             self.data = None
             self.problem.setText(str(error))

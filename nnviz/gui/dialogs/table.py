@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem, QWidget
 
-from nnviz.data import tables
+from nnviz.data import account, tables
 from nnviz.data.examples import Examples
 from nnviz.data.tables.cells import Cells
 from nnviz.data.tables.formats import SEPARATORS
@@ -39,6 +39,13 @@ def _usual_role(cells: Cells) -> str:
     return "" if tables.left_out_because(cells) else "inputs"
 
 
+def _applies(key: str, found: dict[str, Any]) -> bool:
+    """A workbook has no encoding or separator, and ARFF leaves only its encoding open."""
+    if "sheet" in found:
+        return key not in ("encoding", "separator")
+    return key == "encoding" or "separator" in found or not found
+
+
 class TableDialog(Dialog):
     def __init__(
         self,
@@ -60,9 +67,12 @@ class TableDialog(Dialog):
         tasks = {None: "Automatic", "regression": "Regression", "classification": "Classification"}
         self.task = Picker("Task", tasks, lambda task: self._change(task=task))
         self.task.set_value(data.task)
+        ways = {None: "Fill the blanks", "drop": "Drop those rows"}
+        missing = Picker("Missing", ways, lambda way: self._change(missing=way))
+        missing.set_value(data.missing)
         self._boxes = {
             key: boxed(column(label(key.capitalize(), "caption"), picker, spacing=2))
-            for key, picker in {**self.pickers, "task": self.task}.items()
+            for key, picker in {**self.pickers, "task": self.task, "missing": missing}.items()
         }
         self.grid = QTableWidget()
         self.roles = list[Picker]()
@@ -113,7 +123,7 @@ class TableDialog(Dialog):
             self.grid.setColumnCount(0)
             self.grid.setRowCount(0)
         self.summary.setText("")
-        self.problem.setText(str(error))
+        self.problem.setText(str(error).replace(" (--target)", " above"))
         self.problem.show()
 
     def _show_settings(self) -> None:
@@ -127,9 +137,7 @@ class TableDialog(Dialog):
             )
             picker.set_options({None: f"Auto: {automatic}" if automatic else "Automatic", **options})
             picker.set_value(getattr(self.data, key))
-            self._boxes[key].setVisible(
-                bool(sheets) if key == "sheet" else not (sheets and key in ("encoding", "separator"))
-            )
+            self._boxes[key].setVisible(bool(sheets) if key == "sheet" else _applies(key, found))
 
     def _show(self, table: tables.Table, outcome: Examples | Error) -> None:
         if table is not self.table:
@@ -143,22 +151,12 @@ class TableDialog(Dialog):
         inputs = [column.name for column in outcome.inputs]
         roles = dict.fromkeys(inputs, "inputs") | dict.fromkeys(outcome.targets, "targets")
         for picker, cells in zip(self.roles, table.columns, strict=False):
-            picker.set_value(roles.get(cells.name, ""))
-        size = f"{len(outcome.x):,} rows and {len(inputs):,} inputs"
-        if len(inputs) == 1:
-            size = f"{len(outcome.x):,} rows and 1 input"
-        targets = ", ".join(outcome.targets)[:80]
-        if outcome.classes:
-            lines = [f"{size}, for {len(outcome.classes)} classes of {targets}."]
-        else:
-            lines = [f"{size}, for a regression on {targets}."]
-        if outcome.dropped_rows:
-            lines.append(f"Rows dropped for a missing value: {outcome.dropped_rows:,}.")
+            picker.set_value(roles.get(cells.label, ""))
+        lines = account.of_reading(outcome)
         if one_hot := [column.name for column in outcome.inputs if column.categories]:
-            lines.append(f"One-hot: {', '.join(one_hot)[:200]}.")
-        if outcome.left_out:
-            lines.append(f"Left out: {', '.join(f'{name} ({why})' for name, why in outcome.left_out)[:300]}.")
-        self.summary.setText(" ".join([*lines, table.remark]).strip())
+            lines.append(f"As categories: {', '.join(one_hot)[:200]}.")
+        self.summary.setText("\n".join(lines).replace(" (--encoding)", " above"))
+        self._boxes["missing"].setVisible(bool(outcome.filled or outcome.dropped_rows))
         self.main.setEnabled(True)
 
     def _fill(self, table: tables.Table) -> None:
@@ -167,7 +165,7 @@ class TableDialog(Dialog):
         self.grid.clear()
         self.grid.setColumnCount(len(columns))
         self.grid.setRowCount(len(rows) + 1)
-        self.grid.setHorizontalHeaderLabels([cells.name[:60] for cells in columns])
+        self.grid.setHorizontalHeaderLabels([cells.label[:60] for cells in columns])
         self.grid.setVerticalHeaderLabels(["", *map(str, rows)])
         self.grid.setRowHeight(0, px(32))
         self.roles = [
@@ -179,7 +177,7 @@ class TableDialog(Dialog):
             for line, text in enumerate("\n".join(cells.chunks[:2]).split("\n")[: len(rows)]):
                 value = cells.values[line]
                 item = QTableWidgetItem(
-                    text[:60] if cells.numbers is None or value != value else f"{value:.10g}"
+                    text[:60] if cells.numbers is None or cells.unit or value != value else f"{value:.10g}"
                 )
                 if cells.numbers is not None:
                     item.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -193,7 +191,7 @@ class TableDialog(Dialog):
             roles = [picker.value() for picker in self.roles]
             targets = self.examples.targets if self.examples else self.data.targets or ()
             for cells in self.table.columns[SHOWN_COLUMNS:]:  # these have no picker
-                is_target = cells.name in targets and "targets" not in roles
+                is_target = cells.label in targets and "targets" not in roles
                 roles.append("targets" if is_target else _usual_role(cells))
             named = list(zip((cells.name for cells in self.table.columns), roles, strict=True))
             chosen = {key: [name for name, role in named if role == key] for key in ("inputs", "targets")}

@@ -69,8 +69,13 @@ class Form(Part):
                 follower(snapshot.experiment)
 
     def _bound(self, widget: C, path: str) -> C:
-        self.follow(lambda experiment: widget.set_value(setting(experiment, path)))
+        self.follow(lambda experiment: widget.set_value(self._value(experiment, path)))
         return widget
+
+    def _value(self, experiment: Experiment, path: str) -> Any:
+        if path == "data.test_fraction":  # whose default depends on the rows
+            return experiment.data.test_share(len(self.controller.snapshot.dataset.examples.x))
+        return setting(experiment, path)
 
     def _editor(self, path: str) -> Callable[..., None]:
         section, _, key = path.partition(".")

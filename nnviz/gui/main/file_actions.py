@@ -24,7 +24,7 @@ from nnviz.storage import opening
 from nnviz.storage.document import Home
 
 PASTED = "Pasted table"
-_ENDINGS = "*.nnviz *.toml *.csv *.tsv *.txt *.data *.dat *.xlsx *.xls"
+_ENDINGS = "*.nnviz *.toml *.csv *.tsv *.txt *.data *.dat *.arff *.xlsx *.xls"
 _OPENABLE = f"Runs, lessons, recipes and tables ({_ENDINGS});;All files (*)"
 
 

@@ -6,7 +6,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from nnviz.analysis.flow import Flow, Line
+from nnviz.data import given
 from nnviz.data.dataset import Dataset
+from nnviz.data.preparation import filled
 from nnviz.errors import Error
 from nnviz.gui.kit.boxes import described, figure, label, row, sized, yielding
 from nnviz.gui.kit.widgets import Tool
@@ -75,7 +77,8 @@ def _typed(dataset: Dataset, text: str) -> dict[str, object]:
         names = ", ".join(column.name for column in inputs[:8]) + (", …" if len(inputs) > 8 else "")
         raise Error(f"Type a value for each input ({names}), with commas between; or a row, as in “row 5”.")
     cells = [cell.replace("−", "-") for cell in cells]
-    return {"probe": dataset.encoder.raw([cells])[0].tolist()}
+    raw = given.matched([cells], dataset.encoder).x
+    return {"probe": filled(raw, dataset.encoder.filling)[0].tolist()}
 
 
 class ProbeBar(QFrame):

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
+from nnviz.data import account
 from nnviz.data.features import active_features, available_features
 from nnviz.experiment import Data, Experiment, View, choices
 from nnviz.experiment.sets import DATA_SETS
@@ -97,6 +98,8 @@ class DataPanel(Form):
         name = DATA_SETS[data.source].label if data.source else (data.formula or "")[:40]
         size = f"{len(dataset.x):,} rows, {tested:,} for testing" if tested else f"{len(dataset.x):,} rows"
         lines = [f"{name}: {size}" if name else size]
+        if examples.filled:
+            lines.append(f"{sum(examples.filled.values()):,} blanks filled")
         if examples.dropped_rows:
             lines.append(f"{examples.dropped_rows:,} dropped for a missing value")
         left_out = [name[:24] for name, why in examples.left_out if why != "not chosen"]
@@ -105,6 +108,7 @@ class DataPanel(Form):
         if left_out:
             lines.append(f"Left out: {', '.join(left_out)}")
         self.summary.setText("\n".join(lines))
+        self.summary.setToolTip(tip(" ".join(account.of_reading(examples))) if data.file else "")
 
     def _tile(self, name: Callable[[], str], side: int) -> Tool:
         def use(_: bool) -> None:
@@ -144,7 +148,7 @@ class DataPanel(Form):
             Tool(
                 "Formula", lambda: self._perform("formula"), "Data from a formula such as sin 3x", "formula"
             ),
-            Tool("Table", lambda: self._perform("open"), "Open CSV, TSV, text, xlsx or xls", "table"),
+            Tool("Table", lambda: self._perform("open"), "Open CSV, TSV, text, ARFF, xlsx or xls", "table"),
             Tool("Lessons", lambda: self._perform("gallery"), "Lessons and classic experiments", "book"),
         ]
         for tool in tools:
@@ -166,7 +170,9 @@ class DataPanel(Form):
                 "Make data from a formula such as sin(3*x)",
                 "formula",
             ),
-            Button("Open a table…", lambda: self._perform("open"), "CSV, TSV, text, xlsx or xls", "table"),
+            Button(
+                "Open a table…", lambda: self._perform("open"), "CSV, TSV, text, ARFF, xlsx or xls", "table"
+            ),
             Button(
                 "Paste",
                 lambda: self._perform("paste"),

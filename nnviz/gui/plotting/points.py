@@ -165,6 +165,27 @@ class Points:
                 painter.drawPixmap(QPointF(x, y), stamp)
 
 
+class Preview(Plot):
+    """Data with one or two inputs, and no network."""
+
+    def __init__(self) -> None:
+        super().__init__("Preview")
+        self._points = Points(self)
+        self.overlay = self._points.paint
+
+    def present(self, dataset: Dataset) -> None:
+        examples = dataset.examples
+        self.has_equal_axes = is_plane = len(examples.inputs) == 2
+        rows = shown_rows(dataset, with_test=True)
+        up = dataset.x[rows, 1] if is_plane else heights(dataset, dataset.y[rows, 0])
+        self._points.show(dataset, rows, dataset.x[rows, 0], up, by_value=is_plane)
+        bounds = probes.bounds(examples.x)
+        self.frame = None
+        self.set_range(tuple(bounds[0]), tuple(bounds[1]) if is_plane else vertical_range(dataset))
+        self.set_labels(examples.inputs[0].name, examples.inputs[1].name if is_plane else examples.targets[0])
+        self.refresh()
+
+
 def keys(dataset: Dataset, with_test: bool) -> list[Key]:
     classes = dataset.examples.classes[: theme.SERIES_COUNT]
     result = [Key(name[:18], theme.series(index), theme.SYMBOLS[index]) for index, name in enumerate(classes)]

@@ -115,6 +115,7 @@ def _points(painter: QPainter, examples: Examples, area: QRectF, fit: Fit | None
     if fit and not is_curve:
         painter.drawImage(area, image(colouring.surface(fit.dataset, fit.outputs)))
     rows = spread(len(x), 300)
+    rows = rows[~np.isnan(plane[rows]).any(axis=1)]
     if examples.classes:
         colours = [theme.colour(theme.series(int(code))) for code in examples.y[rows, 0]]
     elif is_curve:
