@@ -209,7 +209,7 @@ def _report(run: Run, as_json: bool, insist: bool) -> None:
     result[f"test_{score}"] = None if test_loss is None else run.score(test=True)
     errors = mistakes.of(run)
     if run.dataset.has_unequal_classes:
-        result["guessing"] = run.dataset.guessing_score(test=test_loss is not None)
+        result["guessing"] = run.dataset.guessing_score
     elif not run.dataset.examples.classes:
         result["typical_error"] = errors.typical[0]
     if as_json:
@@ -224,7 +224,9 @@ def _report(run: Run, as_json: bool, insist: bool) -> None:
         lines.append("\n`guessing` is the accuracy of always answering with the commonest class.")
         lines.append(f"On the {errors.kind} rows:")
         lines += [
-            f"  {each.name[:24]:24} precision {each.precision:<7.3f}recall {each.recall:.3f}"
+            f"  {each.name[:24]:24} precision {each.precision:<7.3f}recall {each.recall:.3f}".replace(
+                " nan", " –  "
+            )
             for each in errors.classes
         ]
     for finding in findings:

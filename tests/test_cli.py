@@ -53,11 +53,11 @@ def test_a_divergence_is_status_1_and_is_still_saved(command):
 
 
 def test_from_a_table_to_predictions(command, tmp_path):
-    found, _ = command("inspect things.csv --json")
+    found, _ = command("inspect things.csv --json --missing drop")
     expected = {"rows": 60, "dropped_rows": 1, "inputs": ["size", "colour"], "classes": ["big", "small"]}
     assert found.items() >= expected.items()
-    result, err = command("train things.csv --target kind --json --save things.nnviz")
-    assert result["accuracy"] == 1 and "Dropped 1 row" in err and "Left out 'id'" in err
+    result, err = command("train things.csv --target kind --missing drop --json --save things.nnviz")
+    assert result["accuracy"] == 1 and "missing value: 1 row" in err and "Left out: id" in err
     (tmp_path / "new.csv").write_text("colour;other;size\nred;x;6,5\nblue;x;\nblue;x;0,5\n")
     lines = command("predict things.nnviz new.csv")[0].splitlines()
     assert [line.split(",")[0] for line in lines] == ["predicted kind", "big", "", "small"]
@@ -138,7 +138,7 @@ def test_a_slip_loses_nothing(command, tmp_path, line, words):
 
 
 def test_predictions_line_up_with_the_tables_rows(command, tmp_path):
-    command("train things.csv --save run.nnviz")
+    command("train things.csv --missing drop --save run.nnviz")
     (tmp_path / "new.csv").write_text("Spring\nsize,colour\n,\n6.5,red\n,\n0.5,blue\nSource: the lab\n\n")
     out, said = command("predict run.nnviz new.csv")
     assert [line.split(",")[0] for line in out.splitlines()[1:]] == ["", "big", "", "small"]

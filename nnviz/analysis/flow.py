@@ -6,7 +6,7 @@ import numpy as np
 
 from nnviz.arrays import Array, Doubles, Floats
 from nnviz.data.dataset import Dataset
-from nnviz.errors import Error
+from nnviz.experiment import View
 from nnviz.training.run import Run
 
 
@@ -56,16 +56,21 @@ def stepped(run: Run) -> Flow | None:
     return of_input(run, run.dataset.x[row], row)
 
 
+def kept(dataset: Dataset, view: View) -> Doubles | None:
+    """The input or the row that the view keeps, if this data has such a one."""
+    if view.probe and _fits(dataset, view.probe):
+        return np.array(view.probe)
+    is_row = view.probe_row is not None and view.probe_row < len(dataset.x)
+    return dataset.x[view.probe_row] if is_row else None
+
+
 def chosen(run: Run, pointed: tuple[float, ...] | None) -> Flow | None:
-    """For the input under the pointer, or else the one that is kept."""
+    """For the input under the pointer, or else the one that is kept. A row to try starts as a typical one."""
     dataset = run.dataset
     view = run.experiment.view
-    for raw in (pointed, view.probe):
-        if raw and _fits(dataset, raw):
-            try:
-                return of_input(run, np.array(raw))
-            except Error:  # it is too far out for the network's numbers
-                return None
-    if view.probe_row is not None and view.probe_row < len(dataset.x):
-        return of_input(run, dataset.x[view.probe_row], view.probe_row)
-    return None
+    if pointed and _fits(dataset, pointed):
+        return of_input(run, np.array(pointed))
+    raw = kept(dataset, view)
+    if raw is not None:
+        return of_input(run, raw, None if view.probe and _fits(dataset, view.probe) else view.probe_row)
+    return of_input(run, dataset.typical_row) if view.sheet == "inputs" and dataset.is_table else None

@@ -12,7 +12,7 @@ MOST_LISTED = 12
 FAR = 0.5  # of the training range, beyond either end of it
 
 
-def _listed(items: Iterable[str]) -> str:
+def listed(items: Iterable[str]) -> str:
     first = [item[:60] for item in items]
     rest = len(first) - MOST_LISTED
     return ", ".join(first[:MOST_LISTED]) + (f" and {rest:,} more" if rest > 0 else "")
@@ -25,17 +25,17 @@ def _counted(count: int, noun: str) -> str:
 def of_reading(examples: Examples, ways: Mapping[str, str] | None = None) -> list[str]:
     """A sentence for each decision. `ways` says how to change the "target", "missing" or "inputs"."""
     size = f"{_counted(len(examples.x), 'row')} and {_counted(len(examples.inputs), 'input')}"
-    targets = _listed(map(repr, examples.targets))
+    targets = listed(map(repr, examples.targets))
     task = f"{len(examples.classes)} classes of" if examples.classes else "a regression on"
     said = [(f"{size}, for {task} {targets}.", "target"), *((remark, "") for remark in examples.remarks)]
     if filled := examples.filled:
-        counts = _listed(f"{name} ({count:,})" for name, count in filled.items())
+        counts = listed(f"{name} ({count:,})" for name, count in filled.items())
         said.append((f"Blanks filled, numbers with the median and text as a category: {counts}.", "missing"))
     if examples.dropped_rows:
         lack = "target" if examples.fills_blanks else "value"
         said.append((f"Dropped for a missing {lack}: {_counted(examples.dropped_rows, 'row')}.", ""))
     if examples.left_out:
-        said.append((f"Left out: {_listed(f'{name} ({why})' for name, why in examples.left_out)}.", "inputs"))
+        said.append((f"Left out: {listed(f'{name} ({why})' for name, why in examples.left_out)}.", "inputs"))
     return [f"{sentence} {(ways or {}).get(topic, '')}".strip() for sentence, topic in said]
 
 

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nnviz.arrays import Array, Floats
+from nnviz.arrays import Array, Doubles, Floats, spread
 from nnviz.data.edits import edited
 from nnviz.data.encoding import Encoder
 from nnviz.data.examples import Examples, check_finite
@@ -89,10 +89,28 @@ class Dataset:
         x = self.examples.x if self.is_empty else self.x[~self.is_test]
         return x.min(axis=0), x.max(axis=0)
 
-    def guessing_score(self, test: bool) -> float:
-        """The accuracy of always answering with the training rows' commonest class."""
-        labels = self.y[self.is_test == test, 0]
+    @cached_property
+    def typical_row(self) -> Doubles:
+        """Each number's median and each text's commonest category, among the training rows."""
+        x = self.examples.x if self.is_empty else self.x[~self.is_test]
+        x = x[spread(len(x), 10_000)]
+        typical: Doubles = np.quantile(x, 0.5, axis=0, method="lower")
+        for index, column in enumerate(self.examples.inputs):
+            if column.categories:
+                typical[index] = np.bincount(x[:, index].astype(np.intp)).argmax()
+        return typical
+
+    @cached_property
+    def guessing_score(self) -> float:
+        """The held-out accuracy of always answering with the training rows' commonest class."""
+        labels = self.y[self.held_out[1], 0]
         return float(np.mean(labels == self.class_counts.argmax())) if len(labels) else np.nan
+
+    @property
+    def is_table(self) -> bool:
+        """Whether its inputs are columns with meanings of their own, rather than places or pixels."""
+        examples = self.examples
+        return bool(self._made_for.data.file or not examples.is_drawable) and not examples.image_shape
 
     @property
     def has_unequal_classes(self) -> bool:

@@ -1,14 +1,18 @@
 """Designs that suit the data, and changes that keep a design in one piece."""
 
 import hashlib
+import math
 from typing import Any
 
 import numpy as np
 
+from nnviz.data import noise
+from nnviz.data.dataset import Dataset
 from nnviz.data.encoding import fitting_units
 from nnviz.data.examples import Examples
 from nnviz.data.features import available_features
 from nnviz.experiment import Data, Experiment, Layer, choices
+from nnviz.experiment.sections import FEWEST_TO_SPLIT
 
 SECTIONS = ("layers", "training", "optimizer", "schedule")  # the part of a recipe that is its design
 LARGEST_UNSCALED = 10
@@ -39,7 +43,7 @@ def default(data: Data, examples: Examples, title: str = "") -> Experiment:
     is_made_up = examples.is_drawable and bool(data.source or data.formula or (data.points and data.edits))
     steps = 10_000 if rows >= 20_000 else 6000 if is_made_up else 2000
     width = 16 if len(examples.inputs) <= 16 and rows < 1000 else 32
-    return Experiment.from_dict(
+    experiment = Experiment.from_dict(
         {
             "title": title,
             "data": data,
@@ -51,6 +55,30 @@ def default(data: Data, examples: Examples, title: str = "") -> Experiment:
                 "l2": float(f"{min(1 / rows, 0.0001 if is_made_up else 0.003):.1g}"),
             },
             "optimizer": {"kind": "adam", "learning_rate": 0.01 if is_made_up else 0.003},
+        }
+    )
+    is_table = not (is_made_up or data.source) and rows >= FEWEST_TO_SPLIT
+    return _for_a_table(experiment, examples) if is_table else experiment
+
+
+def _for_a_table(experiment: Experiment, examples: Examples) -> Experiment:
+    """Noisy targets and few rows call for a strong penalty. The two rules were fitted to real tables."""
+    sample, rows = noise.training_sample(examples, experiment.data)
+    all_for_training = {"data.test_fraction": 0, "data.edits": None, "data.standardize": True}
+    dataset = Dataset(sample, experiment.changed(all_for_training))
+    share, is_straight = noise.estimate(dataset)
+    if experiment.training.loss == "mse":
+        l2 = min((4 if is_straight else 2.5) * share / math.sqrt(rows), 0.2)
+    else:
+        breadth = max(len(dataset.encoder.terms) / 16, 1)  # each input is one more way to learn by heart
+        evenness = 2 * float(dataset.train[1].std(axis=0).mean())  # 1 for two classes of one size
+        l2 = breadth * (0.7 if is_straight else 0.2) * math.sqrt(share / rows)
+        l2 = evenness**2 * min(l2, 0.03)  # much more would flatten a classifier altogether
+    return experiment.changed(
+        {
+            "training.l2": float(f"{max(l2, 0.0001):.1g}"),
+            "training.batch_size": 128,
+            "training.steps": max(experiment.training.steps, 4000 if rows >= 2000 else 0),
         }
     )
 

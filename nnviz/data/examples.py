@@ -40,7 +40,8 @@ class Column(NamedTuple):
             return self.categories[int(value)] if 0 <= value < len(self.categories) else "something new"
         if self.unit == DATE:
             return dates.as_text(value)
-        return f"{value:.4g}" if abs(value) < 1000 else f"{value:.10g}" if value % 1 == 0 else f"{value:.6g}"
+        digits = 4 if abs(value) < 1000 else 10 if value % 1 == 0 else 6
+        return f"{value:.{digits}g}".replace("-", "−")
 
 
 @dataclass(frozen=True, eq=False)

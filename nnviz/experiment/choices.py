@@ -166,6 +166,7 @@ PAGES = ("loss", "layers", "step_through", "seeds", "compare", "sweep", "landsca
 VIEWS = ("network", "output", *PAGES)
 USUAL_CONTROLS = ("play", "step", "reset", "seed", "learning_rate")
 PANELS = ("network", "output", "page")
+SHEETS = ("fit", "inputs", "errors")
 TOOLS = ("point", "spray", "erase")
 FOLDS = ("data", "training")
 CONTROLS = (

@@ -39,6 +39,8 @@ class View(Section):
     probe_row: Position | None = None  # or one of the data's rows
 
     # The output
+    sheet: Annotated[str, one_of(choices.SHEETS)] = "fit"  # a table has all three
+    varied: Position = 0  # the input that the prediction is plotted against
     frame: tuple[Span, Span] | None = None  # None for all the data
     pieces: bool = False
     test_points: bool = True

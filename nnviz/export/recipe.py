@@ -21,6 +21,8 @@ def render(run: Run, folder: Path) -> bytes:
     experiment = run.experiment
     examples = run.dataset.examples
     data = experiment.data
+    if examples.dropped_rows and not examples.fills_blanks:  # as in a run of format version 1
+        experiment = experiment.changed({"data.missing": "drop"})
     findable = data.file is not None and Path(data.file).is_absolute() and Path(data.file).is_file()
     if not (findable or data.source or data.formula or data.points):
         limits.check_bytes("With its data, the recipe", 3 * examples.x.size, limits.RECIPE_BYTES)

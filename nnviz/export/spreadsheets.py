@@ -20,6 +20,7 @@ from nnviz.training.state import between
 
 Columns = list[tuple[str, Sequence[Any] | Array]]
 
+NOTE = "note on the answer"
 BLOCK_ROWS = 2000  # written at a time, to bound memory and let other threads run
 
 
@@ -120,7 +121,7 @@ def answered_table(run: Run, table: Table) -> Columns:
         for row in np.flatnonzero(rows).tolist():
             notes[row].append(note)
     own: Columns = [(column.name, _own_cells(column)) for column in table.columns]
-    noted: Columns = [("note", ["; ".join(each) for each in notes])] if any(notes) else []
+    noted: Columns = [(NOTE, ["; ".join(each) for each in notes])] if any(notes) else []
     return own + answers(run, x) + noted
 
 

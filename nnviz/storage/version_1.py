@@ -72,8 +72,6 @@ def _recipe(stored: dict[str, Any], examples: Examples | None = None) -> Experim
     rows = len(examples.x) if examples else len(data.points or ()) or data.samples or FEWEST_TO_SPLIT
     if data.test_fraction is None and data.test_share(rows) != _defaults(data).test_fraction:
         changes["data.test_fraction"] = _defaults(data).test_fraction
-    if examples and examples.dropped_rows:
-        changes["data.missing"] = "drop"
     return experiment.changed(changes)
 
 

@@ -41,6 +41,10 @@ FORMS = {
     "old mac": text(end="\r"),
     "utf-16": text("\t", end="\r\n").encode("utf-16"),
     "cp1252": text().encode("cp1252"),
+    "arff": "% a, b\n@RELATION r\n@attribute größe real\n@attribute 'weight' numeric\n"
+    "@attribute colour {red,'grün'}\n@attribute kind{A,B}\n\n@data\n% none\n"
+    + text(", ", header=None).replace("red", "'red'"),
+    "two blocks with titles": "North\n" + text(rows=ROWS[:5]) + "\nSouth field\n" + text(rows=ROWS[5:]),
     "excel's hint": "sep=;\n" + text(";"),
     "titles": "Survey of 2024,,,\nExported by the lab, in May\n\n" + text(),
     "comments": "# one, two, three, four\n" + text().replace("\n2.61", "\n# a remark\n2.61"),
@@ -97,7 +101,7 @@ def test_gbk(read):
             rows=[[f"0.{i}7", ("青绿", "乌黑")[i % 2], "是否"[i < 4]] for i in range(9)],
         ).encode("gbk")
     )
-    assert (examples.inputs[1], examples.classes) == (("颜色", ("乌黑", "青绿")), ("否", "是"))
+    assert (examples.inputs[1][:2], examples.classes) == (("颜色", ("乌黑", "青绿")), ("否", "是"))
 
 
 def test_a_workbook_with_an_empty_first_sheet_and_a_title(tmp_path):
@@ -120,11 +124,12 @@ def test_a_workbook_with_an_empty_first_sheet_and_a_title(tmp_path):
         sources.load(Data(file=str(path)))
 
 
-def test_missing_values_drop_their_rows_only_in_used_columns(read):
+def test_missing_values_can_drop_their_rows_and_only_in_used_columns(read):
     content = "a,b,y\n1.5,,2\n?,1,3\n2.5,NA,4\n3.5,2,\n4.5,3,6\n0,0,7\n"
-    examples = read(content)
+    examples = read(content, missing="drop")
     assert (examples.x.tolist(), examples.dropped_rows) == ([[4.5, 3], [0, 0]], 4)
-    assert read(content, inputs=["a"]).dropped_rows == 2
+    assert read(content, inputs=["a"], missing="drop").dropped_rows == 2
+    assert (read(content).filled, read(content).dropped_rows) == ({"a": 1, "b": 2}, 1)
 
 
 @pytest.mark.parametrize(
@@ -169,6 +174,93 @@ def test_numbers_as_people_write_them(cells, values, read):
 def test_what_cannot_be_trusted_is_refused_with_its_cause(content, words, read):
     with pytest.raises(nnviz.Error, match=words):
         read(content)
+
+
+def column_of(cells):
+    return text(";", ["x", "y"], [[cell, str(i * 37 % 101 / 8)] for i, cell in enumerate(cells)])
+
+
+MANY = [f"{n * 1.5 + 20}" for n in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "name", "values"),
+    [
+        (["84,2 m2", "7 m2", "", "1.200,5m2"], "x (m2)", [84.2, 7, np.nan, 1200.5]),
+        (["-3°C", "12 °C", "missing"], "x (°C)", [-3, 12, np.nan]),
+        (["1970-01-02", "1970-01-03 06:00", "1970-01-01T01:00:00+01:00"], "x", [1, 2.25, 0]),
+        (["01/02/1970", "13/02/1970"], "x", [31, 43]),
+        (["01/02/1970 6:00 PM", "02/13/1970 12:00 AM"], "x", [1.75, 43]),
+        (["01.02.1970", "02.02.1970"], "x", [31, 32]),
+        (["Jan 2, 1970", "Feb 1, 1970"], "x", [1, 31]),
+    ],
+)
+def test_amounts_and_dates_are_numbers(cells, name, values, read):
+    examples = read(column_of(cells * 2))
+    assert examples.inputs[0].name == name
+    np.testing.assert_array_equal(examples.x[:, 0], values * 2)
+
+
+@pytest.mark.parametrize(
+    ("cells", "words"),
+    [
+        (["01/02/2024", "03/04/2024"], "row 2: '01/02/2024' .* day first or month first"),
+        ([f"2024-01-{day:02}" for day in range(1, 33)], "row 33: '2024-01-32' .* not a date"),
+        ([f"{cell} m2" for cell in MANY] + ["900 ft2"] * 9, "row 32: '900 ft2' .* of 'm2'"),
+        (MANY + ["<0.5"] * 40, "row 32: '<0.5' .* not a number"),
+    ],
+)
+def test_a_column_that_is_nearly_numbers_stops_with_its_row(cells, words, read):
+    with pytest.raises(nnviz.Error, match=words):
+        read(column_of(cells))
+
+
+@pytest.mark.parametrize("cells", [["2", "3", "4", "5more"] * 9, ["4", "6", "8"] * 9 + ["rotary"]])
+def test_a_few_levels_stay_categories(cells, read):
+    assert read(column_of(cells)).inputs[0].categories == tuple(sorted(set(cells)))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "stays"),
+    [
+        ("n", [n for n in range(1, 60) if n % 7], False),
+        ("n", [*range(1001, 1030), *range(1029, 1050)], False),
+        ("PassengerId", [n * 7919 % 1000 for n in range(50)], False),
+        ("n", list(range(1950, 2000)), True),
+        ("n", [f"2024-01-{day:02}" for day in range(1, 31)], True),
+        ("n", sorted(n % 5 for n in range(50)), True),
+    ],
+)
+def test_record_numbers_are_left_out_but_years_and_dates_stay(name, values, stays, read):
+    rows = [[str(value), str(i * 37 % 11 / 4), str(i * 17 % 23 / 4)] for i, value in enumerate(values)]
+    assert (
+        name in [column.name for column in read(text(header=[name, "x", "y"], rows=rows)).inputs]
+    ) == stays
+
+
+@pytest.mark.parametrize(
+    ("targets", "classes"),
+    [
+        ([2, 4], 2),
+        ([1, 2, 3], 3),
+        ([1, 2, 3, 5, 6, 7], 6),
+        (range(3, 9), 0),
+        (range(40), 0),
+        ([0, 0.5, 1], 0),
+    ],
+)
+def test_which_numbers_are_classes(targets, classes, read):
+    rows = [[str(i * 37 % 11 / 4), str(target)] for i, target in enumerate([*targets] * 4)]
+    assert len(read(text(header=["x", "y"], rows=rows)).classes) == classes
+
+
+def test_sparse_arff_and_nominal_numbers(read):
+    head = "@relation r\n@attribute a numeric\n@attribute 'b c' {30,40}\n@attribute y {3,5,8}\n@data\n"
+    examples = read(head + "{0 2.5, 2 5}\n{1 40}\n?,40,8\n")
+    assert (examples.inputs[1][:2], examples.classes) == (("b c", ("30", "40")), ("3", "5", "8"))
+    np.testing.assert_array_equal(examples.x, [[2.5, 0], [0, 1], [np.nan, 1]])
+    with pytest.raises(nnviz.Error, match="row 6 has 2 values for 3"):
+        read(head + "1,30\n")
 
 
 def test_the_decimal_mark_settles_an_ambiguous_file(read):

@@ -41,6 +41,26 @@ def awkward_table():
     )
 
 
+def with_blanks():
+    points = [["" if n % 7 == 0 else n / 3, ("a", "", "b")[n % 3], "pq"[n % 2], n / 9] for n in range(30)]
+    return nnviz.Run(design((3, "tanh"), (1,), data={"points": points}))
+
+
+def timestamps():
+    """Neither its inputs nor its targets fit in float32."""
+    seconds = np.arange(40.0)
+    x = 1.79e9 + np.column_stack([seconds, seconds % 7])
+    return nnviz.Run(
+        design((5, "tanh"), (1,), data__features=["x", "sin(y)"]), x, 1.79e9 + 9 * np.sin(seconds)
+    )
+
+
+def inputs(run, rows=slice(None)):
+    """With their blanks, and in the type that ONNX and C take."""
+    x = run.dataset.given_x[rows]
+    return x if x.max() > 1e9 else x.astype(np.float32)
+
+
 CASES = {
     f"{activation}-{bias}-{'scaled' if scaled else 'raw'}": lambda a=activation, b=bias, s=scaled: _plain(
         a, b, s
@@ -53,11 +73,15 @@ CASES |= {
     "features": lambda: _features(False),
     "features-scaled": lambda: _features(True),
     "table": awkward_table,
+    "blanks": with_blanks,
+    "timestamps": timestamps,
 }
 
 
 def agrees(outputs, run, rows=slice(None)):
-    np.testing.assert_allclose(outputs, run.predict(run.dataset.x[rows]), rtol=2e-5, atol=2e-5)
+    expected = run.predict(run.dataset.x[rows])
+    offset = 1.79e9 if expected.max() > 1e9 else 0  # or any error would be small beside it
+    np.testing.assert_allclose(outputs - offset, expected - offset, rtol=2e-5, atol=2e-5)
 
 
 def script(run, folder, name):

@@ -11,7 +11,7 @@ import pytest
 
 import nnviz
 from nnviz import export
-from tests.export.cases import AWKWARD, agrees, awkward_table, script
+from tests.export.cases import AWKWARD, agrees, awkward_table, inputs, script
 from tests.helpers import design, same_weights, trained
 from tests.kernel import twin
 
@@ -19,7 +19,7 @@ MAIN = r"""
 #include <stdio.h>
 #include "network.h"
 int main(void) {
-    float in[NNVIZ_INPUTS], out[NNVIZ_OUTPUTS];
+    NUMBER in[NNVIZ_INPUTS], out[NNVIZ_OUTPUTS];
     const char *names[] = NNVIZ_INPUT_NAMES;
     fprintf(stderr, "%s|%s", NNVIZ_TITLE, names[0]);
     while (fread(in, sizeof in, 1, stdin)) {
@@ -37,7 +37,7 @@ def test_onnx_passes_the_checker_and_runs_at_any_batch_size(run, tmp_path):
     assert (model.ir_version, model.opset_import[0].version) == (8, 17)
     session = onnxruntime.InferenceSession(path)
     for rows in (slice(1), slice(None)):
-        agrees(session.run(None, {"input": run.dataset.x[rows].astype(np.float32)})[0], run, rows)
+        agrees(session.run(None, {"input": inputs(run, rows)})[0], run, rows)
 
 
 def test_the_c_header_is_strict_c99(run, tmp_path):
@@ -45,22 +45,24 @@ def test_the_c_header_is_strict_c99(run, tmp_path):
     assert "alloc" not in (tmp_path / "network.h").read_text()
     (tmp_path / "main.c").write_text(MAIN)
     flags = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Werror"]
+    x = inputs(run)
+    flags.append("-DNUMBER=double" if x.dtype == np.float64 else "-DNUMBER=float")
     subprocess.run(["cc", *flags, "main.c", "-lm", "-o", "main"], cwd=tmp_path, check=True)
-    done = subprocess.run(
-        tmp_path / "main", input=run.dataset.x.astype(np.float32).tobytes(), capture_output=True
-    )
-    agrees(np.frombuffer(done.stdout, np.float32).reshape(len(run.dataset.x), -1), run)
+    done = subprocess.run(tmp_path / "main", input=x.tobytes(), capture_output=True)
+    agrees(np.frombuffer(done.stdout, x.dtype).reshape(len(run.dataset.x), -1), run)
     assert done.stderr.decode() == f"{run.experiment.title}|{run.dataset.examples.inputs[0].name}"
 
 
 def test_the_numpy_script(run, tmp_path):
     names = script(run, tmp_path, "numpy")
-    agrees(names["predict"](run.dataset.x), run)
+    agrees(names["predict"](run.dataset.given_x), run)
     assert names.get("TITLE", "") == run.experiment.title
 
 
 def follow(description, weights, x):
     """Does what the description's own "how" says."""
+    if description["input_fill"]:
+        x = np.where(np.isnan(x), description["input_fill"], x)
     kinds = {
         "value": lambda c, o: x[:, c],
         "sine": lambda c, o: np.sin(x[:, c]),
@@ -79,9 +81,9 @@ def test_json_and_npz_describe_themselves(run, tmp_path):
     run.export(tmp_path / "network.npz")
     text = json.loads((tmp_path / "network.json").read_bytes())
     arrays = np.load(tmp_path / "network.npz")
-    agrees(follow(text, [(layer["W"], layer["b"]) for layer in text["layers"]], run.dataset.x), run)
+    agrees(follow(text, [(layer["W"], layer["b"]) for layer in text["layers"]], run.dataset.given_x), run)
     weights = [(arrays[f"W{index}"], arrays[f"b{index}"]) for index in range(3 if "W2" in arrays else 2)]
-    agrees(follow(json.loads(str(arrays["description"])), weights, run.dataset.x), run)
+    agrees(follow(json.loads(str(arrays["description"])), weights, run.dataset.given_x), run)
     assert text["classes"] == list(run.dataset.examples.classes)
 
 

@@ -51,6 +51,11 @@ TABLES = {
     "classes.csv": "a,b,c,kind\n"
     + "".join(f"{n % 7},{n * n % 5},{'pq'[n % 2]},{'xyz'[n % 3]}\n" for n in range(40)),
     "curve.csv": "t;v\n" + "".join(f"{n},5;{n * n}e6\n" for n in range(12)),
+    "blanks.csv": "when,size,kind,y\n"
+    + "".join(
+        f"2024-01-{n % 28 + 1:02},{f'{n * n % 17} cm' * (n % 5 > 0)},{'pq '[n % 3]},{n % 9 == 0:d}\n"
+        for n in range(60)
+    ),
     "flat.csv": "a,b,y\n1,1,5\n1,1,5\n1,1,5\n",
     "broken.nnviz": "PK and nothing more",
 }
@@ -120,7 +125,7 @@ class Stress:
             *[str(self.folder / name) for name in TABLES] * 3,
             *[path] * 20,
         ]
-        match self.chance.randrange(8):
+        match self.chance.randrange(9):
             case 0 | 1:
                 window.documents.save(Path(path))
             case 2:
@@ -129,6 +134,8 @@ class Stress:
                 picture = self.chance.choice(shown)
                 with pictures.laid_out(picture, self.chance.choice(list(pictures.SIZES.values()))):
                     pictures.as_file(picture, self.chance.random() < 0.5)
+            case 4:
+                window.files.predict(str(self.folder / self.chance.choice(list(TABLES))))
             case _:
                 self.trail.append(what := self.chance.choice(things))
                 window.files.open(what)

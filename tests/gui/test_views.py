@@ -115,6 +115,8 @@ def test_a_dropped_table_is_previewed_and_its_roles_can_change(start, tmp_path):
     offer.setUrls([QUrl.fromLocalFile(path)])
     app.window.files.receive(offer)
     dialog = app.dialog(TableDialog)
+    assert "51 rows and 3 inputs" in dialog.summary.text() and "p (1)" in dialog.summary.text()
+    app.pick("Missing", "Drop those rows")
     assert "50 rows and 3 inputs" in dialog.summary.text() and "missing value" in dialog.summary.text()
     app.pick("Role of p", "Target")
     app.pick("Role of kind", "Input")

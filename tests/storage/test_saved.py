@@ -124,7 +124,7 @@ def test_version_1_files_open_whole_for_good():
             json.loads(
                 json.dumps(
                     [
-                        examples.inputs,
+                        [(column.name, column.categories) for column in examples.inputs],
                         examples.targets,
                         examples.classes,
                         examples.dropped_rows,

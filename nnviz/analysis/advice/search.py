@@ -147,7 +147,9 @@ class Search:
 
     def _suggested(self) -> Candidate:
         change = catalogue.suggested_design(self.design, self.run.dataset)
-        return Candidate((change,), self.design.changed(change.paths))
+        suggested = Candidate((change,), self.design.changed(change.paths))
+        # If one change leads there, that says more.
+        return next((each for each in self.singles if each.experiment == suggested.experiment), suggested)
 
     def _two_changes(self) -> Finding | None:
         """Each builds on a single change that put a certain fault right, or that did best."""
@@ -174,7 +176,7 @@ class Search:
         promising = [
             candidate
             for candidate, result in sorted(self.tried, key=lambda pair: -pair[1].score)
-            if candidate != suggested and self.judge.gain(result.score, own) >= GAIN / 2
+            if candidate.changes[0].key != "design" and self.judge.gain(result.score, own) >= GAIN / 2
         ]
         singles = [each for each in promising if len(each.changes) == 1]
         observed = [each for each in singles if self._priority(each.changes[0]) < len(self.seen)]

@@ -111,6 +111,11 @@ def _separator(head: list[str]) -> str:
         return " "  # columns lined up by eye, with the odd tab
     if len(candidates) > 1:
         candidates = [separator for separator in candidates if separator != " "]
+    if len(candidates) > 1 and "," in candidates:  # commas in dates or prose, which the header lacks
+        lines_with = {mark: sum(mark in line for line in head) for mark in candidates}
+        candidates = [
+            mark for mark in candidates if mark != "," or lines_with[","] == max(lines_with.values())
+        ]
     if len(candidates) > 1:
         dialect = clevercsv.Detector().detect("\n".join(sample), delimiters=candidates)
         if dialect and dialect.delimiter in candidates:

@@ -154,7 +154,7 @@ class TableDialog(Dialog):
             picker.set_value(roles.get(cells.label, ""))
         lines = account.of_reading(outcome)
         if one_hot := [column.name for column in outcome.inputs if column.categories]:
-            lines.append(f"As categories: {', '.join(one_hot)[:200]}.")
+            lines.append(f"As categories: {account.listed(one_hot)}.")
         self.summary.setText("\n".join(lines).replace(" (--encoding)", " above"))
         self._boxes["missing"].setVisible(bool(outcome.filled or outcome.dropped_rows))
         self.main.setEnabled(True)

@@ -4,12 +4,15 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from nnviz.analysis import landscape, path, probes, sweep
+from nnviz.analysis.mistakes import Mistakes
 from nnviz.arrays import Array
+from nnviz.data.dataset import Dataset
 from nnviz.errors import Error
 from nnviz.experiment.layout import Place
 from nnviz.gui.link.advisor import Advisor
@@ -20,6 +23,8 @@ from nnviz.session.commands.comparing import Batch
 from nnviz.session.snapshot import Snapshot
 from nnviz.training.run import Run
 from nnviz.training.state import Fit, Pin, RunState
+
+T = TypeVar("T")
 
 MOST_FITS = 100
 FOLLOW_SECONDS = 0.7  # between two surveys of a run that is playing
@@ -47,6 +52,8 @@ class Lab(QObject):
         self.racers: Batch | None = None
         self.landscape: landscape.Landscape | str = ""  # or why there is none
         self.gradients: tuple[Array, Array] | None = None
+        self.importance: tuple[Dataset, dict[str, float]] | None = None
+        self.mistakes: tuple[Dataset, Mistakes] | None = None
         self.hidden_pins: tuple[Pin, ...] = ()  # they make way for a race, until that is cleared
         self._followed: dict[str, Followed] = {}
         self._place = controller.snapshot.place
@@ -181,6 +188,23 @@ class Lab(QObject):
             yield path.gradient_sizes(state, job.stop)
 
         self._follow("gradients", None, "", work, self.controller.fail)
+
+    def review(self, name: str, work: Callable[[Run, Callable[[float], None]], T]) -> T | None:
+        """What `work` last made of the run at the step on screen, or None while it is of other data."""
+        snapshot = self.controller.snapshot
+        dataset = snapshot.dataset
+
+        def on_a_copy(state: RunState, job: Job) -> Iterator[tuple[Dataset, T]]:
+            run = Run.from_state(state, job.stop, dataset)
+            with np.errstate(all="ignore"):
+                yield run.dataset, work(run, job.progress)
+
+        if self.controller.settled and not dataset.is_empty:
+            self._follow(
+                name, None if snapshot.playing else snapshot.step, "", on_a_copy, self.controller.fail
+            )
+        found: tuple[Dataset, T] | None = getattr(self, name)
+        return found[1] if found and found[0] is dataset else None
 
     def stop_following(self, name: str) -> None:
         if name in self.controller.jobs.running:

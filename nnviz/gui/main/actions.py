@@ -97,6 +97,7 @@ class Actions:
             "save as": self.saving.save_as,
             "export": partial(show_dialog, window, ExportDialog, self._documents),
             "pictures": self._fill_pictures,
+            "predict": self.files.predict,
             "record": self.files.record,
             "quit": window.close,
             "about": lambda: show_dialog(window, AboutDialog, list(window.actions())),

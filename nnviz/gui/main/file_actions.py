@@ -1,6 +1,6 @@
 """The File menu's work: asking for paths, and sorting out whatever is opened, dropped or pasted."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
@@ -9,6 +9,7 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QWidget
 
 from nnviz import files
+from nnviz.data import tables
 from nnviz.data.examples import Examples
 from nnviz.errors import Error
 from nnviz.experiment import Data, playground
@@ -16,16 +17,20 @@ from nnviz.export import spreadsheets
 from nnviz.gui.dialogs.base import choose_file, file_name
 from nnviz.gui.dialogs.table import TableDialog
 from nnviz.gui.link.documents import Documents
+from nnviz.gui.link.jobs import Job
 from nnviz.gui.main.recording import Recording
 from nnviz.gui.plotting import pictures
 from nnviz.session.commands.comparing import Batch
 from nnviz.session.commands.data import use_table
+from nnviz.session.commands.documents import run_state
 from nnviz.storage import opening
 from nnviz.storage.document import Home
+from nnviz.training.run import Run
+from nnviz.training.state import RunState
 
 PASTED = "Pasted table"
-_ENDINGS = "*.nnviz *.toml *.csv *.tsv *.txt *.data *.dat *.arff *.xlsx *.xls"
-_OPENABLE = f"Runs, lessons, recipes and tables ({_ENDINGS});;All files (*)"
+_TABLES = "*.csv *.tsv *.txt *.data *.dat *.arff *.xlsx *.xls"
+_OPENABLE = f"Runs, lessons, recipes and tables (*.nnviz *.toml {_TABLES});;All files (*)"
 
 
 class FileActions:
@@ -91,11 +96,12 @@ class FileActions:
     def _refuse(self, reason: str) -> None:
         self._controller.fail(Error(reason))
 
-    def _offer_to_write(self, content: bytes, title: str, suffix: str, what: str) -> None:
+    def _offer_to_write(self, content: bytes, title: str, suffix: str, what: str, *read: Data) -> None:
         data = self._controller.snapshot.experiment.data
 
         def write(path: str) -> str:
-            data.spare_its_table(path)
+            for source in (data, *read):
+                source.spare_its_table(path)
             files.write(path, content)
             return f"Saved {Path(path).name}."
 
@@ -104,6 +110,34 @@ class FileActions:
 
         kind = f"{suffix[1:].upper()} (*{suffix})"
         choose_file(self._window, title, kind, chosen, self._suggestion(suffix, what))
+
+    def predict(self, path: str | None = None) -> None:
+        """Answer another table with the network at the step on screen."""
+        if path is None:
+            choose_file(
+                self._window, "The table to predict", f"Tables ({_TABLES});;All files (*)", self.predict
+            )
+            return
+        data = Data(file=path)
+        dataset = self._controller.snapshot.dataset
+
+        def answer(state: RunState, job: Job) -> Iterator[tuple[bytes, str]]:
+            run = Run.from_state(state, job.stop, dataset)
+            table = tables.read(data, job.progress, expected=state.examples.inputs)
+            columns = spreadsheets.answered_table(run, table)
+            said = [f"Answered {len(table.row_numbers):,} rows.", *table.remarks]
+            if columns[-1][0] == spreadsheets.NOTE:
+                said.append(f"{sum(map(bool, columns[-1][1])):,} have a note in the last column.")
+            yield spreadsheets.as_csv(columns).encode("utf-8-sig"), " ".join(said)
+
+        def offer(result: tuple[bytes, str]) -> None:
+            self._offer_to_write(result[0], "Save the answers", ".csv", "answers", data)
+            self._controller.notify(result[1])
+
+        def start(state: RunState) -> None:
+            self._controller.jobs.start("predict", "Predicting", partial(answer, state), offer)
+
+        self._controller.fetch(start, run_state)
 
     def export_sweep(self, batch: Batch) -> None:
         outcomes = batch.outcomes

@@ -38,6 +38,7 @@ MENUS: dict[str, list[Entry | Submenu | None]] = {
         Entry("save as", "Save &as…", ("Ctrl+Shift+S",)),
         LINE,
         Entry("export", "&Export…", ("Ctrl+E",)),
+        Entry("predict", "Predict a &table…"),
         Submenu("pictures", "Export a p&icture"),
         Entry("record", "Record a &GIF…", ("Ctrl+G",)),
         LINE,

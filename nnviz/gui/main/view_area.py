@@ -80,7 +80,7 @@ class ViewArea(QWidget):
         if offer.shows("network"):
             self.panels["network"] = NetworkCard(controller, offer, perform)
         if offer.shows("output"):
-            self.panels["output"] = OutputCard(controller, offer)
+            self.panels["output"] = OutputCard(lab, offer, perform)
         if shown_pages(offer):
             self.panels["page"] = self.tabs = Tabs(lab, offer)
         for panel in self.panels.values():

@@ -1,12 +1,15 @@
 """The output card, which shows the views that suit the data."""
 
+from collections.abc import Callable
+from functools import partial
+
 from nnviz.analysis import flow
 from nnviz.experiment import View
 from nnviz.gui.kit.boxes import STRETCH, Item, column, label, popup, row
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Picker, Tool
-from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.form import Form
+from nnviz.gui.link.lab import Lab
 from nnviz.gui.link.part import Enlarger, Part, ViewToggle
 from nnviz.gui.output import views
 from nnviz.gui.output.drawing import DrawingTools
@@ -16,14 +19,23 @@ from nnviz.gui.plotting.canvas import Key, Legend
 from nnviz.session.snapshot import Probe, Snapshot
 from nnviz.training.run import Run
 
+SHEETS = {
+    "fit": ("Fit", "The network's answers beside the right ones"),
+    "inputs": ("Inputs", "Try a row of your own, and see which inputs matter"),
+    "errors": ("Errors", "How wrong it typically is, and on which rows"),
+}
+
 
 class OutputCard(Part):
-    def __init__(self, controller: Controller, offer: View) -> None:
+    def __init__(self, lab: Lab, offer: View, perform: Callable[[str], None]) -> None:
+        controller = lab.controller
         super().__init__(controller)
         self.setObjectName("card")
         self.offer = offer
+        self._lab = lab
+        lab.changed.connect(self._show_again)
         self.legend = Legend()
-        fit = FitView(controller, offer)
+        fit = FitView(lab, offer)
         self.fit = fit.widget
         self._views: dict[type[OutputView], OutputView] = {FitView: fit}  # the others are built when needed
         self._arrangement: object = None
@@ -40,7 +52,14 @@ class OutputCard(Part):
         self.options = Tool(
             "Plot options", self._offer_options, "Test points and hard boundaries", "more", text=False
         )
+        self.sheets = {
+            sheet: Tool(name, partial(self._turn_to, sheet), explanation, toggles=True)
+            for sheet, (name, explanation) in SHEETS.items()
+        }
+        explanation = "Answer every row of another table, and save the answers as CSV"
+        self.predict = Tool("Predict…", lambda: perform("predict"), explanation)
         tools = (
+            self.predict,
             self.pieces,
             self.warp_layer,
             self.warp,
@@ -58,12 +77,23 @@ class OutputCard(Part):
         lines: list[Item]
         if controller.is_presented:  # one line has it all: the legend gives way to a reading, or to the tools
             strip.insertWidget(0, self.legend)
-            lines = [row(title, strip, *tools, spacing=2, margin=(6, 0, 0, 0), grow=strip), self._body]
+            lines = [
+                row(title, *self.sheets.values(), strip, *tools, spacing=2, margin=(6, 0, 0, 0), grow=strip),
+                self._body,
+            ]
         else:
-            header = row(title, STRETCH, *tools, spacing=2, margin=(6, 0, 0, 0))
+            header = row(title, 8, *self.sheets.values(), STRETCH, *tools, spacing=2, margin=(6, 0, 0, 0))
             header.addStrut(px(28))
             lines = [header, self.legend, self._body, strip]
         self.setLayout(column(*lines, spacing=0, margin=(4, 4, 4, 4), grow=self._body))
+
+    def _turn_to(self, sheet: str, _: bool) -> None:
+        self.controller.set_view(sheet=sheet, tool=None)
+        self._show_tools(self.controller.snapshot)
+
+    def _show_again(self) -> None:
+        if self.isVisible():
+            self.present(self.controller.snapshot)
 
     def _reveal(self) -> None:
         """Widen the plot to an input that was typed."""
@@ -95,7 +125,8 @@ class OutputCard(Part):
         ranges = self.fit.ranges
 
         def probe(run: Run) -> dict[type[OutputView], object]:
-            return {view: view.probe(run, neuron, ranges) for view in views.suiting(run.dataset, neuron)}
+            shown = views.suiting(run.dataset, neuron, run.experiment.view.sheet)
+            return {view: view.probe(run, neuron, ranges) for view in shown}
 
         return {"output": probe, "line": flow.line} | self.controller.flow_probe()
 
@@ -123,7 +154,7 @@ class OutputCard(Part):
     def _show_views(self, kinds: list[type[OutputView]]) -> None:
         for kind in kinds:
             if kind not in self._views:
-                view = kind(self.controller, self.offer)
+                view = kind(self._lab, self.offer)
                 self._views[kind] = view
                 if kind.is_beside:
                     self._body.addWidget(view.widget)
@@ -131,14 +162,20 @@ class OutputCard(Part):
                     self._body.insertWidget(0, view.widget, 1)
         for kind, view in self._views.items():
             view.widget.setVisible(kind in kinds)
-        if views.has_table_on_plot(self.controller, self.controller.snapshot.dataset):
+        if FitView in kinds and views.has_table_on_plot(self.controller, self.controller.snapshot.dataset):
             self._views[views.TruthTableView].widget.hide()
 
     def _show_tools(self, snapshot: Snapshot) -> None:
         view = self.controller.view
         offers = self.offer.offers
         examples = snapshot.dataset.examples
-        inputs = len(examples.inputs) if examples.is_drawable else 0
+        sheets = views.sheets(snapshot.dataset)
+        sheet = view.sheet if view.sheet in sheets else "fit"
+        for name, tool in self.sheets.items():
+            tool.setVisible(name in sheets and len(sheets) > 1)
+            tool.setChecked(name == sheet)
+        inputs = len(examples.inputs) if examples.is_drawable and sheet == "fit" else 0
+        self.predict.setVisible(snapshot.dataset.is_table and offers("data") and not inputs)
         hidden = len(snapshot.experiment.layers) - 1
         can_draw = inputs > 0 and offers("draw")
         self.pieces.setVisible(inputs == 1 and hidden > 0)

@@ -127,7 +127,7 @@ class FitPlot(Plot):
         self.keys += points.keys(dataset, view.test_points)
         if view.frame and not dataset.is_canvas:
             self.keys.append(Key("Beyond the data", theme.colours.faint, "band"))
-        self.set_labels(dataset.encoder.inputs[0].name, _vertical_label(dataset, field))
+        self.set_labels(dataset.encoder.inputs[0].axis_label, _vertical_label(dataset, field))
         self.set_range(widened((left, right), BEYOND_THE_DATA), vertical)
 
     def _add_pieces(self, x: Array, pieces: Array) -> None:
@@ -146,7 +146,7 @@ class FitPlot(Plot):
     def _plane(self, dataset: Dataset, view: View, field: probes.Field | None) -> None:
         self._place_points(dataset, view)
         across, up = dataset.examples.inputs
-        self.set_labels(across.name, up.name)
+        self.set_labels(across.axis_label, up.axis_label)
         spans = np.ptp(self._bounds, axis=1)
         self.has_equal_axes = bool(spans.max() < MOST_UNLIKE * spans.min())
         self._data = (tuple(self._data_bounds[0]), tuple(self._data_bounds[1]))

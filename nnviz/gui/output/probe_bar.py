@@ -6,11 +6,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLineEdit
 
 from nnviz.analysis.flow import Flow, Line
-from nnviz.data import given
+from nnviz.data import account, given
 from nnviz.data.dataset import Dataset
 from nnviz.data.preparation import filled
 from nnviz.errors import Error
-from nnviz.gui.kit.boxes import described, figure, label, row, sized, yielding
+from nnviz.gui.kit.boxes import column, described, figure, label, row, sized, yielding
 from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.controller import Controller
 
@@ -24,11 +24,8 @@ def input_text(dataset: Dataset, flow: Flow) -> str:
         return f"Row {flow.row + 1:,}"
     if len(inputs) > MOST_NAMED:
         return "Your input"
-    cells = [
-        column.categories[int(value) % len(column.categories)] if column.categories else figure(value)
-        for column, value in zip(inputs, flow.raw, strict=True)
-    ]
-    return ", ".join(f"{column.name} = {cell}" for column, cell in zip(inputs, cells, strict=True))
+    cells = (each.text_of(value) for each, value in zip(inputs, flow.raw, strict=True))
+    return ", ".join(f"{each.name} = {cell}" for each, cell in zip(inputs, cells, strict=True))
 
 
 def prediction_text(dataset: Dataset, flow: Flow, gives_chances: bool) -> str:
@@ -74,7 +71,7 @@ def _typed(dataset: Dataset, text: str) -> dict[str, object]:
         return {"probe_row": int(number[1]) - 1}
     cells = [cell.strip() for cell in re.split(r"[;\t]" if re.search(r"[;\t]", text) else ",", text)]
     if len(cells) != len(inputs):
-        names = ", ".join(column.name for column in inputs[:8]) + (", …" if len(inputs) > 8 else "")
+        names = ", ".join(each.name for each in inputs[:8]) + (", …" if len(inputs) > 8 else "")
         raise Error(f"Type a value for each input ({names}), with commas between; or a row, as in “row 5”.")
     cells = [cell.replace("−", "-") for cell in cells]
     raw = given.matched([cells], dataset.encoder).x
@@ -93,8 +90,10 @@ class ProbeBar(QFrame):
         self.box.setAcceptDrops(False)
         self.box.returnPressed.connect(self._enter)
         self.reading = yielding(described(label("", "strong"), "Prediction"))
+        self.note = yielding(described(label("", "caption"), "Note on the prediction"))
         self.forget = Tool("Forget this input", self._forget, symbol="close", text=False)
-        self.setLayout(row(self.box, self.reading, self.forget, margin=(4, 0, 0, 0), grow=self.reading))
+        words = column(self.reading, self.note, spacing=0)
+        self.setLayout(row(self.box, words, self.forget, margin=(4, 0, 0, 0), grow=words))
         self.box.setVisible(not controller.is_presented)
         self._inputs: object = None
 
@@ -118,6 +117,9 @@ class ProbeBar(QFrame):
             self._inputs = dataset.examples.inputs
             self.box.clear()
         self.forget.setVisible(view.probe is not None or view.probe_row is not None)
+        notes = account.surprises(dataset, flow.raw[None]) if flow and dataset.is_table else {}
+        self.note.setText(f"Take care: {'; '.join(notes)}." if notes else "")
+        self.note.setVisible(bool(notes))
         if flow is None:
             self.reading.setText(equation_text(dataset, line) if line else "")
             return

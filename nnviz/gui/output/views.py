@@ -6,17 +6,20 @@ from typing import Any
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from nnviz.analysis import probes
+from nnviz.analysis import flow, importance, mistakes, probes
 from nnviz.analysis.probes import Neuron
 from nnviz.data.dataset import Dataset
-from nnviz.experiment import View
+from nnviz.experiment import View, choices
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, row, sized
 from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.lab import Lab
 from nnviz.gui.output import pad
 from nnviz.gui.output.agreement import Agreement
 from nnviz.gui.output.confusion import Confusion
+from nnviz.gui.output.errors import ErrorsSheet
 from nnviz.gui.output.fit import FitPlot
+from nnviz.gui.output.inputs import InputsSheet
 from nnviz.gui.output.truth_table import TruthTable
 from nnviz.gui.output.verdicts import verdicts
 from nnviz.gui.plotting.canvas import Key
@@ -35,7 +38,7 @@ class OutputView:
     is_beside = False  # it keeps its width, next to the view that takes the rest
     widget: QWidget
 
-    def __init__(self, controller: Controller, offer: View) -> None:
+    def __init__(self, lab: Lab, offer: View) -> None:
         raise NotImplementedError
 
     @staticmethod
@@ -54,7 +57,8 @@ class OutputView:
 class FitView(OutputView):
     widget: FitPlot
 
-    def __init__(self, controller: Controller, offer: View) -> None:
+    def __init__(self, lab: Lab, offer: View) -> None:
+        controller = lab.controller
         self.widget = FitPlot()
         self._controller = controller
         self.widget.ranges_changed.connect(controller.ask)
@@ -126,7 +130,7 @@ def warping_layer(view: View, depth: int) -> int:
 class ConfusionView(OutputView):
     widget: Confusion
 
-    def __init__(self, controller: Controller, offer: View) -> None:
+    def __init__(self, lab: Lab, offer: View) -> None:
         self.widget = Confusion()
 
     @staticmethod
@@ -145,7 +149,8 @@ class ConfusionView(OutputView):
 class AgreementView(OutputView):
     widget: Agreement
 
-    def __init__(self, controller: Controller, offer: View) -> None:
+    def __init__(self, lab: Lab, offer: View) -> None:
+        controller = lab.controller
         self.widget = Agreement()
         self.widget.row_picked.connect(lambda row: controller.set_view(probe=None, probe_row=row))
 
@@ -158,8 +163,8 @@ class AgreementView(OutputView):
         return probes.answers(run)
 
     def present(self, snapshot: Snapshot, answer: Any) -> Sequence[Key]:
-        flow = snapshot.answers.get("flow")
-        self.widget.marked_row = flow.row if flow else None
+        tried = snapshot.answers.get("flow")
+        self.widget.marked_row = tried.row if tried else None
         self.widget.present(snapshot.dataset, answer)
         return self.widget.keys
 
@@ -182,7 +187,8 @@ class TruthTableView(OutputView):
     is_beside = True
     widget: TruthTable
 
-    def __init__(self, controller: Controller, offer: View) -> None:
+    def __init__(self, lab: Lab, offer: View) -> None:
+        controller = lab.controller
         self.widget = TruthTable(editable=offer.offers("draw"))
         self.widget.flipped.connect(lambda row_id: controller.send(data.flip_target, row_id))
 
@@ -202,7 +208,8 @@ class TruthTableView(OutputView):
 class PadView(OutputView):
     is_beside = True
 
-    def __init__(self, controller: Controller, offer: View) -> None:
+    def __init__(self, lab: Lab, offer: View) -> None:
+        controller = lab.controller
         self._pad = pad.Pad(controller)
         self._chances = pad.Chances()
         clear = Tool("Clear", lambda: controller.set_view(strokes=(), probe=None))
@@ -220,12 +227,52 @@ class PadView(OutputView):
         return None  # the drawing is the input that flows through the network
 
     def present(self, snapshot: Snapshot, answer: None) -> Sequence[Key]:
-        flow = snapshot.answers.get("flow")
-        self._chances.set_values(snapshot.dataset.encoder.output_names, flow.prediction if flow else None)
+        tried = snapshot.answers.get("flow")
+        self._chances.set_values(snapshot.dataset.encoder.output_names, tried.prediction if tried else None)
         return ()
 
 
-# From left to right.
+class InputsView(OutputView):
+    widget: InputsSheet
+
+    def __init__(self, lab: Lab, offer: View) -> None:
+        self._lab = lab
+        self.widget = InputsSheet(lab.controller)
+
+    @staticmethod
+    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> importance.Response | None:
+        tried = flow.chosen(run, None)
+        column = min(run.experiment.view.varied, len(run.dataset.examples.inputs) - 1)
+        return importance.response(run, tried.raw, column) if tried else None
+
+    def present(self, snapshot: Snapshot, answer: importance.Response | None) -> Sequence[Key]:
+        dataset = snapshot.dataset
+        raw = flow.kept(dataset, snapshot.experiment.view)
+        rises = self._lab.review("importance", importance.of) or {}
+        self.widget.present(dataset, dataset.typical_row if raw is None else raw, rises)
+        self.widget.plot.present(dataset, answer, snapshot.answers.get("flow"))
+        self.widget.legend.set_keys(self.widget.plot.keys)
+        return [Key(self.widget.caption, shape="text")]
+
+
+class ErrorsView(OutputView):
+    widget: ErrorsSheet
+
+    def __init__(self, lab: Lab, offer: View) -> None:
+        self._lab = lab
+        self.widget = ErrorsSheet()
+        self.widget.row_picked.connect(lambda row: lab.controller.set_view(probe=None, probe_row=row))
+
+    @staticmethod
+    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> None:
+        return None  # it takes every held-out row, which is work for the lab
+
+    def present(self, snapshot: Snapshot, answer: None) -> Sequence[Key]:
+        self.widget.present(snapshot.dataset, self._lab.review("mistakes", lambda run, _: mistakes.of(run)))
+        return ()
+
+
+# Those of the first sheet, from left to right.
 VIEWS: tuple[type[OutputView], ...] = (
     FitView,
     ConfusionView,
@@ -236,5 +283,13 @@ VIEWS: tuple[type[OutputView], ...] = (
 )
 
 
-def suiting(dataset: Dataset, neuron: Neuron | None = None) -> list[type[OutputView]]:
+def sheets(dataset: Dataset) -> tuple[str, ...]:
+    if dataset.is_table:
+        return choices.SHEETS
+    return ("fit", "errors") if dataset.has_unequal_classes and not dataset.is_canvas else ("fit",)
+
+
+def suiting(dataset: Dataset, neuron: Neuron | None = None, sheet: str = "fit") -> list[type[OutputView]]:
+    if sheet != "fit" and sheet in sheets(dataset):
+        return [InputsView if sheet == "inputs" else ErrorsView]
     return [view for view in VIEWS if view.suits(dataset, neuron)]

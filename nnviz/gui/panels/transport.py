@@ -31,11 +31,14 @@ class Readout(Canvas):
         self.figures: list[tuple[str, str]] = []
         self.setMinimumSize(px(3 * self.NARROWEST), px(38))
         self.setToolTip(
-            tip("The loss leaves out any penalty. ≈ marks figures from a sample of a large table.")
+            tip(
+                "The loss leaves out any penalty. ≈ marks figures from a sample of a large table. "
+                "Guessing is the accuracy of always answering with the commonest class."
+            )
         )
 
     def sizeHint(self) -> QSize:
-        return QSize(px(5 * self.CELL + 20), px(38))
+        return QSize(px(6 * self.CELL), px(38))
 
     def show_figures(self, snapshot: Snapshot) -> None:
         metrics = snapshot.metrics
@@ -59,6 +62,9 @@ class Readout(Canvas):
                 ("Test accuracy" if is_accuracy else "Test R²", score(metrics.test_score)),
                 ("Test loss", about + figure(metrics.test_loss)),
             ]
+        if snapshot.dataset.has_unequal_classes and not snapshot.dataset.is_canvas:
+            beside_accuracy = min(len(figures), 4)
+            figures.insert(beside_accuracy, ("Guessing", f"{snapshot.dataset.guessing_score:.1%}"))
         if figures != self.figures:
             self.figures = figures
             self.update()

@@ -108,6 +108,8 @@ def mark(
 class Canvas(QWidget):
     """A widget that paints itself with `draw`, which can equally paint a file."""
 
+    is_picture = True  # that someone might want to save
+
     def __init__(self, name: str) -> None:
         super().__init__()
         self.setAccessibleName(name)
@@ -157,6 +159,8 @@ _STROKES = {
 
 
 class Legend(Canvas):
+    is_picture = False
+
     def __init__(self) -> None:
         super().__init__("Legend")
         self.keys: Sequence[Key] = ()

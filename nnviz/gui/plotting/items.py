@@ -47,7 +47,13 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             return [figure(10.0 ** min(max(value, -300), 300)) for value in values]
         largest = max([spacing, *map(abs, values)])
         digits_to_differ = 1 + math.ceil(math.log10(largest / spacing))
-        return [figure(value, max(3, digits_to_differ)) for value in values]
+        digits = max(3, digits_to_differ)
+        if (
+            self.orientation == "left" and 1e5 <= largest < 1e9
+        ):  # in full, they would run into the axis's name
+            unit, letter = (1e3, "k") if largest < 1e6 else (1e6, "M")
+            return [figure(value / unit, digits) + letter if value else "0" for value in values]
+        return [figure(value, digits) for value in values]
 
 
 def style_axis(axis: Axis) -> None:

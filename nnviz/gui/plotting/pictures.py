@@ -31,7 +31,7 @@ def pictures_in(widget: QWidget) -> list[Picture]:
 
 def _is_worth_saving(picture: Picture) -> bool:
     shows_only_a_message = bool(getattr(picture, "message", ""))
-    return picture.isVisible() and not isinstance(picture, Legend) and not shows_only_a_message
+    return picture.isVisible() and getattr(picture, "is_picture", True) and not shows_only_a_message
 
 
 def _legend(picture: Picture) -> Legend | None:
@@ -43,7 +43,7 @@ def _legend(picture: Picture) -> Legend | None:
         card = card.parentWidget()
     if card is None:
         return None
-    return next((legend for legend in card.findChildren(Legend) if legend.isVisible()), None)
+    return next((legend for legend in reversed(card.findChildren(Legend)) if legend.isVisible()), None)
 
 
 def _bounds(picture: Picture) -> QRect:
