@@ -1,5 +1,6 @@
 """The public `Run`: training, together with what is built on top of it."""
 
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
@@ -8,6 +9,7 @@ from nnviz import export
 from nnviz.analysis import importance
 from nnviz.analysis.advice import Finding, first_advice
 from nnviz.errors import Error
+from nnviz.experiment import Experiment
 from nnviz.files import StrPath
 from nnviz.storage import saved
 from nnviz.training import run
@@ -17,6 +19,12 @@ from nnviz.training.state import RunState, between
 
 class Run(run.Run):
     """A network in training: `Run(experiment)`, or `Run(experiment, x=x, y=y)` on your own arrays."""
+
+    def __init__(self, experiment: Experiment, x: Any = None, y: Any = None, **options: Any) -> None:
+        super().__init__(experiment, x, y, **options)
+        idle = self.experiment.data.idle_settings
+        if idle and "data" not in options:
+            warnings.warn(idle, stacklevel=2)
 
     @exclusive
     def diagnose(self, trials: bool = False) -> list[Finding]:

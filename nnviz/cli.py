@@ -99,6 +99,13 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         "--seeds", type=int, metavar="N", help="weight seeds 0 to N-1 (default: 10)", default=10
     )
     sweep.add_argument(
+        "--folds",
+        type=int,
+        default=0,
+        metavar="K",
+        help="cross-validate within the rows that are not for testing",
+    )
+    sweep.add_argument(
         "--vary", action="append", default=[], metavar="KEY=A,B,...", help="such as layers.0.units=2,4,8"
     )
     return parser, list(commands.choices)

@@ -99,6 +99,8 @@ def _open(options: Namespace) -> tuple[Run, File | None]:
     found = document.content
     if isinstance(found, Lesson):
         raise Error(f"{options.what} is a lesson. Open it in the window: nnviz {options.what}")
+    if idle := found.experiment.data.idle_settings:
+        _say(idle)
     if found.experiment.data.file:
         _account_for(found.examples, can_change=opening.is_table(options.what))
     if isinstance(found, RunState) and seed is None:
@@ -160,6 +162,10 @@ def train(options: Namespace) -> None:
                 show(run.step - start)
         if run.step < until:
             _say(f"Stopped at step {run.step:,}: the loss is below stop_below, {goal:g}.")
+        last = run.step
+        run.keep_best()
+        if run.step < last:
+            _say(f"Rewound to step {run.step:,}, which has the lowest validation loss.")
     except Diverged as error:
         failure = error
     if options.save:
@@ -203,10 +209,13 @@ def _report(run: Run, as_json: bool, insist: bool) -> None:
         "step": run.step,
         "loss": run.loss(),
         "data_loss": run.data_loss(),
+        "validation_loss": run.validation_loss(),
         "test_loss": test_loss,
         score: run.score(),
     }
     result[f"test_{score}"] = None if test_loss is None else run.score(test=True)
+    if result["validation_loss"] is not None:
+        result[f"validation_{score}"] = run.results().validation_score
     errors = mistakes.of(run)
     if run.dataset.has_unequal_classes:
         result["guessing"] = run.dataset.guessing_score
@@ -219,7 +228,8 @@ def _report(run: Run, as_json: bool, insist: bool) -> None:
     shown = {
         key.replace("_", " ").replace("r2", "R²"): value for key, value in result.items() if value is not None
     }
-    lines = [f"{key:14}{value:{',' if key == 'step' else '.6g'}}" for key, value in shown.items()]
+    width = max(14, *(len(key) + 1 for key in shown))
+    lines = [f"{key:{width}}{value:{',' if key == 'step' else '.6g'}}" for key, value in shown.items()]
     if run.dataset.has_unequal_classes:
         lines.append("\n`guessing` is the accuracy of always answering with the commonest class.")
         lines.append(f"On the {errors.kind} rows:")
@@ -299,6 +309,17 @@ def export(options: Namespace) -> None:
     run.export(options.file, name)
 
 
+def _held_out_medians(runs: list[dict[str, Any]], score: str) -> str:
+    """Each with its range."""
+    text = ""
+    for key in ("validation_loss", "validation_score", "test_loss", "test_score"):
+        values = [each[key] for each in runs if not math.isnan(each[key])]
+        if values:
+            name = key.replace("_", " ").replace("score", score).replace("r2", "R²")
+            text += f"  {name} {median(values):.3g} ({min(values):.3g} to {max(values):.3g})"
+    return text
+
+
 def sweep(options: Namespace) -> None:
     if options.seeds < 1:
         raise Error("--seeds should be 1 or more.")
@@ -306,7 +327,7 @@ def sweep(options: Namespace) -> None:
     design = (
         run.experiment if options.steps is None else run.experiment.changed({"training.steps": options.steps})
     )
-    trials = sweeps.grid(design, sweeps.parse(options.vary), options.seeds)
+    trials = sweeps.grid(design, sweeps.parse(options.vary), options.seeds, options.folds)
     _load_kernel()
     runs: list[dict[str, Any]] = []
     with _progress(len(trials), " runs") as show:
@@ -316,14 +337,16 @@ def sweep(options: Namespace) -> None:
     if options.json:
         _print_json({"runs": runs})
         return
-    for start in range(0, len(runs), options.seeds):
-        group = runs[start : start + options.seeds]
+    size = options.seeds * max(options.folds, 1)
+    for start in range(0, len(runs), size):
+        group = runs[start : start + size]
         losses = sorted(math.inf if each["diverged"] else each["data_loss"] for each in group)
         settings = "".join(f"{key}={value}  " for key, value in group[0]["settings"].items())
         _print(
             f"{settings}median loss {median(losses):<10.4g} best {losses[0]:<10.4g} "
             f"worst {losses[-1]:<10.4g} "
             f"diverged {losses.count(math.inf)} of {len(losses)}"
+            f"{_held_out_medians(group, run.dataset.score_name)}"
         )
 
 

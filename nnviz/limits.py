@@ -5,6 +5,7 @@ from nnviz.errors import Error
 LAYERS = 32
 UNITS = 1024
 PARAMETERS = 5_000_000
+ACTIVATIONS = 100_000_000  # numbers held for one batch, of four bytes each
 ROWS = 1_000_000
 CELLS = 50_000_000
 PREDICTED_CELLS = 500_000_000

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from nnviz.analysis import race as races
 from nnviz.analysis import sweep
 from nnviz.experiment.sets import DATA_SETS
 from nnviz.experiment.text import PRESETS
@@ -36,8 +37,9 @@ def solved(run):
 
 
 def race(run):
-    trials = sweep.race(run.experiment, after(run, 0).parameters, run.experiment.view.race)
-    return {o.trial.name: o.data_loss for o in sweep.train_all(trials, run.experiment, run.dataset)}
+    trials = races.entrants(run.experiment, after(run, 0).parameters, run.experiment.view.race)
+    outcomes = races.at_their_best(sweep.train_all(trials, run.experiment, run.dataset), lambda: None)
+    return {o.trial.name: o.data_loss for o in outcomes}
 
 
 def gradient_ratio(run):

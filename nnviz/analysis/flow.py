@@ -47,12 +47,18 @@ def _fits(dataset: Dataset, raw: tuple[float, ...]) -> bool:
     return len(raw) == len(dataset.examples.inputs)
 
 
+def followed_row(view: View, dataset: Dataset) -> int:
+    """Among the training rows. An input of 0 would make half of the working 0 too."""
+    x = dataset.train[0]
+    return int(np.count_nonzero(x[:20], axis=1).argmax()) if view.row is None else min(view.row, len(x) - 1)
+
+
 def stepped(run: Run) -> Flow | None:
     """For the training row that is being stepped through."""
     if run.dataset.is_empty:
         return None
-    rows = np.flatnonzero(~run.dataset.is_test)
-    row = int(rows[min(run.experiment.view.row, len(rows) - 1)])
+    rows = np.flatnonzero(run.dataset.is_training)
+    row = int(rows[followed_row(run.experiment.view, run.dataset)])
     return of_input(run, run.dataset.x[row], row)
 
 

@@ -1,11 +1,11 @@
 """The real loss, on a plane through the space of parameters."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from nnviz.analysis.path import revisit
+from nnviz.analysis.path import weights_along
 from nnviz.arrays import Array, Floats
 from nnviz.errors import Error
 from nnviz.experiment.layout import Layout, Place
@@ -26,6 +26,7 @@ class Landscape:
     across: Array
     up: Array
     losses: Array  # [up][across], NaN until known
+    rivals: dict[str, Array]  # other runs' paths, by their names
     done: float = 0
 
     def locate(self, run: Run) -> Array | None:
@@ -70,29 +71,41 @@ def _along(layout: Layout, places: tuple[Place, Place]) -> Array:
     return axes
 
 
+def path_points(layout: Layout, paths: int = 1) -> int:
+    return int(np.clip(PATH_VALUES // layout.size // paths, 6, 120))
+
+
 def survey(
-    state: RunState, stop: Stop, places: tuple[Place, Place] | None = None, size: int = 64
+    state: RunState,
+    stop: Stop,
+    places: tuple[Place, Place] | None = None,
+    size: int = 64,
+    rivals: Mapping[str, Array] | None = None,
 ) -> Iterator[Landscape]:
-    """The landscape, coarse at first and then finer. With places, the other parameters stay as they are."""
+    """The landscape, coarse at first and then finer. With places, the other parameters stay as they are.
+
+    `rivals` are other runs' parameters along their ways. The plane then suits those, and not the run's own.
+    """
     run = Run.from_state(state, stop)
-    most = int(np.clip(PATH_VALUES // run.layout.size, 6, 120))
-    visits = {at.step: at.parameters for at in revisit(state, most, stop)}
-    points = np.array(list(visits.values()))
+    steps, own = weights_along(state, path_points(run.layout), stop)
+    shown = list((rivals or {}).values()) or [own]
+    points = np.concatenate(shown)
     if places:
         axes = _along(run.layout, places)
         explained = None
         origin = np.where(axes.any(axis=0), 0, run.parameters)
     else:
-        origin = points[-1].copy()
+        origin = np.mean([each[-1] for each in shown], axis=0)
         axes, explained = _main_directions(points - origin)
     path = _coordinates(points, origin, axes)
     extent = np.ptp(path, axis=0)
     margin = np.maximum(0.35 * extent, 1.0 if places else 0.25 * extent.max())
     across, up = np.linspace(path.min(axis=0) - margin, path.max(axis=0) + margin, size).T
     unknown = np.full((size, size), np.nan)
-    steps = np.array(list(visits))
+    others = {name: _coordinates(each, origin, axes) for name, each in (rivals or {}).items()}
+    path = _coordinates(own, origin, axes)
     yield from _measure(
-        run, Landscape(origin, axes.astype(np.float32), steps, path, explained, across, up, unknown)
+        run, Landscape(origin, axes.astype(np.float32), steps, path, explained, across, up, unknown, others)
     )
 
 

@@ -1,9 +1,11 @@
 """The way that a run has come, revisited on a copy of it."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from nnviz.analysis import spreads
 from nnviz.arrays import Array, spread
 from nnviz.kernel.buffers import Stop
 from nnviz.training.run import Run
@@ -22,12 +24,32 @@ def revisit(state: RunState, most: int, stop: Stop) -> Iterator[Run]:
         yield run
 
 
-def gradient_sizes(state: RunState, stop: Stop) -> tuple[Array, Array]:
-    """Some steps, and at each the root mean square of every layer's weight gradient."""
+def weights_along(state: RunState, most: int, stop: Stop) -> tuple[Array, Array]:
+    """Some steps, and the packed parameters at each."""
+    visits = {run.step: run.parameters for run in revisit(state, most, stop)}
+    return np.array(list(visits)), np.array(list(visits.values()))
+
+
+class Course(NamedTuple):
+    steps: Array
+    gradients: Array  # at each of those, for each layer
+    first: spreads.Spreads  # at step 0
+    first_ratios: Array
+    ratios: Array  # at the step on screen
+
+
+def course(state: RunState, stop: Stop) -> Course:
+    """Of the signal's size in each layer."""
     steps = []
-    sizes = []
-    for run in revisit(state, 60, stop):
-        steps.append(run.step)
-        layers = run.lens.trace(*run.lens.sample(256))[1]
-        sizes.append([np.sqrt(np.square(layer.weight_gradient, dtype=np.float64).mean()) for layer in layers])
-    return np.array(steps), np.array(sizes)
+    found = []
+    with np.errstate(all="ignore"):
+        for run in revisit(state, 60, stop):
+            steps.append(run.step)
+            found.append(spreads.of(run))
+        run.seek(0)
+        first_ratios = spreads.update_ratios(run)
+        run.seek(state.step)
+        ratios = spreads.update_ratios(run)
+    return Course(
+        np.array(steps), np.array([each.gradients for each in found]), found[0], first_ratios, ratios
+    )

@@ -83,12 +83,12 @@ def _is_inner(run: Learner, neuron: Neuron) -> bool:
     return layer < len(layers) and unit < layers[layer].units and not is_the_output
 
 
-def small_fit(run: Learner) -> Fit | None:
+def small_fit(run: Learner, extent: Array | None = None) -> Fit | None:
     """Enough for a thumbnail, if the data can be drawn."""
     examples = run.dataset.examples
     if not examples.is_drawable:
         return None
-    return as_fit(run.dataset, field(run, side=48 if len(examples.inputs) == 1 else 24))
+    return as_fit(run.dataset, field(run, side=48 if len(examples.inputs) == 1 else 24, extent=extent))
 
 
 class Guesses(NamedTuple):
@@ -125,6 +125,7 @@ class LayerPicture(NamedTuple):
     units: Array  # and which units the columns are for
     pictures: Array  # for the first units: a curve or a histogram (unit, point), or an image (unit, y, x)
     dead: Array
+    dropped: Array | None = None  # by the last step, for its first row
 
     def value(self, place: Place) -> float | None:
         """None if it was thinned out."""
@@ -153,7 +154,7 @@ def thinned(weights: Floats, biases: Floats) -> Floats:
 def network(run: Run, gradients: bool) -> NetworkPicture:
     x, y = run.lens.sample(budget=0.5)
     if gradients:
-        traces = run.lens.trace(x, y)[1]
+        traces = run.lens.trace(x, y, as_batch=True)[1]
         on_data = [trace.a for trace in traces]
         tensors = [(trace.weight_gradient, trace.bias_gradient) for trace in traces]
     else:
@@ -163,13 +164,15 @@ def network(run: Run, gradients: bool) -> NetworkPicture:
     # A unit that is quiet on a few rows may not be dead.
     has_seen_enough = len(x) >= min(len(run.dataset.train[0]), 100)
     marks_dead = has_seen_enough and run.experiment.view.advice and not run.dataset.is_empty
+    has_dropout = any(layer.dropout for layer in run.experiment.layers)
+    dropped = run.lens.dropped(run.experiment.seed) if has_dropout and run.step else [None] * len(tensors)
     layers = []
     for index, (weights, biases) in enumerate(tensors):
         inputs = spread(len(weights), MOST_CELLS)
         units = spread(len(biases), MOST_CELLS)
         matrix = thinned(weights, biases)
         dead = dead_units(run.experiment.layers[index].activation, on_data[index]) & marks_dead
-        layers.append(LayerPicture(matrix, inputs, units, pictures[index], dead))
+        layers.append(LayerPicture(matrix, inputs, units, pictures[index], dead, dropped[index]))
     return NetworkPicture(kind, features, layers)
 
 
@@ -218,7 +221,7 @@ def distributions(run: Run) -> list[tuple[Distribution, ...]]:
         some = values.ravel()[spread(values.size, 2000)]
         return Distribution(float(some.min()), float(some.max()), _histograms(some[:, None], BINS)[0])
 
-    traces = run.lens.trace(*run.lens.sample(256, budget=0.5))[1]
+    traces = run.lens.trace(*run.lens.sample(256, budget=0.5), as_batch=True)[1]
     weights = [run.lens.values(layer.weight)[spread(layer.inputs, 64)] for layer in run.layout.layers]
     return [(of(w), of(trace.a), of(trace.weight_gradient)) for w, trace in zip(weights, traces, strict=True)]
 
@@ -267,8 +270,15 @@ class Answers(NamedTuple):
 def answers(run: Run, test_only: bool = False) -> Answers:
     dataset = run.dataset
     rows = spread(len(dataset.x), min(800, run.lens.affordable_rows()))
-    if test_only and len(dataset.test[0]):
-        rows = dataset.test_rows[spread(len(dataset.test_rows), min(2000, run.lens.affordable_rows()))]
+    kind, held_out = dataset.held_out
+    if kind != "training":  # as many of these as can be, since the worst of them matter most
+        held_out = held_out[
+            spread(len(held_out), min(2000 if test_only else 800, run.lens.affordable_rows()))
+        ]
+        if test_only:
+            rows = held_out
+        elif len(rows) < len(dataset.x):
+            rows = np.union1d(rows[::2], held_out)
     outputs = run.forward(dataset.encoder.encode_inputs(dataset.x[rows]))
     return Answers(rows, dataset.encoder.decode(outputs))
 

@@ -1,14 +1,16 @@
 """One row's way through the network and back, written out with the kernel's own numbers."""
 
+import math
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from nnviz.analysis.probes import thinned
+from nnviz.analysis.spreads import LONGEST_UPDATE
 from nnviz.arrays import Array, Floats
 from nnviz.experiment import choices
-from nnviz.experiment.layout import Place
+from nnviz.experiment.layout import NORM_EPSILON, Place
 from nnviz.kernel.network import LayerTrace
 from nnviz.training.run import Run
 
@@ -16,7 +18,6 @@ MOST_LINES = 64
 MOST_TERMS = 4
 MOST_UPDATES = 600  # a larger network lists those of one unit in each layer
 NUDGE = 0.01  # any smaller, and float32's rounding would show
-LONGEST_UPDATE = 4e8  # in the units of `Plan.cost`: about a tenth of a second
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -52,6 +53,10 @@ def _n(value: float) -> str:
 
 def _factor(value: float) -> str:
     return f"({_n(value)})" if value < 0 else _n(value)
+
+
+def _bracketed(rule: str) -> str:
+    return f"({rule})" if " if " in rule else rule
 
 
 def _sub(name: str, *indices: int) -> str:
@@ -96,7 +101,7 @@ def working(run: Run, row: int, stage: int, unit: int = 0, checked: int = 0) -> 
     if stage <= depth:
         return _forward(run, index, unit, inputs[index], layers[index])
     lines = [
-        *_delta(run, index, unit, layers),
+        *_delta(run, index, unit, layers, inputs[index]),
         *_gradients(run, index, unit, inputs[index], layers[index]),
         _check(run, Place(index, "weight", unit, checked), layers[index], x, y),
     ]
@@ -129,21 +134,56 @@ def _row(run: Run, x: Floats, y: Floats) -> Working:
     return Working(formulas, [targets, *_listed(inputs, len(x))])
 
 
+class _Norm(NamedTuple):
+    """What a norm does to one unit's sum, for one row."""
+
+    total: float
+    mean: float
+    deviation: float
+    gain: float
+    shift: float
+
+    @classmethod
+    def of(cls, run: Run, index: int, inputs: Floats, unit: int) -> "_Norm":
+        tensors = run.layout.layers[index]
+        sums = inputs.astype(np.float64) @ run.lens.values(tensors.weight) + run.lens.values(tensors.bias)
+        gain, shift, *running = (float(run.lens.values(tensor)[unit]) for tensor in tensors.norm)
+        mean, variance = running or (sums.mean(), sums.var())
+        return cls(sums[unit], mean, math.sqrt(max(variance, 0) + NORM_EPSILON), gain, shift)
+
+
 def _forward(run: Run, index: int, unit: int, inputs: Floats, layer: LayerTrace) -> Working:
     design = run.experiment.layers[index]
     weights = run.lens.values(run.layout.layers[index].weight)[:, unit]
     general, numbers = _sum_of_products(weights, inputs, lambda i: f"{_sub('w', i, unit)}·{_input(index, i)}")
-    if design.bias != "none":
+    if design.bias_mode != "none":
         general += f" + {_sub('b', unit)}"
         numbers += f" + {_factor(run.lens.values(run.layout.layers[index].bias)[unit])}"
     activation = choices.ACTIVATIONS[design.activation]
     z = _sub("z", unit)
-    lines = [
-        f"{z} = {general}",
-        f"{z} = {numbers} = {_n(layer.z[0, unit])}",
-        f"{_sub('a', unit)} = {activation.label}({_n(layer.z[0, unit])}) = {_n(layer.a[0, unit])}",
-    ]
+    result = f"{activation.label}({_n(layer.z[0, unit])})"
+    if design.residual:
+        result = f"{_input(index, unit)} + {activation.label}({z}) = {_factor(inputs[unit])} + {result}"
+    if design.norm == "none":
+        lines = [f"{z} = {general}", f"{z} = {numbers} = {_n(layer.z[0, unit])}"]
+    else:
+        norm = _Norm.of(run, index, inputs, unit)
+        s = _sub("s", unit)
+        shown = f"({_n(norm.total)} − {_factor(norm.mean)}) ÷ {_n(norm.deviation)}"
+        lines = [
+            f"{s} = {general}",
+            f"{s} = {numbers} = {_n(norm.total)}",
+            f"{z} = gain × ({s} − mean) ÷ deviation + shift"
+            f" = {_factor(norm.gain)} × {shown} + {_factor(norm.shift)} = {_n(layer.z[0, unit])}",
+        ]
+    lines.append(f"{_sub('a', unit)} = {result} = {_n(layer.a[0, unit])}")
     formulas = ["z = Σ weight × input + bias", f"a = {activation.formula}"]
+    if design.norm != "none":
+        whose = "the running ones" if design.norm == "batch" else "over this row's sums"
+        formulas[0] = f"s = Σ weight × input{' + bias' if design.bias_mode != 'none' else ''}"
+        formulas.insert(1, f"The mean and the deviation are {whose}.")
+    if design.residual:
+        formulas.append("The skip adds the input.")
     if index:
         formulas.append("h: the outputs of the layer before")
     if design.dropout:
@@ -168,7 +208,7 @@ def _loss_slope(run: Run) -> str:
     return f"{text} × the class's weight" if training.balance else text
 
 
-def _delta(run: Run, index: int, unit: int, layers: list[LayerTrace]) -> list[str]:
+def _delta(run: Run, index: int, unit: int, layers: list[LayerTrace], inputs: Floats) -> list[str]:
     """Each factor of the chain rule, and then their product."""
     activation = run.experiment.layers[index].activation
     delta = layers[index].delta[0, unit]
@@ -189,11 +229,40 @@ def _delta(run: Run, index: int, unit: int, layers: list[LayerTrace]) -> list[st
         deltas = layers[index + 1].delta[0]
         numbers = _sum_of_products(above, deltas, str)[1]
         total = float(above.astype(np.float64) @ deltas)
+        general = "Σ weight·δ of the next layer"
+        if run.experiment.layers[index + 1].residual:
+            skipped = _error(run, index + 1, unit, layers)
+            general += " + its skip's error"
+            numbers += f" + {_factor(skipped)}"
+            total += skipped
         by_output = _factor(total)
-        first = f"∂L/∂{a} = Σ weight·δ of the next layer = {numbers} = {_n(total)}"
-    second = f"∂{a}/∂{z} = {choices.SLOPES[activation]} = {_n(slope)}"
-    product = f"{start} = ∂L/∂{a} × ∂{a}/∂{z} = {by_output} × {_factor(slope)} = {_n(delta)}"
-    return [f"{first};      {second}", product]
+        first = f"∂L/∂{a} = {general} = {numbers} = {_n(total)}"
+    second = f"∂{a}/∂{z} = {_bracketed(choices.SLOPES[activation])} = {_n(slope)}"
+    factors = f"∂L/∂{a} × ∂{a}/∂{z} = {by_output} × {_factor(slope)}"
+    if run.experiment.layers[index].norm == "none":
+        return [f"{first};      {second}", f"{start} = {factors} = {_n(delta)}"]
+    by_z = float(layers[index].norm_gradients[1][unit])  # for one row, the same as the shift's gradient
+    norm = _Norm.of(run, index, inputs, unit)
+    through = f"{_factor(by_z)} × {_factor(norm.gain)} ÷ {_n(norm.deviation)}"
+    general = f"∂L/∂{z} × gain ÷ deviation"
+    if run.experiment.layers[index].norm == "layer":
+        general += " + what goes by the mean and the deviation"
+        through += f" + {_factor(delta - by_z * norm.gain / norm.deviation)}"
+    normed = (norm.total - norm.mean) / norm.deviation
+    return [
+        f"{first};      {second}",
+        f"∂L/∂{z} = {factors} = {_n(by_z)}",
+        f"{_sub('δ', unit)} = ∂L/∂{_sub('s', unit)} = {general} = {through} = {_n(delta)}",
+        f"∂L/∂gain = {_factor(by_z)} × {_factor(normed)} = {_n(layers[index].norm_gradients[0][unit])};"
+        f"      ∂L/∂shift = ∂L/∂{z} = {_n(by_z)}",
+    ]
+
+
+def _error(run: Run, index: int, unit: int, layers: list[LayerTrace]) -> float:
+    """∂L/∂a for a hidden unit."""
+    above = run.lens.values(run.layout.layers[index + 1].weight)[unit].astype(np.float64)
+    skipped = _error(run, index + 1, unit, layers) if run.experiment.layers[index + 1].residual else 0
+    return float(above @ layers[index + 1].delta[0]) + skipped
 
 
 def _gradients(run: Run, index: int, unit: int, inputs: Floats, layer: LayerTrace) -> list[str]:
@@ -204,7 +273,7 @@ def _gradients(run: Run, index: int, unit: int, inputs: Floats, layer: LayerTrac
         for i in range(min(len(inputs), MOST_LINES))
     ]
     lines = _listed(lines, len(inputs))
-    bias = run.experiment.layers[index].bias
+    bias = run.experiment.layers[index].bias_mode
     if bias != "none":
         how = "∂L/∂b = Σ δ" if bias == "shared" else f"∂L/∂{_sub('b', unit)} = {delta}"
         lines.append(f"{how} = {_n(layer.bias_gradient[unit])}")
@@ -214,7 +283,7 @@ def _gradients(run: Run, index: int, unit: int, inputs: Floats, layer: LayerTrac
 def _check(run: Run, place: Place, layer: LayerTrace, x: Floats, y: Floats) -> str:
     """By finite differences. An input past the last stands for the bias, if there is one."""
     dense = run.layout.layers[place.layer]
-    bias = run.experiment.layers[place.layer].bias
+    bias = run.experiment.layers[place.layer].bias_mode
     entry: Any
     if place.input >= dense.inputs and bias != "none":
         tensor = dense.bias
@@ -234,29 +303,29 @@ def _check(run: Run, place: Place, layer: LayerTrace, x: Floats, y: Floats) -> s
 
 def _update(run: Run, unit: int) -> Working:
     formulas = [choices.OPTIMIZERS[run.experiment.optimizer.kind].formula]
+    formulas.append("η: the rate" + ("; m̂ and v̂: running means of g and g²" if "m̂" in formulas[0] else ""))
     if run.step_cost > LONGEST_UPDATE:
         return Working(formulas, ["A step of this size takes too long to preview. Press Step to take it."])
     update = run.lens.next_update()
     if update is None:
         return Working(formulas, ["The next step diverges."])
-    formulas.append(
-        f"g: the mean of the batch's {update.rows:,} rows' gradients, with any penalty, dropout and clipping"
-    )
+    formulas.append(f"g: the batch's gradient, over {update.rows:,} rows, with any penalty")
     lists_all = run.layout.parameter_count <= MOST_UPDATES
     if not lists_all:
         formulas.append("Choose a unit to see its parameters.")
+    before = run.parameters
     lines = []
-    for index, (weights, biases) in enumerate(run.weights):
-        weight_gradient, bias_gradient = update.gradient[index]
-        new_weights, new_biases = update.after[index]
-        free_biases = run.layout.layers[index].bias.free
-        for j in range(len(biases)) if lists_all else [min(unit, len(biases) - 1)]:
-            for at in ((i, j) for i in range(len(weights))):
-                lines.append(
-                    _change(index, _sub("w", *at), weight_gradient[at], weights[at], new_weights[at])
-                )
-            if j < free_biases:
-                lines.append(_change(index, _sub("b", j), bias_gradient[j], biases[j], new_biases[j]))
+    for index, layer in enumerate(run.layout.layers):
+        if run.experiment.layers[index].frozen:
+            lines.append(f"Layer {index + 1} is frozen.")
+            continue
+        for j in range(layer.units) if lists_all else [min(unit, layer.units - 1)]:
+            places = {_sub("w", i, j): layer.weight.start + i * layer.units + j for i in range(layer.inputs)}
+            if j < layer.bias.free:
+                places[_sub("b", j)] = layer.bias.start + j
+            places |= {_sub(tensor.role, j): tensor.start + j for tensor in layer.norm if tensor.is_learnt}
+            for name, at in places.items():
+                lines.append(_change(index, name, update.gradient[at], before[at], update.after[at]))
     return Working(formulas, lines)
 
 

@@ -14,13 +14,13 @@ from nnviz.analysis.yardstick import Yardstick
 from nnviz.arrays import Floats
 from nnviz.data import sources
 from nnviz.data.dataset import Dataset
+from nnviz.data.preparation import in_fold, prepare
 from nnviz.errors import Diverged, Error
-from nnviz.experiment import Experiment, choices
+from nnviz.experiment import Experiment
 from nnviz.kernel.buffers import Stop
 from nnviz.kernel.records import Curve
 from nnviz.training.run import Run
-
-RACING_ACTIVATIONS = ("relu", "leaky_relu", "gelu", "tanh", "sigmoid", "sine")
+from nnviz.training.state import Results
 
 
 class Trial(NamedTuple):
@@ -28,14 +28,19 @@ class Trial(NamedTuple):
     experiment: Experiment
     parameters: Floats | None = None  # to start from, in place of the seed's
     name: str = ""
+    fold: tuple[int, int] | None = None  # which, of how many, is held out for validation
 
 
 class Outcome(NamedTuple):
     trial: Trial
-    data_loss: float  # NaN if it diverged
+    results: Results
     score: float  # by the data's yardstick, on the training rows
     curve: Curve
     kept: Any  # whatever the caller wanted from the finished run
+
+    @property
+    def data_loss(self) -> float:
+        return self.results.loss
 
     @property
     def diverged(self) -> bool:
@@ -48,13 +53,24 @@ def summary(outcome: Outcome) -> dict[str, Any]:
         "settings": trial.settings,
         "seed": trial.experiment.seed,
         "data_loss": outcome.data_loss,
+        **{key: value for key, value in outcome.results._asdict().items() if key != "loss"},
+        "fold": trial.fold[0] + 1 if trial.fold else None,
         "diverged": outcome.diverged,
     }
 
 
-def grid(design: Experiment, varied: Mapping[str, Sequence[Any]], seeds: int) -> list[Trial]:
-    """Every combination of the values, each from weight seeds 0 to seeds - 1."""
-    limits.check("The sweep", seeds * math.prod(map(len, varied.values())), limits.SWEEP_RUNS, "runs")
+def grid(design: Experiment, varied: Mapping[str, Sequence[Any]], seeds: int, folds: int = 0) -> list[Trial]:
+    """Every combination of the values, each from weight seeds 0 to seeds - 1, and each on every fold."""
+    if folds == 1 or folds < 0:
+        raise Error("Cross-validation needs two folds or more.")
+    for path in {"data.samples", "data.noise"} & set(varied):
+        if not design.data.is_sampled:
+            raise Error(f"This data's rows are fixed, so {path} would change nothing.")
+    if folds and design.data.edits:
+        raise Error("Folds are dealt from the data's own rows, so they cannot take drawn points.")
+    limits.check(
+        "The sweep", max(folds, 1) * seeds * math.prod(map(len, varied.values())), limits.SWEEP_RUNS, "runs"
+    )
     if "seed" in varied and seeds > 1:
         raise Error("A sweep that varies the seed runs each once, so the number of seeds should be 1.")
     trials = []
@@ -65,7 +81,14 @@ def grid(design: Experiment, varied: Mapping[str, Sequence[Any]], seeds: int) ->
             trials.append(Trial(settings | {"seed": experiment.seed}, experiment))
         else:
             trials += [Trial(settings, experiment.model_copy(update={"seed": seed})) for seed in range(seeds)]
+    if folds:
+        return [trial._replace(fold=(fold, folds)) for trial in trials for fold in range(folds)]
     return trials
+
+
+def redrawn(design: Experiment, count: int) -> list[Trial]:
+    """The same first weights, on the data from seeds 0 to count - 1."""
+    return [Trial({"data.seed": seed}, design.changed({"data.seed": seed})) for seed in range(count)]
 
 
 def parse(arguments: Sequence[str]) -> dict[str, list[Any]]:
@@ -86,26 +109,21 @@ def parse(arguments: Sequence[str]) -> dict[str, list[Any]]:
     return varied
 
 
-def race(design: Experiment, start: Floats, what: str) -> list[Trial]:
-    """The optimizers, or the hidden activations, all from the same first weights."""
-    entrants: dict[str, dict[str, Any]] = {}
-    hidden = range(len(design.layers) - 1)
-    if what == "activations" and hidden:
-        for name in RACING_ACTIVATIONS:
-            entrants[choices.ACTIVATIONS[name].label] = {f"layers.{i}.activation": name for i in hidden}
-    elif what == "optimizers":
-        # One rate cannot suit every optimizer, so each gets the same multiple of its own usual rate.
-        boldness = design.optimizer.learning_rate / choices.USUAL_RATES[design.optimizer.kind]
-        for kind, choice in choices.OPTIMIZERS.items():
-            rate = float(f"{boldness * choices.USUAL_RATES[kind]:.2g}")
-            entrants[choice.label] = {"optimizer.kind": kind, "optimizer.learning_rate": rate}
-    return [Trial(settings, design.changed(settings), start, name) for name, settings in entrants.items()]
-
-
 def examples_for(trial: Trial, design: Experiment, dataset: Dataset) -> Dataset | None:
     """The design's dataset, if the trial's rows are the same."""
     data = trial.experiment.data
     return dataset if data is design.data or sources.same_rows(data, design.data) else None
+
+
+def _rows_for(trial: Trial, design: Experiment, dataset: Dataset) -> Dataset | None:
+    same = examples_for(trial, design, dataset)
+    if trial.fold is None:
+        return same
+    experiment = trial.experiment
+    whole = same.suited_to(experiment) if same else Dataset(sources.load_for(experiment), experiment)
+    is_test = whole.preparation.is_test
+    is_validation = in_fold(whole.examples, is_test, *trial.fold, experiment.data.seed)
+    return Dataset(whole.examples, experiment, prepare(whole.examples, experiment, is_test, is_validation))
 
 
 def train_all(
@@ -123,7 +141,7 @@ def train_all(
         stop.check()
         run = Run(
             trial.experiment,
-            data=examples_for(trial, design, dataset),
+            data=_rows_for(trial, design, dataset),
             parameters=trial.parameters,
             stop=stop,
         )
@@ -131,9 +149,11 @@ def train_all(
         try:
             run.advance(training.steps, training.stop_below)
         except Diverged:
-            return Outcome(trial, math.nan, -math.inf, run.history.curve, None)
+            return Outcome(trial, Results(), -math.inf, run.history.curve, None)
+        curve = run.history.curve
+        run.keep_best()
         score = Yardstick.of(run.dataset).score(run, run.dataset.train)
-        return Outcome(trial, run.data_loss(), score, run.history.curve, keep(run))
+        return Outcome(trial, run.results(), score, curve, keep(run))
 
     threads = threads or os.cpu_count() or 1
     waiting = iter(trials)

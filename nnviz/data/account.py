@@ -6,7 +6,7 @@ import numpy as np
 
 from nnviz.arrays import Array, Doubles
 from nnviz.data.dataset import Dataset
-from nnviz.data.examples import UNSEEN, Examples
+from nnviz.data.examples import DATE, UNSEEN, Examples
 
 MOST_LISTED = 12
 FAR = 0.5  # of the training range, beyond either end of it
@@ -31,6 +31,8 @@ def of_reading(examples: Examples, ways: Mapping[str, str] | None = None) -> lis
     if filled := examples.filled:
         counts = listed(f"{name} ({count:,})" for name, count in filled.items())
         said.append((f"Blanks filled, numbers with the median and text as a category: {counts}.", "missing"))
+    if days := [column.name for column in examples.inputs if column.unit == DATE]:
+        said.append((f"Read as dates, and counted in days: {listed(days)}.", ""))
     if examples.dropped_rows:
         lack = "target" if examples.fills_blanks else "value"
         said.append((f"Dropped for a missing {lack}: {_counted(examples.dropped_rows, 'row')}.", ""))

@@ -24,18 +24,31 @@ class Dataset:
         self.preparation = preparation or prepare(examples, experiment)
         self.encoder = Encoder.of(examples, self.preparation, experiment)
         self._made_for = experiment
-        rows = edited(examples, self.preparation.is_test, experiment.data.edits)
-        self.given_x, self.y, self.is_test, self.ids = rows
+        labels = self.preparation.noisy_labels
+        self.given_x, self.y, self.ids = edited(
+            examples, examples.y if labels is None else labels, experiment.data.edits
+        )
         self.x = filled(self.given_x, self.preparation.filling)
-        if self.is_test.all() and not self.is_empty:
+        self.is_test = self._among(self.preparation.is_test)
+        self.is_validation = self._among(self.preparation.is_validation)
+        self.is_training = ~(self.is_test | self.is_validation)
+        if not (self.is_training.any() or self.is_empty):
             raise Error("data.edits: at least one training point must be left.")
         if self.is_empty:  # the kernel's buffers need a row, though nothing may train on it
             self.train = self._encoded(examples.x[:1].copy(), examples.y[:1].copy())
         else:
-            self.train = self._encoded(self.x[~self.is_test], self.y[~self.is_test])
+            self.train = self._encoded(self.x[self.is_training], self.y[self.is_training])
+        self.validation = self._encoded(self.x[self.is_validation], self.y[self.is_validation])
         self.test = self._encoded(self.x[self.is_test], self.y[self.is_test])
+        self.validation_rows = np.flatnonzero(self.is_validation)
         self.test_rows = np.flatnonzero(self.is_test)
         self.largest = max(float(max(table.max(), -table.min())) for table in self.train)
+
+    def _among(self, marked: Array | None) -> Array:
+        """Which rows are marked in the source. One that was drawn never is."""
+        if marked is None:
+            return np.zeros(len(self.ids), bool)
+        return np.append(marked, False)[np.minimum(self.ids, len(marked))]
 
     @property
     def is_empty(self) -> bool:
@@ -75,24 +88,36 @@ class Dataset:
     @cached_property
     def class_counts(self) -> Array:
         """Among the training rows."""
-        labels = self.y[~self.is_test, 0].astype(np.intp)
+        labels = self.y[self.is_training, 0].astype(np.intp)
         return np.bincount(labels, minlength=len(self.examples.classes))
 
     @property
     def held_out(self) -> tuple[str, Array]:
         """The rows to judge by, and what they are called. With none held out, they are the training rows."""
+        if len(self.validation_rows):
+            return "validation", self.validation_rows
         return ("test", self.test_rows) if len(self.test_rows) else ("training", np.arange(len(self.x)))
+
+    @property
+    def held_out_tables(self) -> tuple[Floats, Floats]:
+        return {"validation": self.validation, "test": self.test, "training": self.train}[self.held_out[0]]
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """Those that have rows."""
+        counts = {"training": 1, "validation": len(self.validation_rows), "test": len(self.test_rows)}
+        return tuple(part for part, count in counts.items() if count)
 
     @cached_property
     def ranges(self) -> tuple[Array, Array]:
         """Each input's lowest and highest value among the training rows."""
-        x = self.examples.x if self.is_empty else self.x[~self.is_test]
+        x = self.examples.x if self.is_empty else self.x[self.is_training]
         return x.min(axis=0), x.max(axis=0)
 
     @cached_property
     def typical_row(self) -> Doubles:
         """Each number's median and each text's commonest category, among the training rows."""
-        x = self.examples.x if self.is_empty else self.x[~self.is_test]
+        x = self.examples.x if self.is_empty else self.x[self.is_training]
         x = x[spread(len(x), 10_000)]
         typical: Doubles = np.quantile(x, 0.5, axis=0, method="lower")
         for index, column in enumerate(self.examples.inputs):

@@ -64,7 +64,12 @@ def default(data: Data, examples: Examples, title: str = "") -> Experiment:
 def _for_a_table(experiment: Experiment, examples: Examples) -> Experiment:
     """Noisy targets and few rows call for a strong penalty. The two rules were fitted to real tables."""
     sample, rows = noise.training_sample(examples, experiment.data)
-    all_for_training = {"data.test_fraction": 0, "data.edits": None, "data.standardize": True}
+    all_for_training = {
+        "data.test_fraction": 0,
+        "data.validation_fraction": 0,
+        "data.edits": None,
+        "data.standardize": True,
+    }
     dataset = Dataset(sample, experiment.changed(all_for_training))
     share, is_straight = noise.estimate(dataset)
     if experiment.training.loss == "mse":
@@ -111,7 +116,8 @@ def scaled_if_needed(data: Data, examples: Examples) -> Data:
 
 def digest(experiment: Experiment) -> str:
     """The same for equal designs, whatever their data, seed and labels."""
-    return hashlib.sha256(experiment.model_dump_json(include=set(SECTIONS)).encode()).hexdigest()[:16]
+    text = experiment.model_dump_json(include=set(SECTIONS), exclude_defaults=True)
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def suggested(experiment: Experiment, examples: Examples) -> Experiment:
@@ -128,7 +134,30 @@ def next_layer(experiment: Experiment) -> Layer:
     if not hidden:
         return Layer(units=8)
     last = hidden[-1]
-    return Layer(units=last.units, activation=last.activation, bias=last.bias, dropout=last.dropout)
+    return Layer(
+        **{key: getattr(last, key) for key in ("units", "activation", "bias", "norm", "dropout", "residual")}
+    )
+
+
+def with_possible_skips(hidden: list[Layer], inputs: int) -> list[Layer]:
+    """A layer whose input is no longer its own size loses its skip."""
+    sizes = [inputs, *(layer.units for layer in hidden)]
+    return [
+        layer if size == layer.units else layer.model_copy(update={"residual": False})
+        for layer, size in zip(hidden, sizes, strict=False)
+    ]
+
+
+def with_units(experiment: Experiment, index: int, units: object) -> dict[str, Any]:
+    """The changes for a new width. Layers that a skip joins have it too."""
+    layers = experiment.layers
+    first = last = index
+    while first > 0 and layers[first].residual:
+        first -= 1
+    while last + 1 < len(layers) and layers[last + 1].residual:
+        last += 1
+    changes = {f"layers.{each}.units": units for each in range(first, last + 1)}
+    return changes | {f"layers.{first}.residual": False}
 
 
 def adapted(experiment: Experiment, data: Data, old: Examples, new: Examples) -> Experiment:
@@ -138,6 +167,10 @@ def adapted(experiment: Experiment, data: Data, old: Examples, new: Examples) ->
     changes: dict[str, Any] = {"data": data, "data.features": features if features and same_inputs else None}
     if not new.classes:
         changes["training.balance"] = False
+    if not data.validation_fraction:
+        changes["training.keep_best"] = False
+    if old.inputs != new.inputs:
+        changes["layers.0.residual"] = False
     low, high = choices.RANGES.get(experiment.output.activation, (-np.inf, np.inf))
     reachable = bool(new.classes) or low <= new.y.min() <= new.y.max() <= high
     if old.task != new.task or experiment.output.units not in fitting_units(new) or not reachable:

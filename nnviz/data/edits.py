@@ -15,16 +15,15 @@ Changes = dict[int, tuple[float, ...] | None]  # by a row's id: its new point, o
 class Edited(NamedTuple):
     x: Doubles
     y: Doubles
-    is_test: Array
     ids: Array  # each row's place in the source, or beyond that for a drawn point
 
 
-def edited(examples: Examples, is_test: Array, edits: tuple[Edit, ...] | None) -> Edited:
+def edited(examples: Examples, y: Doubles, edits: tuple[Edit, ...] | None) -> Edited:
     count, inputs = examples.x.shape
     if not edits:
-        return Edited(examples.x, examples.y, is_test, np.arange(count))
+        return Edited(examples.x, y, np.arange(count))
     added = sum(edit.row is None for edit in edits)
-    table = np.pad(np.hstack([examples.x, examples.y]), ((0, added), (0, 0)))
+    table = np.pad(np.hstack([examples.x, y]), ((0, added), (0, 0)))
     columns = table.shape[1]
     kept = np.ones(len(table), bool)
     new_rows = iter(range(count, count + added))
@@ -40,8 +39,7 @@ def edited(examples: Examples, is_test: Array, edits: tuple[Edit, ...] | None) -
     for column, names in enumerate([*(column.categories for column in examples.inputs), examples.classes]):
         if names and not np.isin(table[:, column], range(len(names))).all():
             raise Error(f"data.edits: a class or a category is given by its position, 0 to {len(names) - 1}.")
-    is_test = np.pad(is_test, (0, added))
-    return Edited(table[kept, :inputs], table[kept, inputs:], is_test[kept], np.flatnonzero(kept))
+    return Edited(table[kept, :inputs], table[kept, inputs:], np.flatnonzero(kept))
 
 
 def with_points(

@@ -29,10 +29,6 @@ class Column(NamedTuple):
         """In the table, where the unit stands in the cells and not in the name."""
         return self.name.removesuffix(f" ({self.unit})") if self.unit else self.name
 
-    @property
-    def axis_label(self) -> str:
-        return f"{self.name} (days since 1970)" if self.unit == DATE else self.name
-
     def text_of(self, value: float) -> str:
         if math.isnan(value):
             return "blank"

@@ -13,7 +13,7 @@ from nnviz.experiment import Data, Experiment
 
 Progress = Callable[[float], None]  # told the share that is done; it may raise `Cancelled`
 
-_AFTERWARDS = {"test_fraction", "standardize", "features", "edits"}
+_AFTERWARDS = {"test_fraction", "validation_fraction", "label_noise", "standardize", "features", "edits"}
 _FOR_TABLES = (
     "columns",
     "inputs",

@@ -148,6 +148,20 @@ BIAS_MODES: Table = {
     "none": Choice("None", "xW", "Every unit's boundary passes through the origin."),
 }
 
+NORMS: Table = {
+    "none": Choice("None", "z", "The sums go to the activation as they are."),
+    "batch": Choice(
+        "Batch norm",
+        "gain (z − mean) / deviation + shift",
+        "Rescales each unit's sum over the rows of the batch.",
+    ),
+    "layer": Choice(
+        "Layer norm",
+        "gain (z − mean) / deviation + shift",
+        "Rescales each row's sums over the layer's units.",
+    ),
+}
+
 FEATURES: Table = {
     "x": Choice("x", "x", "The first input."),
     "y": Choice("y", "y", "The second input."),
@@ -172,6 +186,7 @@ FOLDS = ("data", "training")
 CONTROLS = (
     *("play", "step", "reset", "speed", "instant", "seed"),
     *("data", "samples", "noise", "test_fraction", "features", "draw", "test_points", "hard_boundaries"),
+    *("validation_fraction", "label_noise"),
     *("layers", "units", "activation", "weights"),
     *("loss", "optimizer", "learning_rate", "batch_size", "penalty", "schedule", "steps"),
 )

@@ -4,22 +4,36 @@ import math
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from nnviz.errors import Error
 from nnviz.experiment.sections import Layer
 
-Role = Literal["weight", "bias"]
+Role = Literal["weight", "bias", "gain", "shift", "running_mean", "running_var"]
 Shape = tuple[int, ...]
+
+NORM_EPSILON = 1e-5
+NORM_MOMENTUM = 0.1
+_NORM_ROLES: dict[str, tuple[Role, ...]] = {
+    "none": (),
+    "layer": ("gain", "shift"),
+    "batch": ("gain", "shift", "running_mean", "running_var"),
+}
 
 
 class Tensor(NamedTuple):
     layer: int
     role: Role
-    shape: Shape  # (inputs, units) for weights, and (units,) for biases
+    shape: Shape  # (inputs, units) for weights, and (units,) for the others
     start: int
     free: int  # how many of its values can be chosen: a shared bias has one, and an absent bias none
 
     @property
     def name(self) -> str:
         return f"layers.{self.layer}.{self.role}"
+
+    @property
+    def is_learnt(self) -> bool:
+        """By the optimizer. Running statistics only follow the batches."""
+        return not self.role.startswith("running")
 
     @property
     def size(self) -> int:
@@ -30,13 +44,14 @@ class Tensor(NamedTuple):
         return slice(self.start, self.start + self.size)
 
 
-class Dense(NamedTuple):
+class LayerLayout(NamedTuple):
     """One layer's tensors."""
 
     inputs: int
     units: int
     weight: Tensor
     bias: Tensor
+    norm: tuple[Tensor, ...]  # the gain and the shift, and then for batch norm the running mean and variance
 
     @property
     def size(self) -> int:
@@ -47,7 +62,7 @@ class Place(NamedTuple):
     """One parameter: a unit's weight for one of its inputs, or its bias."""
 
     layer: int
-    role: Role
+    role: Literal["weight", "bias"]
     unit: int
     input: int = 0
 
@@ -58,18 +73,26 @@ class Layout:
     def __init__(self, designs: tuple[Layer, ...], input_shape: Shape) -> None:
         self.inputs = math.prod(input_shape)  # a dense layer sees an image as one long row
         self.outputs = designs[-1].units
-        self.layers: list[Dense] = []
+        self.layers: list[LayerLayout] = []
         self.tensors: list[Tensor] = []
         self.size = 0
         inputs = self.inputs
         for index, design in enumerate(designs):
             units = design.units
-            free_biases = {"per_unit": units, "shared": 1, "none": 0}[design.bias]
+            free_biases = {"per_unit": units, "shared": 1, "none": 0}[design.bias_mode]
             weight = self._add(index, "weight", (inputs, units), inputs * units)
             bias = self._add(index, "bias", (units,), free_biases)
-            self.layers.append(Dense(inputs, units, weight, bias))
+            norm = tuple(self._add(index, role, (units,), units) for role in _NORM_ROLES[design.norm])
+            self.layers.append(LayerLayout(inputs, units, weight, bias, norm))
+            if design.residual and inputs != units:
+                raise Error(
+                    f"layers.{index}.residual: a skip adds the layer's input to its result, "
+                    f"but it has {inputs} inputs and {units} units."
+                )
             inputs = units
-        self.parameter_count = sum(tensor.free for tensor in self.tensors)
+        self.parameter_count = sum(tensor.free for tensor in self.tensors if tensor.is_learnt)
+        self.has_batch_norm = any(design.norm == "batch" for design in designs)
+        self.is_plain = not any(design.norm != "none" or design.residual for design in designs)
         self.units = sum(layer.units for layer in self.layers)
 
     def _add(self, layer: int, role: Role, shape: Shape, free: int) -> Tensor:

@@ -1,7 +1,7 @@
 """`Experiment`: the whole recipe, and the rules that span its sections."""
 
 from collections.abc import Mapping
-from itertools import permutations
+from itertools import pairwise, permutations
 from pathlib import Path
 from typing import Any, Self
 
@@ -50,7 +50,11 @@ class Experiment(Section):
         files.write(path, text.as_toml(self.to_dict(), Path(path).absolute().parent))
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
-        """A copy with new values at paths such as "layers.0.units". None restores a default."""
+        """A copy with new values at paths such as "layers.0.units". None restores a default.
+
+        "layers.hidden.units" stands for every hidden layer's, and "depth" is how many of those there are.
+        """
+        changes = self.spelled_out(changes)
         recipe: Any = self
         kind = changes.get("optimizer.kind", self.optimizer.kind)
         if kind != self.optimizer.kind:
@@ -62,6 +66,22 @@ class Experiment(Section):
         for path, value in changes.items():
             recipe = _replaced(recipe, path.split("."), value, path)
         return self.from_dict(recipe)
+
+    def spelled_out(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """The same changes, with a real path for each of the two shorthands."""
+        paths: dict[str, Any] = {}
+        hidden = len(self.layers) - 1
+        if "depth" in changes:
+            paths["layers"] = [*_stacked(self.layers[:-1], changes["depth"]), self.output]
+            hidden = len(paths["layers"]) - 1
+        for path, value in changes.items():
+            key = path.removeprefix("layers.hidden.")
+            if key != path:
+                first = 1 if key == "residual" and value else 0  # the first layer changes the shape
+                paths |= {f"layers.{index}.{key}": value for index in range(first, hidden)}
+            elif path != "depth":
+                paths[path] = value
+        return paths
 
     def value(self, path: str) -> Any:
         """The value at a path such as "optimizer.learning_rate"."""
@@ -76,6 +96,10 @@ class Experiment(Section):
     @property
     def output(self) -> Layer:
         return self.layers[-1]
+
+    @property
+    def has_batch_norm(self) -> bool:
+        return any(layer.norm == "batch" for layer in self.layers)
 
     @model_validator(mode="before")
     @classmethod
@@ -112,13 +136,27 @@ class Experiment(Section):
         for index, layer in enumerate(self.layers[:-1]):
             if layer.activation == "softmax":
                 raise BadKey(f"layers.{index}.activation", "softmax is for the output layer only.")
-        if self.output.dropout:
-            raise BadKey(f"layers.{last}.dropout", "dropout is for hidden layers only.")
+        for key in ("dropout", "norm", "residual"):
+            if getattr(self.output, key) != Layer.model_fields[key].default:
+                raise BadKey(f"layers.{last}.{key}", f"{key} is for hidden layers only.")
+        for index, (below, layer) in enumerate(pairwise(self.layers), start=1):
+            if layer.residual and layer.units != below.units:
+                reason = f"a skip adds the layer's input to its result, so it needs {below.units} units too."
+                raise BadKey(f"layers.{index}.residual", reason)
+        if self.has_batch_norm and self.training.batch_size == 1:
+            reason = "batch norm takes a mean and a variance over the batch, so it needs two rows or more."
+            raise BadKey("training.batch_size", reason)
+        if self.training.keep_best and not self.data.validation_fraction:
+            reason = "the best step is chosen on validation rows, so set data.validation_fraction too."
+            raise BadKey("training.keep_best", reason)
         needed = choices.REQUIRED_OUTPUT.get(self.training.loss, self.output.activation)
         if self.output.activation != needed:
             reason = f"{self.training.loss} needs a {needed} output layer, not {self.output.activation}."
             raise BadKey("training.loss", reason)
-        self.layout((1,))  # with fewer inputs than any data has, so this refuses only the hopeless
+        first = self.layers[0]
+        self.layout(
+            (first.units if first.residual else 1,)
+        )  # the fewest inputs: only the hopeless is refused
         return self
 
     def layout(self, input_shape: Shape) -> Layout:
@@ -126,6 +164,14 @@ class Experiment(Section):
         layout = layout_of(self.layers, input_shape)
         limits.check("The network", layout.parameter_count, limits.PARAMETERS, "parameters")
         return layout
+
+
+def _stacked(hidden: tuple[Layer, ...], depth: Any) -> list[Layer]:
+    """Cut short, or lengthened with copies of the last."""
+    if isinstance(depth, bool) or depth not in range(limits.LAYERS):
+        raise Error(f"depth: should be a whole number of hidden layers, from 0 to {limits.LAYERS - 1}.")
+    last = hidden[-1] if hidden else Layer(units=8)
+    return [*hidden, *[last] * int(depth)][: int(depth)]
 
 
 def _replaced(node: Any, keys: list[str], value: Any, path: str) -> Any:

@@ -68,6 +68,8 @@ class Data(Section):
     missing: Annotated[str, one_of(("fill", "drop"))] | None = None
 
     test_fraction: Share | None = None
+    validation_fraction: Share = 0.0
+    label_noise: Annotated[float, Field(ge=0, le=1), NUMERIC] = 0.0
     standardize: bool | None = None
     features: tuple[Annotated[str, one_of(choices.FEATURES)], ...] | None = None
     edits: tuple[Edit, ...] | None = None
@@ -83,11 +85,26 @@ class Data(Section):
             names = getattr(self, key)
             if names is not None and not 0 < len(set(names)) == len(names):
                 raise BadKey(key, "should name at least one, and each only once.")
+        if self.validation_fraction and self.validation_fraction + self.setting("test_fraction") >= 1:
+            raise BadKey("validation_fraction", "with the test rows, this leaves none to train on.")
         return self
 
     @property
     def fills_blanks(self) -> bool:
         return self.missing != "drop"
+
+    @property
+    def is_sampled(self) -> bool:
+        """Whether its rows are made up afresh from the seed, `samples` and `noise`."""
+        return self.formula is not None or bool(self.source and DATA_SETS[self.source].samples)
+
+    @property
+    def idle_settings(self) -> str | None:
+        """A sentence about settings that this data takes no notice of."""
+        idle = [f"data.{key}" for key in ("samples", "noise") if getattr(self, key) and not self.is_sampled]
+        if not idle:
+            return None
+        return f"This data's rows are fixed, so it ignores {' and '.join(idle)}."
 
     def test_share(self, rows: int) -> float:
         """A few rows are too precious to hold any out, unless the recipe or a built-in set says so."""
@@ -124,9 +141,18 @@ class Layer(Section):
     units: Annotated[int, Field(ge=1, le=limits.UNITS), NUMERIC]
     activation: Annotated[str, one_of(choices.ACTIVATIONS)] = "relu"
     init: Annotated[str, one_of(choices.INITIALIZERS)] = "auto"
+    init_scale: Size = 1.0
     bias: Annotated[str, one_of(choices.BIAS_MODES)] = "per_unit"
     bias_init: Annotated[Cell, NUMERIC] = 0.0
+    norm: Annotated[str, one_of(choices.NORMS)] = "none"
     dropout: Share = 0.0
+    residual: bool = False
+    frozen: bool = False
+
+    @property
+    def bias_mode(self) -> str:
+        """Batch norm would cancel a bias."""
+        return "none" if self.norm == "batch" else self.bias
 
     @model_validator(mode="after")
     def _bias_start(self) -> Self:
@@ -145,6 +171,7 @@ class Training(Section):
     stop_below: Size | None = None
     clip_norm: Positive | None = None
     balance: bool = False
+    keep_best: bool = False
 
 
 class Optimizer(Section):
@@ -181,9 +208,10 @@ class Schedule(Section):
     factor: Positive = 0.96
     staircase: bool = False
     period: Count = 2000
+    warmup: Annotated[int, Field(ge=0, le=limits.STEPS), NUMERIC] = 0
 
     @model_validator(mode="after")
     def _has_a_kind(self) -> Self:
-        if self.model_fields_set and "kind" not in self.model_fields_set:
+        if self.model_fields_set - {"warmup"} and "kind" not in self.model_fields_set:
             raise BadKey("kind", "is required, since a constant schedule would ignore the other keys.")
         return self

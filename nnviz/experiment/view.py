@@ -40,7 +40,7 @@ class View(Section):
 
     # The output
     sheet: Annotated[str, one_of(choices.SHEETS)] = "fit"  # a table has all three
-    varied: Position = 0  # the input that the prediction is plotted against
+    varied: Position | None = None  # the input to plot against; None for the one that matters most
     frame: tuple[Span, Span] | None = None  # None for all the data
     pieces: bool = False
     test_points: bool = True
@@ -59,15 +59,20 @@ class View(Section):
     # The lower card
     page: Annotated[str, one_of(choices.PAGES)] | None = None  # None for the first on offer
     log_scale: bool = True
+    scores: bool = False  # curves and sweeps show the score, and not the loss
+    histograms: bool = False  # on the Layers page
     batch_losses: bool = False
     penalty_curve: bool = False
     rate_curve: bool = False
-    row: Position = 0
+    row: Position | None = None  # None for the first that has no input of 0
     stage: Position = 0
     unit: Position = 0
     checked: Position = 0  # the input whose weight's gradient is checked; one past the last for the bias
     seed_goal: Positive = 0.01  # a loss, for a regression
     seed_score: Fraction = 0.9  # for a classification
+    redraw: bool = False  # seeds draw the data afresh, and not the weights
+    race_rate: Positive | None = None  # None for each optimizer's best
+    sweep_folds: Annotated[int, Field(ge=0, le=100), NUMERIC] = 0
     sweep: Annotated[tuple[tuple[str, str], ...], Field(max_length=2)] = ()  # paths, and values as typed
     sweep_seeds: Annotated[int, Field(ge=1, le=limits.SWEEP_RUNS), NUMERIC] = 5
     landscape: tuple[Place, Place] | None = None  # None for the path's two main directions

@@ -1,5 +1,6 @@
 """Everything that an export needs to know about a trained network."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -19,6 +20,7 @@ class Dense(NamedTuple):
     design: Layer
     weights: Floats  # (inputs, units)
     biases: Floats  # one for each unit, whatever the bias mode
+    norm: dict[str, Floats]  # the gain, the shift and any running statistics, by their roles
 
     @property
     def inputs(self) -> int:
@@ -30,8 +32,10 @@ class Dense(NamedTuple):
 
     @property
     def parts(self) -> list[str]:
-        """What the layer does, in order. The macros in resources/exports/layers spell each part."""
+        """What it does before any skip, in order. The macros in resources/exports/layers spell each."""
         parts = ["dense"]
+        if self.norm:
+            parts.append(f"{self.design.norm}_norm")
         if self.design.activation != "linear":
             parts.append(self.design.activation)
         if self.design.dropout:
@@ -51,10 +55,15 @@ class Model:
 
     @classmethod
     def of(cls, run: Run) -> "Model":
-        layers = [
-            Dense(design, weights, biases)
-            for design, (weights, biases) in zip(run.experiment.layers, run.weights, strict=True)
-        ]
+        parameters = run.parameters
+        layers = []
+        for design, tensors in zip(run.experiment.layers, run.layout.layers, strict=True):
+            weights, biases = (
+                parameters[each.span].reshape(each.shape) for each in (tensors.weight, tensors.bias)
+            )
+            layers.append(
+                Dense(design, weights, biases, {each.role: parameters[each.span] for each in tensors.norm})
+            )
         x = _samples(run)
         return cls(
             run.experiment, run.step, run.dataset.encoder, layers, x, run.answer(x), _blurs_inputs(run)
@@ -125,8 +134,30 @@ class Model:
         return [layer.design.activation for layer in self.layers]
 
     @property
+    def parts(self) -> set[str]:
+        """Every kind that some layer has."""
+        skips = {"skip" for layer in self.layers if layer.design.residual}
+        return skips.union(*(layer.parts for layer in self.layers))
+
+    @property
+    def has_norms(self) -> bool:
+        return any(layer.norm for layer in self.layers)
+
+    def modules(self) -> Iterator[tuple[str, Dense, str]]:
+        """Each part under its name in the PyTorch script, where a skip holds its layer's parts inside it."""
+        position = 0
+        for layer in self.layers:
+            for index, part in enumerate(layer.parts):
+                yield f"{position}.{index}" if layer.design.residual else str(position + index), layer, part
+            position += 1 if layer.design.residual else len(layer.parts)
+
+    @property
+    def frozen_modules(self) -> list[str]:
+        return [name for name, layer, _ in self.modules() if layer.design.frozen]
+
+    @property
     def has_shared_bias(self) -> bool:
-        return any(layer.design.bias == "shared" for layer in self.layers)
+        return any(layer.design.bias_mode == "shared" for layer in self.layers)
 
     @property
     def widest(self) -> int:
@@ -154,6 +185,9 @@ class Model:
                 "product, x[column] * x[other]; or equals, 1 if x[column] == other and else 0.",
                 "a = (features - input_mean) / input_scale",
                 "For each layer, a = activation(a @ W + b). Activations are PyTorch's, with its defaults.",
+                "With a `norm`, z = a @ W + b becomes gain * (z - mean) / sqrt(variance + 1e-5) + shift. "
+                "For batch, those are running_mean and running_var; for layer, they are over the row's z.",
+                "A `residual` layer adds its input to its result.",
                 "outputs = a * output_scale + output_mean",
                 "The class is the largest output's, or for one output the second if it is above `threshold`.",
             ],
@@ -175,7 +209,9 @@ class Model:
                     "inputs": layer.inputs,
                     "units": layer.units,
                     "activation": layer.design.activation,
-                    "bias": layer.design.bias,
+                    "bias": layer.design.bias_mode,
+                    "norm": layer.design.norm,
+                    "residual": layer.design.residual,
                 }
                 for layer in self.layers
             ],

@@ -19,6 +19,7 @@ def render(model: Model) -> bytes:
     for index, layer in enumerate(model.layers):
         arrays[f"W{index}"] = layer.weights
         arrays[f"b{index}"] = layer.biases
+        arrays |= {f"{role}{index}": values for role, values in layer.norm.items()}
     buffer = io.BytesIO()
     np.savez(buffer, **arrays)
     return buffer.getvalue()

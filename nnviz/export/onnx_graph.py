@@ -10,6 +10,7 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from nnviz import __version__
 from nnviz.data.features import Term
+from nnviz.experiment.layout import NORM_EPSILON
 from nnviz.export.model import Dense, Model
 
 OPSET = 17
@@ -26,6 +27,9 @@ _OPERATORS = {
     "sine": "Sin",
     "softmax": "Softmax",
 }
+
+
+_NORMS = {"batch": "BatchNormalization", "layer": "LayerNormalization"}
 
 
 class _Graph:
@@ -103,7 +107,11 @@ def _layer(graph: _Graph, layer: Dense, index: int, x: str) -> str:
     weights = graph.constant(layer.weights, f"W{index}")
     biases = graph.constant(layer.biases, f"b{index}")
     z = graph.apply("Gemm", x, weights, biases)
-    return _activation(graph, layer.design.activation, z)
+    norm = [graph.constant(values, f"{role}{index}") for role, values in layer.norm.items()]
+    if norm:
+        z = graph.apply(_NORMS[layer.design.norm], z, *norm, epsilon=NORM_EPSILON)
+    a = _activation(graph, layer.design.activation, z)
+    return graph.apply("Add", x, a) if layer.design.residual else a
 
 
 def _network(model: Model, input_type: DTypeLike, output_type: DTypeLike) -> _Graph:

@@ -10,6 +10,7 @@ def render(model: Model) -> bytes:
     for entry, layer in zip(description["layers"], model.layers, strict=True):
         entry["W"] = layer.weights.tolist()
         entry["b"] = layer.biases.tolist()
+        entry |= {role: values.tolist() for role, values in layer.norm.items()}
     # A line for each key, since json's own indenting would give every weight a line.
     lines = [
         f" {json.dumps(key)}: {json.dumps(value, ensure_ascii=False)}" for key, value in description.items()

@@ -36,7 +36,16 @@ def render(run: Run, folder: Path) -> bytes:
         ]
         kept = {
             key: getattr(data, key)
-            for key in ("seed", "missing", "test_fraction", "standardize", "features", "edits")
+            for key in (
+                "seed",
+                "missing",
+                "test_fraction",
+                "validation_fraction",
+                "label_noise",
+                "standardize",
+                "features",
+                "edits",
+            )
         }
         columns = [*(column.name for column in examples.inputs), *examples.targets]
         embedded = {"points": points, "columns": columns, "targets": examples.targets, "task": examples.task}

@@ -8,20 +8,24 @@ from safetensors.numpy import save
 from nnviz.arrays import Array
 from nnviz.export.model import Model
 
+_NAMES = {"gain": "weight", "shift": "bias"}
+
 
 def _state_dict(model: Model) -> dict[str, Array]:
     tensors: dict[str, Array] = dict(model.scaling)
     if model.has_features:
         tensors["feature_columns"] = np.array(model.feature_columns, np.int64)
 
-    # A module is named after its position in the nn.Sequential, which has one for each part of each layer.
-    modules = [(layer, part) for layer in model.layers for part in layer.parts]
-    for position, (layer, part) in enumerate(modules):
+    for position, layer, part in model.modules():
+        if part.endswith("norm"):
+            tensors |= {f"{position}.{_NAMES.get(role, role)}": each for role, each in layer.norm.items()}
+        if part == "batch_norm":
+            tensors[f"{position}.num_batches_tracked"] = np.array(model.step, np.int64)
         if part == "dense":
             tensors[f"{position}.weight"] = layer.weights.T
-            if layer.design.bias == "per_unit":
+            if layer.design.bias_mode == "per_unit":
                 tensors[f"{position}.bias"] = layer.biases
-            elif layer.design.bias == "shared":
+            elif layer.design.bias_mode == "shared":
                 tensors[f"{position}.bias"] = layer.biases[:1]
     return tensors
 
@@ -31,5 +35,5 @@ def render(model: Model) -> bytes:
     description["layout"] = "weight is (units, inputs), as in PyTorch"
     metadata = {"format": "pt", "description": json.dumps(description)}
     # safetensors writes an array's memory as it lies, so a transposed view must be copied first.
-    tensors = {name: np.ascontiguousarray(tensor) for name, tensor in _state_dict(model).items()}
+    tensors = {name: np.array(tensor, order="C") for name, tensor in _state_dict(model).items()}
     return bytes(save(tensors, metadata))

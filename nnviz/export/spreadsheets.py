@@ -78,6 +78,11 @@ def history(run: Run) -> Columns:
         ("test_loss", curve.test_loss),
         ("penalty", curve.penalty),
         ("learning_rate", curve.rate),
+        *(
+            (name, getattr(curve, name))
+            for name in curve._fields[5:]
+            if np.isfinite(getattr(curve, name)).any()
+        ),
     ]
 
 
@@ -87,8 +92,9 @@ def data(run: Run) -> Columns:
     columns: Columns = []
     for column, x in zip(examples.inputs, dataset.given_x.T, strict=True):
         columns.append((column.name, _as_given(x, column)))
-    if dataset.is_test.any():
-        columns.append(("split", _named(dataset.is_test, ("train", "test"))))
+    if not dataset.is_training.all():
+        parts = dataset.is_test + 2 * dataset.is_validation
+        columns.append(("split", _named(parts, ("train", "test", "validation"))))
     for name, y in zip(examples.targets, dataset.y.T, strict=True):
         columns.append((name, _named(y, examples.classes)))
     return columns

@@ -58,7 +58,8 @@ class Stop:
 class Parameters:
     """Four flat buffers with one layout: the parameters, the optimizer's two memories and the gradient.
 
-    They hold the layout's tensors in order, with each row padded to whole vectors.
+    They hold the layout's tensors in order, with each row padded to whole vectors. Running statistics come
+    last, out of the optimizer's way, and their place in the gradient holds the last batch's own.
     """
 
     VALUES, FIRST, SECOND, GRADIENT = range(4)
@@ -69,7 +70,7 @@ class Parameters:
         self.strides = [self._stride(layer.units) for layer in layout.layers]
         self.offsets: dict[Tensor, int] = {}
         self.size = 0
-        for tensor in layout.tensors:
+        for tensor in sorted(layout.tensors, key=lambda tensor: not tensor.is_learnt):
             self.offsets[tensor] = self.size
             self.size += self._padded_size(tensor)
         length = round_up(self.size, ALIGNMENT)
@@ -94,10 +95,20 @@ class Parameters:
     def address(self, buffer: int, offset: int = 0) -> Any:
         return self._start + 4 * (buffer * self.buffers.shape[1] + offset)
 
-    def layers(self, buffer: int = VALUES) -> Weights:
+    def spans(self, frozen: Sequence[bool]) -> Array:
+        """The start and the length, in vectors, of each stretch that the optimizer may change."""
+        spans: list[list[int]] = []
+        for tensor, start in self.offsets.items():
+            if tensor.is_learnt and not frozen[tensor.layer]:
+                if not spans or sum(spans[-1]) != start:
+                    spans.append([start, 0])
+                spans[-1][1] += self._padded_size(tensor)
+        return np.array(spans, np.int32) // self.lanes
+
+    def layers(self) -> Weights:
         """Copies of each layer's (W, b)."""
         return [
-            (self.views[layer.weight][buffer].copy(), self.views[layer.bias][buffer].copy())
+            (self.views[layer.weight][self.VALUES].copy(), self.views[layer.bias][self.VALUES].copy())
             for layer in self.layout.layers
         ]
 

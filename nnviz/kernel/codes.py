@@ -4,11 +4,14 @@ These values are compiled in, so they are part of the cached kernel's name.
 """
 
 from nnviz import limits
-from nnviz.experiment import choices
+from nnviz.experiment import choices, layout
 
 ACTIVATIONS = tuple(choices.ACTIVATIONS)
 BIAS_MODES = tuple(choices.BIAS_MODES)
 LOSSES = tuple(choices.LOSSES)
+NORMS = tuple(choices.NORMS)
+NORM_EPSILON = layout.NORM_EPSILON
+NORM_MOMENTUM = layout.NORM_MOMENTUM
 OPTIMIZERS = tuple(choices.OPTIMIZERS)
 SCHEDULES = tuple(choices.SCHEDULES)
 MOST_UNITS = limits.UNITS

@@ -31,7 +31,8 @@ class Library(NamedTuple):
 
     train: Callable[[Any, int], int]
     evaluate: Callable[[Any, Any, Any, bool], float]
-    differentiate: Callable[[Any, Any], float]
+    differentiate: Callable[[Any, Any, int], float]
+    draw_dropout: Callable[[Any, int, int], None]
     penalty: Callable[[Any], float]
     engine: object  # owns the code
 
@@ -124,7 +125,8 @@ def _link(code: bytes) -> Library:
     return Library(
         train=entry("train", ctypes.c_int64, pointer, ctypes.c_int64),
         evaluate=entry("evaluate", number, pointer, pointer, pointer, ctypes.c_int64),
-        differentiate=entry("differentiate", number, pointer, pointer),
+        differentiate=entry("differentiate", number, pointer, pointer, ctypes.c_int64),
+        draw_dropout=entry("draw_dropout", None, pointer, ctypes.c_int64, ctypes.c_int64),
         penalty=entry("penalty", number, pointer),
         engine=engine,
     )

@@ -6,11 +6,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.arrays import Floats
+from nnviz.arrays import Array, Floats
 from nnviz.experiment import Layer, Training
 from nnviz.kernel import codes, library, records
 from nnviz.kernel.buffers import Parameters, Rows, Stop, address, carve, round_up
 from nnviz.kernel.plan import Plan
+from nnviz.kernel.records import Mode
+
+# For each of a norm's tensors: its field, and that of its place in the gradient.
+_NORM_FIELDS = (
+    ("gain", "gain_gradient"),
+    ("shift", "shift_gradient"),
+    ("running_mean", "batch_mean"),
+    ("running_variance", "batch_variance"),
+)
 
 
 class LayerTrace(NamedTuple):
@@ -22,6 +31,7 @@ class LayerTrace(NamedTuple):
     delta: Floats  # dloss/dz
     weight_gradient: Floats
     bias_gradient: Floats
+    norm_gradients: list[Floats]  # of the gain and the shift, if there are any
 
 
 class Wanted(NamedTuple):
@@ -49,6 +59,7 @@ class Network:
             depth=len(layers),
             output=address(self._layers[-1]),
             block=plan.block,
+            has_batch_norm=parameters.layout.has_batch_norm,
             units_along_lanes=plan.units_along_lanes,
             stop=address(stop.flag),
         )
@@ -64,11 +75,22 @@ class Network:
             record.inputs = layer.inputs
             record.units = layer.units
             record.activation = codes.ACTIVATIONS.index(design.activation)
-            record.bias = codes.BIAS_MODES.index(design.bias)
+            record.bias = codes.BIAS_MODES.index(design.bias_mode)
             record.dropout = design.dropout
+            record.norm = codes.NORMS.index(design.norm)
+            record.residual = design.residual
+            record.places = 1
+            record.outputs = layer.units
             record.stride = parameters.strides[index] // parameters.lanes
             record.weights = parameters.address(Parameters.VALUES, offset)
             record.gradient = parameters.address(Parameters.GRADIENT, offset)
+            for tensor, (value, beside) in zip(layer.norm, _NORM_FIELDS, strict=False):
+                setattr(record, value, parameters.address(Parameters.VALUES, parameters.offsets[tensor]))
+                setattr(record, beside, parameters.address(Parameters.GRADIENT, parameters.offsets[tensor]))
+
+    def freeze(self, frozen: Sequence[bool]) -> None:
+        for record, is_frozen in zip(self._layers, frozen, strict=True):
+            record.frozen = is_frozen
 
     def _wanted_buffers(self, keep_z: bool) -> list[Wanted]:
         strides = self.parameters.strides
@@ -94,6 +116,11 @@ class Network:
             wanted += [Wanted(layer, field, size) for field in ("a", "slope", "delta")]
             if keep_z or is_output:
                 wanted.append(Wanted(layer, "z", size))
+            if layer.norm:
+                wanted.append(Wanted(layer, "normed", size))
+                wanted.append(Wanted(layer, "inverse_deviation", max(layer.units, padded_rows)))
+            if not is_output and (layer.residual or self._layers[index + 1].residual):
+                wanted.append(Wanted(layer, "error", size))
         return wanted
 
     def _allocate(self, keep_z: bool) -> None:
@@ -106,7 +133,8 @@ class Network:
             self._buffers[start] = buffer
 
         for index, (below, layer) in enumerate(pairwise(self._layers)):
-            layer.x = below.a
+            below.output = below.a
+            layer.x = below.output
             layer.x_stride = self.parameters.strides[index]
             if not keep_z:
                 below.z = below.a  # the activation overwrites it
@@ -121,6 +149,10 @@ class Network:
         self.record.loss = codes.LOSSES.index(training.loss)
         self.record.l1 = training.l1
         self.record.l2 = training.l2
+
+    def count_right_answers(self, threshold: float) -> None:
+        self.record.classifies = True
+        self.record.threshold = threshold
 
     def obey(self, stop: Stop) -> None:
         self.stop = stop
@@ -165,19 +197,28 @@ class Network:
         self.forward(x)
         return [self._read(layer, "a", len(x)) for layer in self._layers]
 
-    def trace(self, rows: Rows) -> tuple[float, list[LayerTrace]]:
+    def trace(self, rows: Rows, mode: Mode = Mode.EVALUATING) -> tuple[float, list[LayerTrace]]:
         """Forward and back without dropout: one block's data loss, and all that each layer held."""
         count = len(rows.x)
         self._check_block(count)
         if self.check(rows).y is None:
             raise ValueError("A gradient needs targets.")
-        loss = library.load().differentiate(address(self.record), address(rows.record))
+        loss = library.load().differentiate(address(self.record), address(rows.record), mode)
         self.stop.check()
         traces = []
-        for layer, gradient in zip(self._layers, self.parameters.layers(Parameters.GRADIENT), strict=True):
+        for layer, tensors in zip(self._layers, self.parameters.layout.layers, strict=True):
+            weights, biases, *norm = (
+                self.parameters.views[tensor][Parameters.GRADIENT].copy()
+                for tensor in (tensors.weight, tensors.bias, *tensors.norm[:2])
+            )
             z, a, slope, delta = (self._read(layer, name, count) for name in ("z", "a", "slope", "delta"))
-            traces.append(LayerTrace(z, a, slope, delta, *gradient))
+            traces.append(LayerTrace(z, a, slope, delta, weights, biases, norm))
         return loss, traces
+
+    def dropped(self, seed: int, step: int) -> list[Array]:
+        """Which of each layer's units the step left out, for the first row of its batch."""
+        library.load().draw_dropout(address(self.record), seed, step)
+        return [self._read(layer, "a", 1)[0] == 0 for layer in self._layers]
 
     def _check_block(self, rows: int) -> None:
         if self.plan.units_along_lanes or not 0 < rows <= self.plan.block:

@@ -4,6 +4,7 @@ import math
 from functools import lru_cache
 from typing import NamedTuple
 
+from nnviz import limits
 from nnviz.experiment.layout import Layout
 from nnviz.kernel.buffers import round_up
 
@@ -14,6 +15,7 @@ LARGEST_BLOCK = 512
 FETCH = 3.0  # one input
 REDUCTION = 3  # adding up one dot product's lanes
 ACTIVATION = 10  # one vector
+NORM = 60  # one unit's statistics, there and back
 TRANSPOSITION = 8  # one output, there and back
 UPDATE = 8  # one vector of parameters
 SET_UP = 200  # one layer's loops
@@ -27,6 +29,14 @@ class Plan(NamedTuple):
 
 @lru_cache(maxsize=256)
 def choose(layout: Layout, batch: int, lanes: int) -> Plan:
+    if layout.has_batch_norm:  # its statistics are the whole batch's
+        held = batch * (layout.inputs + 5 * layout.units)
+        limits.check(
+            "With batch norm, one batch", held, limits.ACTIVATIONS, "activations (try a smaller one)"
+        )
+        return rows_along_lanes(layout, batch, lanes)._replace(block=round_up(batch, lanes))
+    if not layout.is_plain:
+        return rows_along_lanes(layout, batch, lanes)
     plans = (rows_along_lanes(layout, batch, lanes), units_along_lanes(layout, batch, lanes))
     return min(plans, key=lambda plan: plan.cost)
 
@@ -56,6 +66,8 @@ def rows_along_lanes(layout: Layout, batch: int, lanes: int) -> Plan:
         products = 3 if index else 2  # no delta goes back to the inputs
         cost += layer.size * (products * width + REDUCTION * blocks)
         cost += ACTIVATION * layer.units * width
+        if layer.norm:
+            cost += layer.units * (ACTIVATION * width + NORM)
     return Plan(False, block, cost + _overhead(layout, lanes))
 
 

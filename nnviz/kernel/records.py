@@ -36,6 +36,14 @@ def record(cls: R) -> R:
     return cls
 
 
+class Mode(IntEnum):
+    """What a forward pass does about batch norm and dropout."""
+
+    EVALUATING = 0  # running statistics, and no dropout
+    LOOKING = 1  # the batch's statistics, and no dropout
+    TRAINING = 2  # the batch's statistics, and dropout
+
+
 class Status(IntEnum):
     """Why a call to `train` returned."""
 
@@ -52,7 +60,12 @@ class Layer(ctypes.Structure):
     units: int
     activation: int
     bias: int
+    norm: int
     dropout: float
+    residual: int
+    frozen: int
+    places: int  # how many values each unit has for one row
+    outputs: int  # how many the layer passes on
     # `inputs` rows of weights and then one of biases, each `stride` vectors long and padded with zeros.
     weights: Vectors
     gradient: Vectors
@@ -60,10 +73,23 @@ class Layer(ctypes.Structure):
     # One block of rows: the layer's input, and its length per row when units lie along the lanes.
     x: Vectors
     x_stride: int
-    z: Vectors  # x @ W + b
+    z: Vectors  # x @ W + b, and then its norm
     a: Vectors  # activation(z), after dropout
     slope: Vectors  # da/dz
-    delta: Vectors  # dloss/dz
+    output: Vectors  # what the next layer gets
+    error: Vectors  # dloss/doutput. A plain layer goes straight to its delta
+    delta: Vectors  # dloss/dz, and then the same before the norm
+    # For a norm, a number for each unit.
+    gain: Floats
+    shift: Floats
+    running_mean: Floats
+    running_variance: Floats
+    gain_gradient: Floats
+    shift_gradient: Floats
+    batch_mean: Floats
+    batch_variance: Floats
+    normed: Vectors  # z with mean 0 and variance 1
+    inverse_deviation: Vectors  # for each unit, or for each row
 
     if TYPE_CHECKING:
 
@@ -80,6 +106,10 @@ class Network(ctypes.Structure):
     l2: float
     balanced: int  # each row counts by its class's weight
     class_weights: Floats
+    classifies: int  # then `right` counts the rows that an evaluation got right
+    threshold: float  # above this, a single output means the second class
+    right: float
+    has_batch_norm: int  # then a training block is the whole batch
     block: int  # rows that go through at a time
     units_along_lanes: int  # buffers are [row][unit] if set, else [unit][row]
     y: Vectors  # the block's targets. These and the output layer's buffers are always [unit][row]
@@ -106,7 +136,8 @@ class Optimizer(ctypes.Structure):
     gradient: Vectors
     first: Vectors  # the optimizer's two memories, whatever it keeps in them
     second: Vectors
-    size: int
+    spans: Ints  # the start and the length, in vectors, of each stretch that is not frozen
+    span_count: int
     clip_norm: float  # 0 for none
     momentum: float
     dampening: float
@@ -126,6 +157,7 @@ class Optimizer(ctypes.Structure):
     every: int
     staircase: int
     period: int
+    warmup: int
 
 
 @record
@@ -159,6 +191,7 @@ class Trainer(ctypes.Structure):
     progress: Progress
     batches: Rows
     train: Rows
+    validation: Rows
     test: Rows
     batch_size: int
     seed: int
@@ -180,6 +213,10 @@ class Curve(NamedTuple):
     test_loss: Array
     penalty: Array
     rate: Array
+    validation_loss: Array
+    accuracy: Array  # these three are NaN for a regression
+    validation_accuracy: Array
+    test_accuracy: Array
 
 
 class Buckets(NamedTuple):

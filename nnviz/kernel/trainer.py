@@ -9,12 +9,14 @@ import numpy as np
 
 from nnviz.arrays import Floats
 from nnviz.errors import Error
-from nnviz.experiment import Experiment
-from nnviz.experiment.layout import Layout
+from nnviz.experiment import Experiment, Layer
+from nnviz.experiment.layout import LayerLayout, Layout
 from nnviz.kernel import codes, library, plan, records
 from nnviz.kernel.buffers import Log, Parameters, Rows, Stop, address
 from nnviz.kernel.network import Network
 from nnviz.kernel.records import Status
+
+Tables = tuple[Floats, Floats]
 
 COUNTERS = tuple(records.Progress.__annotations__)
 MANY_ROWS = 4096  # the evaluator's blocks are planned for this many
@@ -69,23 +71,29 @@ class Trainer:
         return Network(self.parameters, self.layers, chosen, self.stop)
 
     def set_data(
-        self, train: tuple[Floats, Floats], test: tuple[Floats, Floats], batch: int | None, shuffle: bool
+        self, train: Tables, validation: Tables, test: Tables, batch: int | None, shuffle: bool
     ) -> None:
+        size = min(batch or len(train[0]), len(train[0]))
+        network = self._network(
+            plan.choose(self.layout, max(size, 1), self.parameters.lanes)
+        )  # it may refuse
         self.train = self.evaluator.check(Rows(*train))
+        self.validation = self.evaluator.check(Rows(*validation))
         self.test = self.evaluator.check(Rows(*test))
         rows = len(self.train.x)
         if not rows:
             raise ValueError("There are no rows to train on.")
-        self.batch = min(batch or rows, rows)
+        self.batch = size
         self._batches = Rows(*train, shuffled=shuffle and self.batch < rows)
-        self.network = self._network(plan.choose(self.layout, self.batch, self.parameters.lanes))
+        self.network = network
         record = self._record
         record.network = address(self.network.record)
         record.batch_size = self.batch
         record.batches = address(self._batches.record)
         record.train = address(self.train.record)
+        record.validation = address(self.validation.record)
         record.test = address(self.test.record)
-        self._pace_measurements(rows + len(self.test.x))
+        self._pace_measurements(rows + len(self.validation.x) + len(self.test.x))
 
     def _pace_measurements(self, rows: int) -> None:
         steps = max(rows / (FORWARD_SPEED_UP * max(self.batch, LEAST_BATCH)), 0.5)
@@ -107,8 +115,11 @@ class Trainer:
         parameters = self.parameters
         self.training = experiment.training
         self.class_weights = class_weights
+        frozen = [layer.frozen for layer in experiment.layers]
+        self._spans = parameters.spans(frozen)
         for network in (self.network, self.evaluator):
             network.set_objective(experiment.training, class_weights)
+            network.freeze(frozen)
         constants = optimizer.constants
         for number, beta in enumerate(constants.pop("betas", ()), start=1):
             constants[f"beta{number}"] = beta
@@ -120,7 +131,8 @@ class Trainer:
             first=parameters.address(Parameters.FIRST),
             second=parameters.address(Parameters.SECOND),
             gradient=parameters.address(Parameters.GRADIENT),
-            size=parameters.size // parameters.lanes,
+            spans=address(self._spans),
+            span_count=len(self._spans),
             clip_norm=experiment.training.clip_norm or 0,
             learning_rate=optimizer.learning_rate,
             schedule=codes.SCHEDULES.index(schedule.kind),
@@ -128,6 +140,7 @@ class Trainer:
             every=schedule.every,
             staircase=schedule.staircase,
             period=schedule.period,
+            warmup=schedule.warmup,
             **constants,
         )
         self._record.optimizer = address(self._optimizer)
@@ -186,13 +199,34 @@ class Trainer:
         return float(np.maximum(values.max(), -values.min()))
 
     def cannot_overflow(self, largest_value: float) -> bool:
-        """A quick proof that a dense stack's loss is finite, given the data's largest value.
-
-        False means unsure.
-        """
+        """A quick proof that the loss is finite, given the data's largest value. False means unsure."""
         weight = self.largest_parameter() + 1
-        bound = largest_value + 1
-        for layer in self.layout.layers:
-            bound *= (layer.inputs + 1) * weight  # no activation exceeds |z| + 1
         strongest_penalty = max(self.evaluator.record.l1, self.evaluator.record.l2)
-        return bound < 1e15 and strongest_penalty * weight * weight < 1e30
+        if not strongest_penalty * weight * weight < 1e30:
+            return False
+        growth = math.prod((layer.inputs + 1) * weight for layer in self.layout.layers)
+        if self.layout.is_plain and growth * (largest_value + 1) < 1e15:
+            return True
+        bound = largest_value + 1
+        for layer, design in zip(self.layout.layers, self.layers, strict=True):
+            bound = self._bound_after(layer, design, bound)
+            if not bound < 1e15:
+                return False
+        return True
+
+    def _bound_after(self, layer: LayerLayout, design: Layer, bound: float) -> float:
+        """On the size of a layer's outputs, given one on its inputs."""
+        weights, biases, *norm = (
+            np.abs(self.parameters.views[tensor][Parameters.VALUES], dtype=np.float64)
+            for tensor in (layer.weight, layer.bias, *layer.norm)
+        )
+        z = bound * weights.sum(axis=0) + biases
+        if not z.max() < 1e15:
+            return math.inf
+        if design.norm == "batch":
+            gain, shift, mean, variance = norm
+            z = gain * (z + mean) / np.sqrt(variance + codes.NORM_EPSILON) + shift
+        elif design.norm == "layer":
+            gain, shift = norm
+            z = gain * math.sqrt(layer.units) + shift
+        return float(z.max()) + 1 + (bound if design.residual else 0)  # no activation exceeds |z| + 1

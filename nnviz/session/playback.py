@@ -13,6 +13,7 @@ class Playback:
         self.until: int | None = None  # where to pause; None while paused
         self.flat_out = False  # get there at full speed, whatever the speed setting
         self._is_counting = False  # `until` is a number of steps that the user asked for
+        self.single_step: int | None = None  # where a step that was taken by itself has led
 
     @property
     def is_playing(self) -> bool:
@@ -20,6 +21,7 @@ class Playback:
 
     def _head_for(self, step: int, flat_out: bool, is_counting: bool = False) -> None:
         self.until = step
+        self.single_step = None
         self.flat_out = flat_out
         self._is_counting = is_counting
 
@@ -37,6 +39,7 @@ class Playback:
     def take_steps(self, run: Run, count: int) -> None:
         start = self.until if self.until is not None and self.flat_out else run.step
         self._head_for(start + count, flat_out=True, is_counting=True)
+        self.single_step = start + 1 if count == 1 else None
 
     def seek(self, run: Run, step: int) -> None:
         self.pause()
@@ -78,3 +81,5 @@ class Playback:
             return
         if has_met_goal or run.step >= until:
             self.pause()
+            if not self._is_counting and (has_met_goal or run.step == run.experiment.training.steps):
+                run.keep_best()

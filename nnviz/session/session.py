@@ -139,7 +139,7 @@ class Session:
         old = self.run
         view = old.experiment.view
         if data is not None:  # these are places in the old data
-            view = view.model_copy(update=dict.fromkeys(("frame", "probe", "probe_row")) | {"varied": 0})
+            view = view.model_copy(update=dict.fromkeys(("frame", "probe", "probe_row", "varied")))
         experiment = experiment.model_copy(update={"view": view})
         if with_labels(experiment, old.experiment) != old.experiment:
             experiment = self.recaptioned(experiment)

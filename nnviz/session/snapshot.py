@@ -38,6 +38,8 @@ class Metrics(NamedTuple):
     test_score: float = math.nan
     penalty: float = 0.0
     exact: bool = True  # False if they come from a sample, because all rows would take too long
+    validation_loss: float = math.nan
+    validation_score: float = math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +61,7 @@ class Snapshot:
     authorship: Authorship
     # Playback
     playing: bool
+    follows_single_step: bool
     speed: float
     instant: bool
     # The document
@@ -116,6 +119,7 @@ def take(session: Session, serial: int, kernel: Kernel, answers: Mapping[str, An
         pins=run.pins,
         authorship=run.authorship,
         playing=session.playback.is_playing,
+        follows_single_step=session.playback.single_step == run.step,
         speed=session.playback.speed,
         instant=session.playback.instant,
         title=session.lesson.title if session.lesson else run.experiment.title,
@@ -138,8 +142,9 @@ def measure(run: Run, playing: bool) -> Metrics:
     most = min(run.lens.affordable_rows(budget / 2), MEASURED_ROWS * budget)
     loss, score = _loss_and_score(run, *run.dataset.train, most)
     test_loss, test_score = _loss_and_score(run, *run.dataset.test, most)
-    exact = max(len(run.dataset.train[0]), len(run.dataset.test[0])) <= most
-    return Metrics(loss, score, test_loss, test_score, run.penalty(), exact)
+    validation = _loss_and_score(run, *run.dataset.validation, most)
+    exact = max(len(x) for x, _ in (run.dataset.train, run.dataset.validation, run.dataset.test)) <= most
+    return Metrics(loss, score, test_loss, test_score, run.penalty(), exact, *validation)
 
 
 def _loss_and_score(run: Run, x: Floats, y: Floats, most: int) -> tuple[float, float]:

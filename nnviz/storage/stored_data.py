@@ -36,6 +36,8 @@ class StoredPreparation(Section):
     input_scaling: tuple[str, str]
     target_scaling: tuple[str, str]
     filling: str | None = None
+    is_validation: str | None = None
+    noisy_labels: str | None = None
 
 
 def store_examples(examples: Examples, arrays: Arrays) -> dict[str, Any]:
@@ -60,7 +62,10 @@ def store_preparation(preparation: Preparation, arrays: Arrays) -> dict[str, Any
         "is_test": arrays.add(preparation.is_test),
         "input_scaling": [arrays.add(part) for part in preparation.input_scaling],
         "target_scaling": [arrays.add(part) for part in preparation.target_scaling],
-        "filling": None if preparation.filling is None else arrays.add(preparation.filling),
+        **{
+            name: None if getattr(preparation, name) is None else arrays.add(getattr(preparation, name))
+            for name in ("filling", "is_validation", "noisy_labels")
+        },
     }
 
 
@@ -71,11 +76,19 @@ def restore_preparation(
     filling = reader.array(stored.filling, "<f8", len(examples.inputs)) if stored.filling else None
     require((filling is not None) == examples.fills_blanks, "its blanks have no filling")
     require(filling is None or np.isfinite(filling).all(), "its filling is wrong")
+    rows = len(examples.x)
+    is_test = reader.array(stored.is_test, "?", rows)
+    is_validation = reader.array(stored.is_validation, "?", rows) if stored.is_validation else None
+    require(is_validation is None or not (is_validation & is_test).any(), "a row is held out twice")
+    labels = reader.array(stored.noisy_labels, "<f8", rows, 1) if stored.noisy_labels else None
+    require(labels is None or np.isin(labels, range(len(examples.classes))).all(), "a label is out of range")
     return Preparation(
-        reader.array(stored.is_test, "?", len(examples.x)),
+        is_test,
         _scaling(stored.input_scaling, len(terms), reader),
         _scaling(stored.target_scaling, len(examples.targets), reader),
         filling,
+        is_validation,
+        labels,
     )
 
 

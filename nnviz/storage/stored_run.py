@@ -18,7 +18,7 @@ from nnviz.kernel.trainer import COUNTERS, TrainingState
 from nnviz.storage import stored_data
 from nnviz.storage.archive import Reader, Writer, require
 from nnviz.storage.stored_data import StoredExamples, StoredPreparation, Whole
-from nnviz.training.state import Authorship, Fit, History, Pin, RunState
+from nnviz.training.state import Authorship, Fit, History, Pin, Results, RunState
 from nnviz.training.timeline import Assignment, Checkpoint, Event, Timeline
 
 LIVE_SECTIONS = ("training", "optimizer", "schedule")
@@ -29,6 +29,7 @@ class StoredEvent(Section):
     sections: dict[str, Any] = Field(default_factory=dict)  # those that changed
     edits: list[Whole] | None = None  # positions in the run's list, if they changed
     weights: tuple[str, str] | None = None
+    frozen: list[bool] | None = None  # for each layer, if that changed
 
 
 class StoredFit(Section):
@@ -40,6 +41,7 @@ class StoredFit(Section):
 class StoredPin(Section):
     recipe: Experiment
     loss: float | None
+    others: Annotated[tuple[float | None, ...], Field(max_length=5)] = ()  # the rest of its results
     curve: str
     fit: StoredFit | None
 
@@ -84,7 +86,7 @@ def store(state: RunState, writer: Writer) -> dict[str, Any]:
         "checkpoints": writer.add(np.array(table, "<f8")),
         "parameters": writer.add(np.concatenate([kept.state.buffers for kept in timeline.checkpoints])),
         "spacing": timeline.spacing,
-        "marks": writer.add(state.history.marks),
+        "marks": writer.add(state.history.points),
         "buckets": writer.add(state.history.buckets),
         "pins": [_store_pin(pin, writer) for pin in state.pins],
         "authorship": state.authorship._asdict(),
@@ -103,6 +105,8 @@ def _store_events(timeline: Timeline, writer: Writer) -> tuple[list[dict[str, An
         }
         if after.data.edits != before.data.edits:
             event["edits"] = [positions.setdefault(edit, len(positions)) for edit in after.data.edits or ()]
+        if after.layers != before.layers:
+            event["frozen"] = [layer.frozen for layer in after.layers]
         if weights:
             event["weights"] = [writer.add(weights.positions), writer.add(weights.values)]
         events.append(event)
@@ -111,6 +115,7 @@ def _store_events(timeline: Timeline, writer: Writer) -> tuple[list[dict[str, An
 
 
 def _store_pin(pin: Pin, writer: Writer) -> dict[str, Any]:
+    loss, *others = (each if math.isfinite(each) else None for each in pin.results)
     fit = None
     if pin.fit:
         fit = {
@@ -120,7 +125,8 @@ def _store_pin(pin: Pin, writer: Writer) -> dict[str, Any]:
         }
     return {
         "recipe": _shareable(pin.experiment),
-        "loss": pin.loss if math.isfinite(pin.loss) else None,
+        "loss": loss,
+        "others": others,
         "curve": writer.add(np.column_stack(pin.curve)),
         "fit": fit,
     }
@@ -139,7 +145,7 @@ def restore(content: Any, reader: Reader) -> RunState:
     timeline.spacing = stored.spacing
     _check_order(timeline, stored.step)
     history = History(
-        _log(stored.marks, CURVE_COLUMNS, timeline.end, reader),
+        _curve(stored.marks, timeline.end, reader),
         _log(stored.buckets, BUCKET_COLUMNS, timeline.end, reader),
     )
     pins = tuple(_pin(pin, reader) for pin in stored.pins)
@@ -159,9 +165,16 @@ def _check_order(timeline: Timeline, step: int) -> None:
         require(steps[kept.events] <= kept.step <= steps[kept.events + 1], "a checkpoint is misplaced")
 
 
-def _log(name: str, columns: int, last_step: int, reader: Reader) -> Any:
+def _curve(name: str, last_step: int, reader: Reader) -> Any:
+    """Version 1 has only the first five columns."""
+    rows = _log(name, None, last_step, reader)
+    require(rows.shape[1] in (5, CURVE_COLUMNS), "its history has the wrong columns")
+    return np.pad(rows, ((0, 0), (0, CURVE_COLUMNS - rows.shape[1])), constant_values=np.nan)
+
+
+def _log(name: str, columns: int | None, last_step: int, reader: Reader) -> Any:
     rows = reader.array(name, "<f8", None, columns)
-    gaps = np.diff(rows[:, 0], prepend=-1, append=last_step + 1)
+    gaps = np.diff(rows[:, :1].ravel(), prepend=-1, append=last_step + 1)
     require((gaps > 0).all(), "its history is out of order")
     return rows
 
@@ -174,6 +187,7 @@ def _events(stored: StoredRun, reader: Reader, size: int) -> list[Event]:
         changes = dict(event.sections)
         if event.edits is not None:
             changes["data.edits"] = tuple(stored.edits[position] for position in event.edits) or None
+        changes |= {f"layers.{index}.frozen": frozen for index, frozen in enumerate(event.frozen or ())}
         experiment = experiment.changed(changes)
         weights = None
         if event.weights:
@@ -210,5 +224,6 @@ def _pin(stored: StoredPin, reader: Reader) -> Pin:
         outputs = reader.array(stored.fit.outputs, "<f8", *sides, stored.recipe.output.units)
         require(examples.is_drawable and min(outputs.shape[:-1]) > 1, "a pinned run's picture is wrong")
         fit = Fit(Dataset(examples, stored.recipe, preparation), outputs)
-    curve = Curve(*_log(stored.curve, CURVE_COLUMNS, limits.STEPS, reader).T)
-    return Pin(stored.recipe, curve, math.nan if stored.loss is None else stored.loss, fit)
+    curve = Curve(*_curve(stored.curve, limits.STEPS, reader).T)
+    results = Results(*(math.nan if each is None else each for each in (stored.loss, *stored.others)))
+    return Pin(stored.recipe, curve, results, fit)

@@ -10,6 +10,7 @@ from numpy.random import RandomState
 from nnviz.arrays import Array, Floats
 from nnviz.experiment import Experiment, choices
 from nnviz.experiment.layout import Layout
+from nnviz.experiment.sections import FLOAT32_MAX
 
 INITIALIZERS: dict[str, Callable[[RandomState, int, int], Array]] = {
     "he": lambda random, inputs, units: random.normal(0, sqrt(2 / inputs), (inputs, units)),
@@ -35,7 +36,10 @@ def initial_parameters(experiment: Experiment, layout: Layout) -> Floats:
         name = design.init
         if name == "auto":
             name = "he" if design.activation in choices.RECTIFIERS else "glorot"
-        parameters[layer.weight.span] = INITIALIZERS[name](random, layer.inputs, layer.units).ravel()
+        weights = design.init_scale * INITIALIZERS[name](random, layer.inputs, layer.units)
+        parameters[layer.weight.span] = weights.ravel().clip(-FLOAT32_MAX, FLOAT32_MAX)
+        for tensor in layer.norm:
+            parameters[tensor.span] = tensor.role in ("gain", "running_var")
         if layer.bias.free and design.bias_init == "normal":
             parameters[layer.bias.span] = random.normal(0, 1, layer.bias.free)
         elif layer.bias.free:

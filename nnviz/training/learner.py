@@ -19,7 +19,7 @@ from nnviz.kernel.trainer import Trainer
 from nnviz.training.guards import exclusive
 from nnviz.training.initial import initial_parameters
 from nnviz.training.lens import Lens
-from nnviz.training.state import History
+from nnviz.training.state import History, Results
 
 PREDICTION_CELLS = 4_000_000  # encoded at a time, however many rows are asked about
 
@@ -54,7 +54,9 @@ class Learner:
         self.layout = experiment.layout(dataset.input_shape)
         self._experiment = experiment
         self._trainer = Trainer(experiment, self.layout, self.stop)
-        self._hand_over_data(experiment)
+        self._hand_over_data(dataset, experiment)
+        if dataset.examples.classes:
+            self._trainer.evaluator.count_right_answers(dataset.encoder.threshold)
         self._trainer.set_rules(experiment, _class_weights(experiment, dataset))
 
     @staticmethod
@@ -71,9 +73,12 @@ class Learner:
         self.stop.check()
         return status is not Status.DIVERGED and math.isfinite(self._trainer.largest_parameter())
 
-    def _hand_over_data(self, experiment: Experiment) -> None:
+    def _hand_over_data(self, dataset: Dataset, experiment: Experiment) -> None:
         training = experiment.training
-        self._trainer.set_data(self.dataset.train, self.dataset.test, training.batch_size, training.shuffle)
+        self._trainer.set_data(
+            dataset.train, dataset.validation, dataset.test, training.batch_size, training.shuffle
+        )
+        self.dataset = dataset
 
     def _configure(self, experiment: Experiment) -> None:
         """Take on other settings, or other drawn points."""
@@ -82,9 +87,9 @@ class Learner:
         dataset = self.dataset.suited_to(experiment)
         class_weights = _class_weights(experiment, dataset)
         if dataset is not self.dataset or old.batch_size != new.batch_size or old.shuffle != new.shuffle:
-            self.dataset = dataset
-            self._hand_over_data(experiment)
+            self._hand_over_data(dataset, experiment)
         self._trainer.set_rules(experiment, class_weights)
+        self._trainer.evaluator.record.threshold = dataset.encoder.threshold
         self._experiment = experiment
 
     @property
@@ -102,7 +107,8 @@ class Learner:
 
     @property
     def steps_per_epoch(self) -> int:
-        return -(-len(self.dataset.train[0]) // self.batch_size)
+        whole, rest = divmod(len(self.dataset.train[0]), self.batch_size)
+        return whole + (rest > (1 if self.layout.has_batch_norm else 0))
 
     @property
     def step_cost(self) -> float:
@@ -145,6 +151,21 @@ class Learner:
         if not len(self.dataset.test_rows):
             return None
         return self._trainer.evaluator.loss(self._trainer.test)
+
+    @exclusive
+    def validation_loss(self) -> float | None:
+        if not len(self.dataset.validation_rows):
+            return None
+        return self._trainer.evaluator.loss(self._trainer.validation)
+
+    @exclusive
+    def results(self) -> Results:
+        """The data loss and the score on each part of the rows."""
+        values: list[float] = []
+        for x, y in (self.dataset.train, self.dataset.validation, self.dataset.test):
+            loss, outputs = self.loss_and_outputs(x, y) if len(x) else (math.nan, y)
+            values += [loss, self.dataset.score(outputs, y)]
+        return Results(*values)
 
     @exclusive
     def penalty(self) -> float:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nnviz.arrays import Floats, Weights, spread
+from nnviz.arrays import Array, Floats, spread
 from nnviz.experiment.layout import Tensor
 from nnviz.kernel.buffers import Parameters, Rows
 from nnviz.kernel.network import LayerTrace, Network
 from nnviz.kernel.plan import Plan
-from nnviz.kernel.records import Status
+from nnviz.kernel.records import Mode, Status
 from nnviz.kernel.trainer import Trainer
 
 LOOK_COST = 2e7  # the multiply-adds that a budget of 1 allows: about half a millisecond
@@ -20,8 +20,8 @@ BLOCK_VALUES = 500_000
 
 class Update(NamedTuple):
     rows: int
-    gradient: Weights  # as the optimizer sees it: with dropout, the penalty and clipping
-    after: Weights
+    gradient: Floats  # packed, and as the optimizer sees it: with dropout, the penalty and clipping
+    after: Floats
 
 
 class Lens:
@@ -55,12 +55,19 @@ class Lens:
         blocks = [self._network.activations(x[start : start + self._block]) for start in starts]
         return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
-    def trace(self, x: Floats, y: Floats, penalized: bool = True) -> tuple[float, list[LayerTrace]]:
+    def trace(
+        self, x: Floats, y: Floats, penalized: bool = True, as_batch: bool = False
+    ) -> tuple[float, list[LayerTrace]]:
+        """`as_batch` gives batch norm these rows' own statistics, as a training step does."""
         self._network.set_objective(self._trainer.training, self._trainer.class_weights)
         if not penalized:
             self._network.record.l1 = 0
             self._network.record.l2 = 0
-        return self._network.trace(Rows(x, y))
+        return self._network.trace(Rows(x, y), Mode.LOOKING if as_batch and len(x) > 1 else Mode.EVALUATING)
+
+    def dropped(self, seed: int) -> list[Array]:
+        """Which of each layer's units the last step left out, for the first row of its batch."""
+        return self._network.dropped(seed, max(self._trainer.progress.step - 1, 0))
 
     def next_update(self) -> Update | None:
         """What the next step will do, found by taking it and then taking it back. None if it diverges."""
@@ -70,7 +77,8 @@ class Lens:
         try:
             if trainer.advance(trainer.progress.step + 1, logging=False) is not Status.DONE:
                 return None
-            return Update(rows, trainer.parameters.layers(Parameters.GRADIENT), trainer.parameters.layers())
+            after, _, _, gradient = trainer.parameters.pack(4)
+            return Update(rows, gradient, after)
         finally:
             trainer.restore(state)
 

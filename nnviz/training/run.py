@@ -21,7 +21,7 @@ from nnviz.training import weights as forms
 from nnviz.training.guards import exclusive, uninterrupted
 from nnviz.training.initial import initial_parameters
 from nnviz.training.learner import Learner
-from nnviz.training.state import Authorship, Pin, RunState
+from nnviz.training.state import Authorship, Pin, RunState, best_step, between
 from nnviz.training.timeline import Assignment, Checkpoint, Event, Timeline, is_live, with_labels
 
 # In the units of `Plan.cost`.
@@ -155,6 +155,14 @@ class Run(Learner):
                 self.timeline.keep(self._checkpoint())  # so that the way back is quick, and exact anywhere
             self._go(step)
 
+    @exclusive
+    def keep_best(self) -> None:
+        """If the recipe asks for that, rewind to the step with the lowest validation loss."""
+        curve = between(self.history.curve, 0, self.step)
+        best = best_step(curve) if self.experiment.training.keep_best else None
+        if best is not None and not (self.validation_loss() or 0) < np.nanmin(curve.validation_loss):
+            self.seek(best)
+
     def _go(self, step: int) -> None:
         checkpoint = self.timeline.nearest(step)
         events = self.timeline.events
@@ -231,8 +239,9 @@ class Run(Learner):
         return self._trainer.parameters.layers()
 
     @weights.setter
+    @exclusive
     def weights(self, layers: Iterable[Any]) -> None:
-        self.assign(forms.from_pairs(layers, self.layout))
+        self.assign(forms.from_pairs(layers, self.parameters, self.layout))
 
     @property
     def tensors(self) -> dict[str, Floats]:
@@ -266,10 +275,12 @@ class Run(Learner):
         self._trainer.buckets.forget_after(self.step)
 
     def _apply(self, event: Event) -> None:
-        old_kind = self.experiment.optimizer.kind
+        old = self.experiment
         old_batching = self._batching()
         self._configure(event.experiment)
-        if self.experiment.optimizer.kind != old_kind:
+        pairs = zip(old.layers, self.experiment.layers, strict=True)
+        has_thawed = any(before.frozen and not after.frozen for before, after in pairs)
+        if has_thawed or self.experiment.optimizer.kind != old.optimizer.kind:
             self._trainer.forget_momentum()
         if self._batching() != old_batching:
             self._trainer.start_epoch()
@@ -309,7 +320,7 @@ class Run(Learner):
         run = cls.__new__(cls)
         Learner.__init__(run, state.experiment, dataset, stop)
         run._begin(state.timeline.copy(), state.pins, state.authorship)
-        run._trainer.curve.replace(state.history.marks)
+        run._trainer.curve.replace(state.history.points)
         run._trainer.buckets.replace(state.history.buckets)
         run._restore(run.timeline.nearest(state.step))
         return run
@@ -325,7 +336,16 @@ def _for_arrays(experiment: Experiment) -> Experiment:
     data = experiment.data
     kept = {
         key: getattr(data, key)
-        for key in ("seed", "task", "missing", "test_fraction", "standardize", "features")
+        for key in (
+            "seed",
+            "task",
+            "missing",
+            "test_fraction",
+            "validation_fraction",
+            "label_noise",
+            "standardize",
+            "features",
+        )
     }
     if data.source:
         kept |= {key: data.setting(key) for key in ("test_fraction", "standardize")}

@@ -1,7 +1,10 @@
 """Runs as values, which never change, and so can be shared between threads."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
+
+import numpy as np
 
 from nnviz.arrays import Array, Floats
 from nnviz.data.dataset import Dataset
@@ -15,12 +18,17 @@ from nnviz.training.timeline import Timeline
 class History(NamedTuple):
     """Two tables, with a row for each entry. `curve` and `batches` give their columns by name."""
 
-    marks: Array
+    points: Array
     buckets: Array
 
     @property
+    def marks(self) -> Array:
+        """The first five columns: the step, the training and test losses, the penalty and the rate."""
+        return self.points[:, :5]
+
+    @property
     def curve(self) -> Curve:
-        return Curve(*self.marks.T)
+        return Curve(*self.points.T)
 
     @property
     def batches(self) -> Buckets:
@@ -31,6 +39,27 @@ def between(curve: Curve, first: float, last: float) -> Curve:
     """The part of the curve from one step to another, both included."""
     chosen = (curve.step >= first) & (curve.step <= last)
     return Curve(*(column[chosen] for column in curve))
+
+
+class Results(NamedTuple):
+    """NaN where there are no such rows, or the run diverged. A score is accuracy or R²."""
+
+    loss: float = math.nan
+    score: float = math.nan
+    validation_loss: float = math.nan
+    validation_score: float = math.nan
+    test_loss: float = math.nan
+    test_score: float = math.nan
+
+    def of(self, part: str, measure: str) -> float:
+        """The "loss" or the "score" of the "training", "validation" or "test" rows."""
+        return float(getattr(self, measure if part == "training" else f"{part}_{measure}"))
+
+
+def best_step(curve: Curve) -> int | None:
+    """The one with the lowest validation loss, among those that were measured."""
+    is_known = np.isfinite(curve.validation_loss)
+    return int(curve.step[np.nanargmin(curve.validation_loss)]) if is_known.any() else None
 
 
 class Authorship(NamedTuple):
@@ -66,7 +95,7 @@ class Pin:
 
     experiment: Experiment
     curve: Curve
-    loss: float  # NaN if it diverged
+    results: Results
     fit: Fit | None
 
 

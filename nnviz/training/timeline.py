@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from nnviz.arrays import Array, Floats
-from nnviz.experiment import Experiment
+from nnviz.experiment import Experiment, Layer
 from nnviz.kernel.trainer import TrainingState
 
 CHECKPOINT_BYTES = 32_000_000
@@ -109,7 +109,7 @@ def _labels(experiment: Experiment) -> tuple[dict[str, Any], dict[str, Any]]:
     training = experiment.training
     return (
         {"title": experiment.title, "notes": experiment.notes, "view": experiment.view},
-        {"steps": training.steps, "stop_below": training.stop_below},
+        {"steps": training.steps, "stop_below": training.stop_below, "keep_best": training.keep_best},
     )
 
 
@@ -123,7 +123,12 @@ def with_labels(experiment: Experiment, source: Experiment) -> Experiment:
 
 def is_live(old: Experiment, new: Experiment) -> bool:
     """Whether a running network can take the change, rather than start again."""
-    return old.data.equals_but_for_edits(new.data) and old.layers == new.layers and old.seed == new.seed
+    has_same_layers = old.layers == new.layers or _thawed(old) == _thawed(new)
+    return old.data.equals_but_for_edits(new.data) and has_same_layers and old.seed == new.seed
+
+
+def _thawed(experiment: Experiment) -> list[Layer]:
+    return [layer.model_copy(update={"frozen": False}) for layer in experiment.layers]
 
 
 def only_trains_longer(old: Experiment, new: Experiment) -> bool:

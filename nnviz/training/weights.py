@@ -16,8 +16,8 @@ def _check_finite(values: Doubles, subject: str) -> None:
         raise Error(f"{subject}: every value should be a finite float32 number.")
 
 
-def from_pairs(given: Iterable[Any], layout: Layout) -> Floats:
-    """From each layer's (W, b)."""
+def from_pairs(given: Iterable[Any], parameters: Floats, layout: Layout) -> Floats:
+    """The parameters, with each layer's (W, b) replaced."""
     try:
         pairs = [(np.asarray(w, np.float64), np.asarray(b, np.float64)) for w, b in given]
     except (TypeError, ValueError, OverflowError):
@@ -26,7 +26,7 @@ def from_pairs(given: Iterable[Any], layout: Layout) -> Floats:
         raise Error(
             f"weights has {len(pairs)} (W, b) pairs, but the network has {len(layout.layers)} layers."
         )
-    parameters = np.zeros(layout.size, np.float32)
+    parameters = parameters.copy()
     for index, ((w, b), layer) in enumerate(zip(pairs, layout.layers, strict=True)):
         subject = f"weights[{index}]"
         if w.shape != layer.weight.shape or b.shape != layer.bias.shape:
@@ -78,6 +78,8 @@ def from_tensors(given: Mapping[str, Any], parameters: Floats, layout: Layout) -
         if values.shape != shape:
             raise Error(f"{name}: the shape should be {shape}, not {values.shape}.")
         _check_finite(values, name)
+        if known[name].role == "running_var" and (values < 0).any():
+            raise Error(f"{name}: a variance cannot be negative.")
         parameters[known[name].span] = values.T.ravel()
     return parameters
 

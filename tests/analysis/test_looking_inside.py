@@ -66,7 +66,7 @@ def test_the_previewed_update_is_the_one_that_happens_and_looking_changes_nothin
     run.diagnose()
     update = run.lens.next_update()
     run.train(1)
-    assert (flat(update.after) == flat(run.weights)).all()
+    assert (update.after == flat(run.weights)).all()
     run.train(99)
     untouched.train(100)
     assert same_weights(run, untouched)
@@ -85,7 +85,7 @@ def test_dead_neurons_are_marked():
 
 def test_the_gradients_history_ends_at_the_present_gradient():
     run = trained("parabola")
-    steps, sizes = path.gradient_sizes(run.state(), Stop())
+    steps, sizes, *_ = path.course(run.state(), Stop())
     now = [np.sqrt(np.mean(layer.weight_gradient**2)) for layer in run.lens.trace(*run.lens.sample(256))[1]]
     assert (steps[0], steps[-1]) == (0, 1000) and sizes[-1] == pytest.approx(now, rel=1e-4)
 

@@ -1,7 +1,7 @@
 import pytest
 
 import nnviz
-from nnviz.analysis import sweep
+from nnviz.analysis import race, sweep
 from nnviz.errors import Cancelled
 from nnviz.kernel.buffers import Stop
 from tests.helpers import changed, design, flat, trained
@@ -47,7 +47,7 @@ def test_wilsons_interval_matches_a_published_case():
 def test_a_race_starts_everyone_from_the_same_weights(what):
     experiment = design((8,), (1,), data={"source": "xor"}, training__steps=0)
     start = nnviz.Run(experiment).parameters
-    results = outcomes(experiment, sweep.race(experiment, start, what), keep=lambda run: flat(run.weights))
+    results = outcomes(experiment, race.entrants(experiment, start, what), keep=lambda run: flat(run.weights))
     assert len(results) >= 6 and all((outcome.kept == start).all() for outcome in results)
 
 

@@ -114,6 +114,17 @@ def shapes(options):
         report(name, theirs / ours, "× JAX", at_least=2 if batch >= 8 and max(sizes) <= 32 else 1, note=note)
 
 
+def deep(_):
+    options = {"batch norm": {"norm": "batch"}, "layer norm": {"norm": "layer"}, "skips": {"residual": True}}
+    options["batch norm and skips"] = options["batch norm"] | options["skips"]
+    for depth, units in ((3, 8), (8, 16), (20, 16), (4, 32), (12, 32)):
+        plain = design("spiral", [units] * depth, "tanh", (1, "linear"), "mse", 32, "adam", 0.001, 512)
+        for name, settings in options.items():
+            e = plain.changed({f"layers.hidden.{key}": value for key, value in settings.items()})
+            ours, theirs = race(lambda e=e: nnviz.Run(e), 2000, repeats=3)
+            report(f"{depth} × {units}, {name}", theirs / ours, "× JAX", at_least=3, note=f"{ours:.1f} µs")
+
+
 def cliffs(_):
     for name in ("parabola", "deep-l2", "xor", "spiral", "digits"):
         run = nnviz.Run(WORKLOADS[name][0])
@@ -132,7 +143,7 @@ def hold_to_one_core(options):
 if __name__ == "__main__":
     main(
         __doc__,
-        *(workloads, shapes, cliffs),
+        *(workloads, shapes, deep, cliffs),
         prepare=hold_to_one_core,
         seed={"type": int, "default": 0, "help": "of the random shapes"},
         count={"type": int, "default": 48, "help": "of the random shapes"},

@@ -58,7 +58,7 @@ def update(kind, rate, t, g, w, m=None, v=None):
 def with_jax(run, steps):
     """A compiled function that trains from the run's weights and returns each step's batch loss.
 
-    It is spared shuffling, the short last batch, the all-rows losses and the checkpoints.
+    It is spared shuffling, the short last batch, running statistics, the all-rows losses and the checkpoints.
     """
     e = run.experiment
     batch = run.batch_size
@@ -68,17 +68,31 @@ def with_jax(run, steps):
     start = []
     for layer, (w, b) in zip(e.layers, run.weights, strict=True):
         start += [jnp.asarray(w), jnp.asarray(b[:1] if layer.bias == "shared" else b)]
+    biases_end = len(start)
+    norms = {}  # where each layer's gain is
+    for i, layer in enumerate(e.layers):
+        if layer.norm != "none":
+            norms[i] = len(start)
+            start += [jnp.ones(layer.units), jnp.zeros(layer.units)]
 
     def objective(parameters, a, targets, t):
         for i, layer in enumerate(e.layers):
-            z = a @ parameters[2 * i] + parameters[2 * i + 1]
+            below = a
+            z = a @ parameters[2 * i] + (0 if layer.norm == "batch" else parameters[2 * i + 1])
+            if i in norms:
+                z = jax.nn.standardize(z, axis=0 if layer.norm == "batch" else 1, epsilon=1e-5)
+                z = parameters[norms[i]] * z + parameters[norms[i] + 1]
             a = ACTIVATIONS[layer.activation](z)
             if layer.dropout:
                 key = jax.random.fold_in(jax.random.key(i), t)
                 a *= jax.random.bernoulli(key, 1 - layer.dropout, a.shape) / (1 - layer.dropout)
+            if layer.residual:
+                a += below
         loss = LOSSES[e.training.loss](z, a, targets)
         return (
-            loss + e.training.l2 / 2 * sum(jnp.sum(w * w) for w in parameters[::2]) if e.training.l2 else loss
+            loss + e.training.l2 / 2 * sum(jnp.sum(w * w) for w in parameters[:biases_end:2])
+            if e.training.l2
+            else loss
         )
 
     @jax.jit
@@ -110,7 +124,7 @@ def with_pytorch(run, steps):
     torch.set_num_threads(1)
     script = {"__name__": "exported"}
     exec(render(run, "pytorch"), script)
-    rows = ~run.dataset.is_test
+    rows = run.dataset.is_training
     x = run.dataset.x[rows]
     y = run.dataset.y[rows]
     y = np.take(classes, y.astype(int)) if (classes := run.dataset.examples.classes) else y

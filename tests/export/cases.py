@@ -6,7 +6,7 @@ import numpy as np
 
 import nnviz
 from nnviz.experiment import choices
-from tests.helpers import design
+from tests.helpers import changed, design, trained
 
 AWKWARD = 'a"\'\\ */ ??/ {0} %s\n"""; raise SystemExit(3) # é温度'
 
@@ -41,6 +41,21 @@ def awkward_table():
     )
 
 
+def deep(**paths):
+    """Trained a little, so that its gains and running statistics are not the first ones."""
+    experiment = design(
+        {"units": 2, "activation": "tanh", "residual": True},
+        {"units": 5, "norm": "batch"},
+        {"units": 5, "activation": "gelu", "norm": "layer", "residual": True, "bias": "shared"},
+        {"units": 5, "activation": "sigmoid", "norm": "batch", "residual": True},
+        (1,),
+        data={"source": "cones", "samples": 49, "test_fraction": 0},
+        training={"batch_size": 16, "shuffle": False, "steps": 20, "clip_norm": 0.5, "l2": 0.01},
+        optimizer={"kind": "momentum"},
+    )
+    return changed(experiment, **paths)
+
+
 def with_blanks():
     points = [["" if n % 7 == 0 else n / 3, ("a", "", "b")[n % 3], "pq"[n % 2], n / 9] for n in range(30)]
     return nnviz.Run(design((3, "tanh"), (1,), data={"points": points}))
@@ -73,6 +88,7 @@ CASES |= {
     "features": lambda: _features(False),
     "features-scaled": lambda: _features(True),
     "table": awkward_table,
+    "deep": lambda: trained(deep(layers__2__dropout=0.2, layers__0__frozen=True)),
     "blanks": with_blanks,
     "timestamps": timestamps,
 }

@@ -59,7 +59,7 @@ def test_the_numpy_script(run, tmp_path):
     assert names.get("TITLE", "") == run.experiment.title
 
 
-def follow(description, weights, x):
+def follow(description, array, x):
     """Does what the description's own "how" says."""
     if description["input_fill"]:
         x = np.where(np.isnan(x), description["input_fill"], x)
@@ -71,8 +71,15 @@ def follow(description, weights, x):
     }
     a = np.column_stack([kinds[f["kind"]](f["column"], f["other"]) for f in description["features"]])
     a = (a - description["input_mean"]) / description["input_scale"]
-    for layer, (w, b) in zip(description["layers"], weights, strict=True):
-        a = twin.ACTIVATIONS[layer["activation"]][0](a @ w + b)
+    for index, layer in enumerate(description["layers"]):
+        z = a @ array(index, "W") + array(index, "b")
+        if layer["norm"] == "batch":
+            z = (z - array(index, "running_mean")) / np.sqrt(np.add(array(index, "running_var"), 1e-5))
+        elif layer["norm"] == "layer":
+            z = (z - z.mean(axis=1, keepdims=True)) / np.sqrt(z.var(axis=1, keepdims=True) + 1e-5)
+        if layer["norm"] != "none":
+            z = array(index, "gain") * z + array(index, "shift")
+        a = twin.ACTIVATIONS[layer["activation"]][0](z) + (a if layer["residual"] else 0)
     return a * description["output_scale"] + description["output_mean"]
 
 
@@ -81,9 +88,11 @@ def test_json_and_npz_describe_themselves(run, tmp_path):
     run.export(tmp_path / "network.npz")
     text = json.loads((tmp_path / "network.json").read_bytes())
     arrays = np.load(tmp_path / "network.npz")
-    agrees(follow(text, [(layer["W"], layer["b"]) for layer in text["layers"]], run.dataset.given_x), run)
-    weights = [(arrays[f"W{index}"], arrays[f"b{index}"]) for index in range(3 if "W2" in arrays else 2)]
-    agrees(follow(json.loads(str(arrays["description"])), weights, run.dataset.given_x), run)
+    x = run.dataset.given_x
+    agrees(follow(text, lambda index, name: text["layers"][index][name], x), run)
+    agrees(
+        follow(json.loads(str(arrays["description"])), lambda index, name: arrays[f"{name}{index}"], x), run
+    )
     assert text["classes"] == list(run.dataset.examples.classes)
 
 

@@ -14,3 +14,16 @@ def start(qtbot, caplog):
         driver.close()
     gc.enable()
     assert not [error for driver in drivers for error in driver.errors] and not caplog.get_records("call")
+
+
+@pytest.fixture
+def start_on(start, tmp_path):
+    """On a laptop's screen, and trained."""
+
+    def start_on(experiment):
+        experiment.save(tmp_path / "design.toml")
+        app = start(str(tmp_path / "design.toml"), (1366, 768))
+        app.finish()
+        return app
+
+    return start_on

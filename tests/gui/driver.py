@@ -46,7 +46,7 @@ class Driver:
         self.errors = []
         self.notices = []
         self.controller.noticed.connect(
-            lambda text, is_error: (self.errors if is_error else self.notices).append(text)
+            lambda text, is_error: text and (self.errors if is_error else self.notices).append(text)
         )
         self.window.resize(*size)
         self.window.show()

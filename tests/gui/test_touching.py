@@ -18,17 +18,6 @@ from tests.helpers import design
 
 
 @pytest.fixture
-def start_on(start, tmp_path):
-    def start_on(experiment):
-        experiment.save(tmp_path / "design.toml")
-        app = start(str(tmp_path / "design.toml"), (1366, 768))
-        app.finish()
-        return app
-
-    return start_on
-
-
-@pytest.fixture
 def printed(monkeypatch):
     """The numbers that the diagram draws."""
     texts = []
@@ -88,7 +77,7 @@ def test_a_presented_truth_table_is_written_on_the_plot(project):
 
 
 def test_a_clicker_reaches_every_line_of_the_working(project):
-    app = project("xor")
+    app = project("xor-first-try")
     app.key("Ctrl+3")
     app.pick("Stage", "The update")
     board = app.find("The working")
@@ -98,7 +87,7 @@ def test_a_clicker_reaches_every_line_of_the_working(project):
         assert all(line.middle < board.height() for line in board.leaves[board.leaf])
         lines = board.lines
         app.key("PgDown")
-    assert seen == lines and len(seen) == app.snapshot.layout.parameter_count
+    assert len(board.lines) < len(seen) and seen == lines and len(seen) == app.snapshot.layout.parameter_count
 
 
 def test_an_input_that_is_typed_comes_into_view(start):

@@ -160,6 +160,7 @@ def test_the_layers_step_through_and_landscape_tabs(start):
     app = start("xor")
     app.finish()
     app.key("Ctrl+2")
+    app.click("Histograms")
     assert count(app.find("Distributions by layer"), theme.colours.positive) > 500
     assert count(app.find("Gradient size by layer"), theme.series(0)) > 100
     app.key("Ctrl+3")
@@ -226,7 +227,7 @@ def test_a_sweep_is_drawn_opened_and_exported(start, tmp_path):
     assert count(app.page.plot, theme.colours.danger) > 500
     app.click("CSV…")
     app.choose_file(tmp_path / "sweep.csv")
-    assert len((tmp_path / "sweep.csv").read_text().splitlines()) == 1 + 9 * 5 * 2
+    assert len((tmp_path / "sweep.csv").read_text().splitlines()) == 1 + 9 * 8 * 2
     app.drag(app.page.plot, (3, 2))
     expected = changed("parabola", seed=0, optimizer__learning_rate=0.01, layers__0__units=4)
     assert uncaptioned(changed(app.experiment, seed=0, view={})) == uncaptioned(expected)

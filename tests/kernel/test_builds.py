@@ -48,6 +48,7 @@ def test_the_mathematics_and_the_lessons_hold_at_each_width(lanes, _compiled):
         "-m",
         "pytest",
         "-q",
+        "--numprocesses=0",
         "-p",
         "no:cacheprovider",
         HERE / "test_mathematics.py",

@@ -27,10 +27,24 @@ def layout(request, monkeypatch):
 
 @pytest.mark.parametrize("case", RECORDED, ids=lambda case: case["name"])
 def test_it_follows_the_runs_recorded_from_tensorflow_and_pytorch(case, layout):
+    follow(case)
+
+
+@pytest.mark.parametrize(
+    "case", json.loads((FIXTURES / "deep.json").read_text()), ids=lambda case: case["name"]
+)
+def test_it_follows_pytorch_through_norms_skips_freezing_and_warm_up(case):
+    follow(case)
+
+
+def follow(case):
     x = np.array(case["x"])
     tolerance = case["tolerance"]
     run = nnviz.Run(nnviz.Experiment.from_dict(case["recipe"]), x=x, y=np.array(case["y"]))
-    run.weights = case["weights"]
+    if "tensors" in case:
+        run.tensors = case["tensors"]
+    else:
+        run.weights = case["weights"]
     for step, expected in case["loss_after"].items():
         run.train(int(step) - run.step)
         np.testing.assert_allclose(run.loss(), expected, rtol=tolerance, atol=1e-6)
@@ -81,8 +95,41 @@ def test_gradients_equal_the_twins_in_every_batch_of_an_epoch(seed, layout):
         rows = slice(batch * size, (batch + 1) * size)
         expected = twin.gradient(run.experiment, run.weights, x[rows], y[rows])[1]
         np.testing.assert_allclose(
-            flat(run.lens.next_update().gradient), expected, rtol=1e-3, atol=2e-5 * abs(expected).max() + 1e-8
+            run.lens.next_update().gradient, expected, rtol=1e-3, atol=2e-5 * abs(expected).max() + 1e-8
         )
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_gradients_through_norms_and_skips_equal_finite_differences(seed):
+    """Of a float64 forward pass, in batches that end anywhere in a vector or span many blocks."""
+    random = np.random.default_rng(seed)
+    inputs = units = int(random.choice([2, 5, 9, 17]))
+    layers = []
+    for _ in range(random.integers(1, 5)):
+        residual = bool(random.integers(2))
+        units = units if residual else int(random.choice([3, 8, 17, 33]))
+        activation = random.choice(["tanh", "gelu", "sigmoid", "linear"])
+        layers.append(
+            {
+                "units": units,
+                "activation": activation,
+                "norm": random.choice(list(choices.NORMS)),
+                "residual": residual,
+            }
+        )
+    rows = int(random.choice([7, 16, 33, 700]))
+    x = random.normal(size=(rows, inputs))
+    y = random.normal(size=(rows, 2))
+    run = nnviz.Run(design(*layers, (2,), data=RAW, training__l2=0.01), x, y)
+    run.tensors = {name: each + random.uniform(0, 0.3, each.shape) for name, each in run.tensors.items()}
+    gradient = run.lens.next_update().gradient
+    start = run.parameters.astype(float)
+    for tensor in run.layout.tensors:
+        if tensor.free and tensor.is_learnt:
+            direction = np.zeros(len(start))
+            direction[tensor.span] = random.normal(size=tensor.size)
+            higher, lower = (twin.objective(run, start + by * direction, x, y) for by in (1e-6, -1e-6))
+            assert gradient @ direction == pytest.approx((higher - lower) / 2e-6, rel=2e-3, abs=2e-4)
 
 
 @pytest.mark.parametrize("loss", choices.LOSSES)
@@ -97,7 +144,7 @@ def test_balanced_classes_weigh_the_same_in_the_loss_and_the_gradient(loss, layo
     row_weights = np.array([[73 / len(counts) / counts[label]] for label in labels])
     value, gradient = twin.gradient(experiment, run.weights, *run.dataset.train, row_weights)
     assert run.data_loss() == pytest.approx(value, rel=2e-5)
-    np.testing.assert_allclose(flat(run.lens.next_update().gradient), gradient, rtol=1e-3, atol=1e-6)
+    np.testing.assert_allclose(run.lens.next_update().gradient, gradient, rtol=1e-3, atol=1e-6)
 
 
 def test_balancing_a_regression_is_refused():
@@ -163,7 +210,8 @@ def test_dropout_is_inverted_fresh_each_step_and_off_for_predictions(layout):
     run.weights = [(np.ones((1, 500)), np.zeros(500)), (np.ones((500, 1)), [0])]
     masks = []
     for _ in range(40):
-        (below, _), (above, _) = run.lens.next_update().gradient
+        gradient = run.lens.next_update().gradient
+        below, above = (gradient[each.weight.span].reshape(each.weight.shape) for each in run.layout.layers)
         assert (below[0] == above[:, 0]).all()  # the same mask forward and back
         masks.append(below[0])
         run.train(1)
@@ -178,9 +226,7 @@ def test_dropout_does_not_depend_on_the_layout(monkeypatch):
     for name in ("rows_along_lanes", "units_along_lanes"):
         monkeypatch.setattr(plan, "choose", getattr(plan, name))
         gradients.append(
-            np.concatenate(
-                [flat(random_run(seed, dropout=0.4).lens.next_update().gradient) for seed in range(12)]
-            )
+            np.concatenate([random_run(seed, dropout=0.4).lens.next_update().gradient for seed in range(12)])
         )
     np.testing.assert_allclose(*gradients, atol=1e-4)
 
@@ -233,7 +279,7 @@ def test_the_kernel_stays_inside_its_buffers(flush, layout, monkeypatch):
         expected = run.loss()
         training = run.experiment.training
         x, y = map(copy, run.dataset.train)
-        run._trainer.set_data((x, y), (x, y), training.batch_size, training.shuffle)
+        run._trainer.set_data((x, y), (x, y), (x, y), training.batch_size, training.shuffle)
         run._trainer.set_rules(run.experiment)
         run.train(min(run.steps_per_epoch + 1, 30))
         run.lens.trace(*map(copy, run.lens.sample()))
@@ -248,7 +294,9 @@ def test_wrong_arrays_never_reach_the_kernel(x):
     trainer = nnviz.Run(nnviz.Experiment.load("xor"))._trainer
     for attempt in (
         lambda: trainer.evaluator.forward(x),
-        lambda: trainer.set_data((x, np.zeros((4, 1), "f4")), trainer.test.tables, 2, True),
+        lambda: trainer.set_data(
+            (x, np.zeros((4, 1), "f4")), trainer.test.tables, trainer.test.tables, 2, True
+        ),
     ):
         with pytest.raises(ValueError, match=r"takes"):
             attempt()

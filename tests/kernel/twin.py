@@ -98,3 +98,19 @@ def update(optimizer, t, w, g, m, v):
     v = beta2 * v + (1 - beta2) * g * g
     w = w * (1 - rate * c.get("weight_decay", 0))
     return w - rate * m / (1 - beta1**t) / (np.sqrt(v / (1 - beta2**t)) + c["eps"]), m, v
+
+
+def objective(run, parameters, a, y):
+    """Squared error and L2 in a training step, for packed parameters, with norms and skips."""
+    penalty = 0
+    for design, layer in zip(run.experiment.layers, run.layout.layers, strict=True):
+        w, b, *norm = (
+            parameters[each.span].reshape(each.shape) for each in (layer.weight, layer.bias, *layer.norm)
+        )
+        z = a @ w + b
+        if norm:
+            over = {"axis": 0 if design.norm == "batch" else 1, "keepdims": True}
+            z = norm[0] * (z - z.mean(**over)) / np.sqrt(z.var(**over) + 1e-5) + norm[1]
+        a = ACTIVATIONS[design.activation][0](z) + (a if design.residual else 0)
+        penalty += run.experiment.training.l2 / 2 * np.sum(w * w)
+    return np.mean((a - y) ** 2) + penalty

@@ -51,7 +51,7 @@ def test_a_snapshot_has_the_runs_own_figures(watch):
     newest = app.until(lambda newest: newest.step == 30 and not newest.playing)
     run = trained(changed(newest.experiment, training__steps=30))
     expected = (run.data_loss(), run.score(), run.test_loss(), run.score(test=True), run.penalty(), True)
-    assert newest.metrics == expected and len(set(expected)) == 6
+    assert newest.metrics[:6] == expected and len(set(expected)) == 6
 
 
 def test_figures_from_a_sample_say_so():

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import threading
 
+import numpy as np
 import pytest
 
 import nnviz
@@ -223,7 +224,8 @@ def test_pins_are_saved_and_python_passes_them_on(desk, file):
     work.save(file)
     nnviz.Run.load(file).save(file)
     for pin, original in zip(saved.load(file).pins, work.run.pins, strict=True):
-        assert (pin.experiment, pin.loss) == (original.experiment, original.loss)
+        assert pin.experiment == original.experiment
+        np.testing.assert_array_equal(pin.results, original.results)
         assert pin.curve.loss.tolist() == original.curve.loss.tolist()
     drawn, undrawn = saved.load(file).pins
     assert (drawn.fit.outputs == work.run.pins[0].fit.outputs).all() and undrawn.fit is None

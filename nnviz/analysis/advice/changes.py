@@ -38,7 +38,9 @@ def for_learning(experiment: Experiment, dataset: Dataset, steps_taken: int) -> 
         *_data(experiment, dataset),
         *_weaker_regularizers(experiment),
         *_rates(experiment),
+        *_thawing(experiment),
         *_first_weights(experiment),
+        *_for_depth(experiment),
         *_larger(experiment),
         *_activations(experiment),
         *_optimizer(experiment, dataset),
@@ -145,6 +147,11 @@ def _rates(experiment: Experiment) -> Iterator[Change]:
     usual = choices.USUAL_RATES[experiment.optimizer.kind]
     schedule = experiment.schedule
     answers: tuple[str, ...]
+    if schedule.warmup > experiment.training.steps / 2:
+        because = f"A warm-up of {schedule.warmup:,} steps keeps the rate low for most of the run."
+        yield Change(
+            "warmup", {"schedule.warmup": 0}, "Turn the warm-up off", "no warm-up", "rate_too_low", because
+        )
     if schedule.kind != "constant":
         paths: dict[str, Any] = {"schedule.kind": "constant"}
         if schedule.kind == "exponential" and schedule.factor > 1:
@@ -207,11 +214,43 @@ def _first_weights(experiment: Experiment) -> Iterator[Change]:
         yield Change(
             "bias_init", paths, "Start the biases at 0", "biases from 0", "plateau", because, answers
         )
-    lacking = _where(experiment, "bias", "none", "shared")
+    lacking = [
+        i for i in _where(experiment, "bias", "none", "shared") if experiment.layers[i].norm != "batch"
+    ]
     if lacking:
         because = "Without a bias of its own, a unit cannot shift to where it is needed."
         paths = _set(lacking, "bias", "per_unit")
         yield Change("bias", paths, "Give each unit a bias", "a bias for each unit", "plateau", because)
+
+
+def _thawing(experiment: Experiment) -> Iterator[Change]:
+    frozen = _where(experiment, "frozen", True)
+    if frozen:
+        because = "Frozen layers cannot learn."
+        paths = _set(frozen, "frozen", False)
+        yield Change("frozen", paths, "Thaw every layer", "no frozen layer", "plateau", because, ("frozen",))
+
+
+def _for_depth(experiment: Experiment) -> Iterator[Change]:
+    hidden = experiment.layers[:-1]
+    answers = ("vanishing_gradients", "diverged", "dead_units")
+    scaled = [index for index, layer in enumerate(experiment.layers) if layer.init_scale != 1]
+    if scaled:
+        scale = experiment.layers[scaled[0]].init_scale
+        because = f"The first weights, scaled by {scale:g}, are too {'small' if scale < 1 else 'large'}."
+        paths = _set(scaled, "init_scale", 1) | _set(scaled, "init", "auto")
+        having = "automatic first weights"
+        yield Change("init", paths, "Use automatic first weights", having, "plateau", because, answers)
+    if len(hidden) < 4:
+        return
+    because = f"The signal does not keep its size through {len(hidden)} layers."
+    if all(layer.norm == "none" for layer in hidden):
+        paths = {"layers.hidden.norm": "batch"}
+        yield Change("norm", paths, "Add batch norm", "batch norm", "plateau", because, answers)
+    if not any(layer.residual for layer in hidden):
+        yield Change(
+            "skips", {"layers.hidden.residual": True}, "Add skips", "skips", "plateau", because, answers
+        )
 
 
 def _activations(experiment: Experiment) -> Iterator[Change]:

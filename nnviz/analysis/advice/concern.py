@@ -28,11 +28,12 @@ OVERFIT_GAP = 0.1
 def _is_finished(run: Run) -> bool:
     training = run.experiment.training
     has_met_goal = training.stop_below is not None and run.unmet_goal() is None
-    return run.diverged or has_met_goal or run.step >= max(training.steps, 1)
+    has_kept_best = training.keep_best and run.timeline.end >= training.steps
+    return run.diverged or has_met_goal or has_kept_best or run.step >= max(training.steps, 1)
 
 
 def _score(run: Run, test: bool = False) -> float:
-    rows = run.dataset.test if test else run.dataset.train
+    rows = run.dataset.held_out_tables if test else run.dataset.train
     return Yardstick.of(run.dataset).score(run, rows, most=max(run.lens.affordable_rows(20), 500))
 
 
@@ -141,6 +142,7 @@ def _ending_of(run: Run) -> Run:
         copy.seek(copy.timeline.end)
         if not (_is_finished(copy) or copy.dataset.is_empty):
             copy.advance(copy.experiment.training.steps, copy.unmet_goal())
+        copy.keep_best()
     return copy
 
 

@@ -52,7 +52,7 @@ class _Observer:
         self.experiment = run.experiment
         self.hidden = run.experiment.layers[:-1]
         self.x, self.y = run.lens.sample(budget=4)
-        self.loss, self.layers = run.lens.trace(self.x, self.y, penalized=False)
+        self.loss, self.layers = run.lens.trace(self.x, self.y, penalized=False, as_batch=True)
         self.curve = between(run.history.curve, 0, run.step)
 
     def _dead(self, index: int) -> Array:
@@ -94,6 +94,10 @@ class _Observer:
 
     def hidden_layers(self) -> Iterator[Observation]:
         yield from self._symmetry()
+        frozen = sum(layer.frozen for layer in self.experiment.layers)
+        if frozen:
+            message = f"{frozen} of the {len(self.layers)} layers cannot learn, being frozen."
+            yield Observation("frozen", message, Weight.GRAVE)
         shares = [float(self._dead(index).mean()) for index in range(len(self.hidden))]
         if max(shares, default=0) >= 0.5:
             index = int(np.argmax(shares))
@@ -106,7 +110,7 @@ class _Observer:
             yield Observation(
                 "no_nonlinearity", "With no hidden layer, the network cannot bend.", Weight.GRAVE
             )
-        elif all(layer.activation == "linear" for layer in self.hidden):
+        elif all(layer.activation == "linear" and layer.norm != "layer" for layer in self.hidden):
             message = "Linear layers add up to one straight line, so the network cannot bend."
             yield Observation("no_nonlinearity", message, Weight.GRAVE)
         first, last = (
@@ -131,8 +135,10 @@ class _Observer:
                 values(tensors[index].bias),
                 values(tensors[index + 1].weight),
             )
-            began_alike = layer.init == "zeros" or self.run.timeline.events  # or a penalty has flattened them
-            if layer.units > 1 and began_alike and all(map(are_alike, parts)):
+            began_alike = (
+                layer.init == "zeros" or not layer.init_scale or self.run.timeline.events
+            )  # or a penalty has flattened them
+            if layer.units > 1 and not layer.residual and began_alike and all(map(are_alike, parts)):
                 message = (
                     f"All {layer.units} units of layer {index + 1} have the same weights, so they act as one."
                 )
@@ -233,7 +239,10 @@ class _Observer:
         elif len(late) > 3 and np.maximum(np.diff(late), 0).sum() > late.min():
             message = f"The loss keeps bouncing, between {late.min():.2g} and {late.max():.2g}."
             yield Observation("bouncing", message, Weight.HINT)
-        if curve.rate[-1] < self.experiment.optimizer.learning_rate / 100:
+        if (
+            run.step >= self.experiment.schedule.warmup
+            and curve.rate[-1] < self.experiment.optimizer.learning_rate / 100
+        ):
             message = (
                 f"The schedule has brought the rate down to {curve.rate[-1]:.2g}, so the weights hardly move."
             )
@@ -243,18 +252,19 @@ class _Observer:
 
 
 def overfitting(run: Run) -> Observation | None:
-    """The only use of the test rows. They can raise the question, but the trials answer it without them."""
+    """The only use of the held-out rows. They can raise the question, but the trials answer it alone."""
     curve = between(run.history.curve, 0, run.step)
-    if len(run.dataset.test_rows) < 5 or len(curve.step) < 2:
+    kind, rows = run.dataset.held_out
+    if kind == "training" or len(rows) < 5 or len(curve.step) < 2:
         return None
     loss = curve.loss[-1]
-    test_loss = curve.test_loss[-1]
-    best = int(curve.test_loss.argmin())
-    has_risen = test_loss > 1.25 * curve.test_loss[best] or test_loss > 20 * loss
+    held_out = getattr(curve, f"{kind}_loss")
+    test_loss = held_out[-1]
+    has_risen = test_loss > 1.25 * held_out.min() or test_loss > 20 * loss
     if not (test_loss > 2 * loss and has_risen):
         return None
     message = (
-        f"The network is learning its rows by heart: the training loss is {loss:.2g}, but the test loss is "
-        f"{test_loss:.2g}."
+        f"The network is learning its rows by heart: the training loss is {loss:.2g}, "
+        f"but the {kind} loss is {test_loss:.2g}."
     )
     return Observation("overfitting", message, Weight.HINT)

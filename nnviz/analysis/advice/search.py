@@ -48,6 +48,7 @@ class Search:
             if change.key not in used:
                 with contextlib.suppress(Error):  # it may be past a limit
                     experiment = base.experiment.changed(change.paths)
+                    cost_of(experiment, self.run.dataset)  # or not fit the data
                     ordered = sorted((*base.changes, change), key=self._priority)
                     candidates.append(Candidate(tuple(ordered), experiment))
         return candidates
@@ -274,7 +275,7 @@ class Search:
             finding = Finding("overfitting", overfit.message, candidate.experiment, change.action, outcome)
             self.advice = Advice((finding,), held_out=True)
         else:
-            test_score = self.yardstick.score(self.run, self.run.dataset.test)
+            test_score = self.yardstick.score(self.run, self.run.dataset.held_out_tables)
             remark = wording.unhelped_gap(self.judge.score, test_score, self.yardstick)
             self.advice = Advice(remark=remark, held_out=True)
         return self._with_attempts()

@@ -20,7 +20,6 @@ from nnviz.data.examples import Examples
 from nnviz.data.preparation import prepare, split
 from nnviz.errors import Diverged
 from nnviz.experiment import Experiment
-from nnviz.experiment.sets import DATA_SETS
 from nnviz.training.learner import Learner, step_cost_of
 from nnviz.training.run import Run
 from nnviz.training.state import Fit
@@ -42,8 +41,7 @@ def could_memorize(run: Run) -> bool:
     """Whether a good score on the training rows might say nothing about any others."""
     data = run.experiment.data
     rows = len(run.dataset.train[0])
-    is_generated = data.formula is not None or bool(data.source and DATA_SETS[data.source].samples)
-    is_clean = is_generated and not data.setting("noise") and rows >= DENSE_ROWS
+    is_clean = data.is_sampled and not (data.setting("noise") or data.label_noise) and rows >= DENSE_ROWS
     return rows >= LEAST_ROWS and not is_clean
 
 
@@ -70,7 +68,7 @@ class Trials:
     def _training_rows(self) -> Examples:
         """With any drawn points among them, and in their order."""
         dataset = self.run.dataset
-        rows = np.flatnonzero(~dataset.is_test)
+        rows = np.flatnonzero(dataset.is_training)
         rows = rows[spread(len(rows), MOST_ROWS)]
         return replace(dataset.examples, x=dataset.x[rows], y=dataset.y[rows])
 
@@ -121,7 +119,11 @@ class Trials:
         if self._rows is None:
             return self._train(experiment, self.run.dataset.suited_to(experiment), False, is_drawn=turn == 0)
         experiment = experiment.model_copy(
-            update={"data": experiment.data.model_copy(update={"edits": None})}
+            update={
+                "data": experiment.data.model_copy(
+                    update={"edits": None, "validation_fraction": 0, "label_noise": 0}
+                )
+            }
         )
         dataset = self._split(self._rows, experiment, turn % SPLITS)
         return self._train(experiment, dataset, on_held_out=True, is_drawn=turn == 0)

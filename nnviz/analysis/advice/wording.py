@@ -29,6 +29,10 @@ _SUBJECTS = {
     "bias": "the biases",
     "activation": "the activation",
     "batch": "the batch",
+    "frozen": "thawing",
+    "norm": "batch norm",
+    "skips": "skips",
+    "warmup": "the warm-up",
     "steps": "the steps",
     "width": "the width",
     "depth": "the depth",
@@ -113,7 +117,7 @@ def generalizes(change: Change, loss: float, before: float, seeds: int) -> str:
 
 def unhelped_gap(score: float, test_score: float, yardstick: Yardstick) -> str:
     return (
-        f"The training rows reach {yardstick.phrase(score)}, but the test rows only "
+        f"The training rows reach {yardstick.phrase(score)}, but the held-out rows only "
         f"{yardstick.text(test_score)}. A penalty or fewer steps did not help."
     )
 

@@ -62,7 +62,7 @@ def number(cell: str, decimal: str) -> float | None:
     text = cell.strip()
     if text in NOT_A_NUMBER:
         return np.nan
-    text = _CURRENCY.sub("", text).strip()
+    text = _CURRENCY.sub("", text).strip().replace("．", ".").replace("－", "-")
     text = _GROUPING[decimal].sub("", text)
     text = text.replace("−", "-").replace(decimal, ".")
     if text.startswith("(") and text.endswith(")"):  # an accountant's minus

@@ -61,12 +61,13 @@ def _as_numbers(table: Table, column: Cells, expected: Column) -> Doubles:
 def _as_categories(column: Cells, expected: Column) -> tuple[Doubles, list[str]]:
     """The column's texts, numbered as they were in training, and those that were not there."""
     texts, codes = column.text
-    known: dict[object, int] = {}
+    known: dict[object, int] = {category: code for code, category in enumerate(expected.categories)}
     for code, category in enumerate(expected.categories):
-        known[category] = code
         known.setdefault(number(category, "."), code)  # so that 1.0 is the category 1
+        known.setdefault(category.casefold(), code)
     known.pop(None, None)
-    trained = [known.get(text, known.get(number(text, column.decimal), UNSEEN)) for text in texts]
+    spellings = ([text, text.casefold(), number(text, column.decimal)] for text in texts)
+    trained = [next((known[each] for each in ways if each in known), UNSEEN) for ways in spellings]
     new = [text for text, code in zip(texts, trained, strict=True) if code == UNSEEN]
     # A missing cell takes the last position, where the NaN is.
     positions = np.nan_to_num(codes, nan=-1).astype(np.intp)

@@ -179,7 +179,9 @@ def _targets(table: Table, targets: list[Cells], y: Doubles, data: Data) -> tupl
         return (), y
 
     if len(targets) > 1:
-        raise Error("A classification has one target column.")
+        raise Error(
+            f"A classification has one target column, not {' and '.join(each.name for each in targets[:4])}."
+        )
     if text_column:
         classes = _in_use(text_column, y[:, 0])
     else:

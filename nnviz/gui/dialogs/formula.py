@@ -24,7 +24,7 @@ class FormulaDialog(Dialog):
     def __init__(self, parent: QWidget, controller: Controller) -> None:
         from nnviz.gui.plotting.points import Preview  # late, so that the window can show before it loads
 
-        super().__init__(parent, "Data from a formula", 520)
+        super().__init__(parent, "Data from a formula", 520, 560)
         self.controller = controller
         current = controller.snapshot.experiment.data
         self.data: Data | None = None
@@ -49,7 +49,7 @@ class FormulaDialog(Dialog):
         self.problem.setSizePolicy(policy)
         self.problem.setAlignment(Qt.AlignmentFlag.AlignTop)
         span = row(
-            label("x and y run from", "muted"), self.ends[0], label("to", "muted"), self.ends[1], STRETCH
+            label("The inputs run from", "muted"), self.ends[0], label("to", "muted"), self.ends[1], STRETCH
         )
         names = label(f"{EXAMPLES}\nAlso pi, e and: {', '.join(FUNCTIONS)}.", "caption", wrap=True)
         buttons = self.buttons("Use this data", self._use)

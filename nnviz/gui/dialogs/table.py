@@ -24,10 +24,22 @@ from nnviz.gui.link.jobs import Job
 
 SHOWN_ROWS = 40
 SHOWN_COLUMNS = 100
-_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "gb18030", "big5", "shift_jis", "euc-kr")
+_ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western (1252)",
+    "cp1250": "Central European (1250)",
+    "cp1251": "Cyrillic (1251)",
+    "cp1253": "Greek (1253)",
+    "cp1254": "Turkish (1254)",
+    "gb18030": "Chinese, simplified (GBK)",
+    "big5": "Chinese, traditional (Big5)",
+    "cp932": "Japanese (Shift JIS)",
+    "cp949": "Korean (949)",
+}
 _READING: dict[str, dict[Any, str]] = {
     "sheet": {},
-    "encoding": {name: name for name in _ENCODINGS},
+    "encoding": _ENCODINGS,
     "separator": {mark: name.capitalize() for mark, name in SEPARATORS.items()},
     "decimal": {".": "Point: 1.5", ",": "Comma: 1,5"},
     "header": {True: "Names in the first row", False: "No names"},
@@ -169,11 +181,13 @@ class TableDialog(Dialog):
         self.grid.setVerticalHeaderLabels(["", *map(str, rows)])
         self.grid.setRowHeight(0, px(32))
         self.roles = [
-            Picker(f"Role of {cells.name}", _ROLES, lambda _: self._take_roles()) for cells in columns
+            Picker(f"Role of {cells.name}", _ROLES, partial(self._choose_role, place))
+            for place, cells in enumerate(columns)
         ]
         for place, cells in enumerate(columns):
             self.grid.setCellWidget(0, place, self.roles[place])
-            self.roles[place].set_value(_usual_role(cells))
+            is_usual_target = cells is table.columns[-1] and not self.data.targets
+            self.roles[place].set_value("targets" if is_usual_target else _usual_role(cells))
             for line, text in enumerate("\n".join(cells.chunks[:2]).split("\n")[: len(rows)]):
                 value = cells.values[line]
                 item = QTableWidgetItem(
@@ -185,6 +199,16 @@ class TableDialog(Dialog):
                     item.setBackground(theme.colour(theme.colours.warning))
                     item.setText("missing")
                 self.grid.setItem(line + 1, place, item)
+
+    def _choose_role(self, place: int, role: str) -> None:
+        """A chosen target replaces one that was only assumed. Only numbers can be several."""
+        if self.table and role == "targets":
+            columns = self.table.columns
+            for other, picker in enumerate(self.roles):
+                are_numbers = columns[other].numbers is not None and columns[place].numbers is not None
+                if other != place and picker.value() == "targets" and not (self.data.targets and are_numbers):
+                    picker.set_value(_usual_role(columns[other]))
+        self._take_roles()
 
     def _take_roles(self) -> None:
         if self.table:

@@ -20,6 +20,8 @@ _ONE_LINERS = (
     "samples",
     "noise",
     "test_fraction",
+    "validation_fraction",
+    "label_noise",
     "loss",
     "optimizer",
     "learning_rate",
@@ -93,9 +95,15 @@ class Form(Part):
         return self._bound(Picker(name, options, chosen or self._editor(path)), path)
 
     def number(
-        self, name: str, path: str, explanation: str, whole: bool = False, empty: str = ""
+        self,
+        name: str,
+        path: str,
+        explanation: str,
+        whole: bool = False,
+        empty: str = "",
+        entered: Callable[[Any], object] | None = None,
     ) -> NumberBox:
-        return self._bound(NumberBox(name, self._editor(path), explanation, whole, empty), path)
+        return self._bound(NumberBox(name, entered or self._editor(path), explanation, whole, empty), path)
 
     def switch(self, name: str, path: str, explanation: str) -> Switch:
         return self._bound(Switch(name, self._editor(path), explanation), path)

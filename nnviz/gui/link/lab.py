@@ -1,17 +1,18 @@
 """Experiments around the user's run: seeds, races, sweeps and the landscape. They all work on copies."""
 
+import itertools
 import math
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from nnviz.analysis import landscape, path, probes, sweep
+from nnviz.analysis import bias_variance, landscape, path, probes, race, sweep
 from nnviz.analysis.mistakes import Mistakes
-from nnviz.arrays import Array
 from nnviz.data.dataset import Dataset
 from nnviz.errors import Error
 from nnviz.experiment.layout import Place
@@ -29,6 +30,18 @@ T = TypeVar("T")
 MOST_FITS = 100
 FOLLOW_SECONDS = 0.7  # between two surveys of a run that is playing
 NOTICEABLE_WORK = 1e6  # rows × parameters, above which a survey gets a progress bar
+
+
+class Seeded(NamedTuple):
+    """What is kept of one seed's run."""
+
+    fit: Fit | None
+    sample: bias_variance.Sample | None
+
+
+class Raced(NamedTuple):
+    fit: Fit | None
+    state: RunState | None  # an optimizer's, whose path the landscape shows
 
 
 class Followed(NamedTuple):
@@ -51,10 +64,13 @@ class Lab(QObject):
         self.sweep: Batch | None = None
         self.racers: Batch | None = None
         self.landscape: landscape.Landscape | str = ""  # or why there is none
-        self.gradients: tuple[Array, Array] | None = None
+        self.course: path.Course | None = None
+        self.truth: bias_variance.Truth | None = None  # behind the seeds' data, if they drew it afresh
         self.importance: tuple[Dataset, dict[str, float]] | None = None
         self.mistakes: tuple[Dataset, Mistakes] | None = None
         self.hidden_pins: tuple[Pin, ...] = ()  # they make way for a race, until that is cleared
+        controller.busy_changed.connect(self._note_finished_race)
+        self._is_racing = False
         self._followed: dict[str, Followed] = {}
         self._place = controller.snapshot.place
         controller.arrived.connect(self._forget_other_documents)
@@ -67,50 +83,82 @@ class Lab(QObject):
                 self.controller.jobs.cancel(name)
                 setattr(self, name, None)
 
+    def _note_finished_race(self) -> None:
+        was_racing = self._is_racing
+        self._is_racing = "racers" in self.controller.jobs.running
+        if was_racing and not self._is_racing:
+            self.changed.emit()
+
     def _set(self, name: str, value: object) -> None:
         setattr(self, name, value)
         self.changed.emit()
 
     # Many runs
 
-    def _trainer(self, name: str, label: str, keep: Callable[[Run], Any]) -> Callable[[Batch], None]:
-        """A function that trains a batch, and keeps the attribute of that name up to date with it."""
+    def _start(self, name: str, label: str, batch: Batch, keep: Callable[[Run], Any]) -> None:
+        """Train a batch, and keep the attribute of that name up to date with it."""
 
-        def start(batch: Batch) -> None:
-            def work(job: Job) -> Iterator[int]:
-                for outcome in sweep.train_all(batch.trials, batch.design, batch.dataset, job.stop, keep):
-                    batch.outcomes.append(outcome)
-                    job.progress(len(batch.outcomes) / len(batch.trials))
-                    yield len(batch.outcomes)
+        def work(job: Job) -> Iterator[int]:
+            trained = itertools.count(1)
 
-            def show(count: int) -> None:
-                if batch.place == self._place:
-                    self._set(name, batch._replace(outcomes=batch.outcomes[:count]))
-                else:
-                    self.controller.jobs.cancel(name)
+            def note() -> None:
+                job.progress(next(trained) / len(batch.trials))
 
-            self.controller.jobs.start(name, label, work, show)
+            outcomes = sweep.train_all(batch.trials, batch.design, batch.dataset, job.stop, keep)
+            for outcome in race.at_their_best(outcomes, note) if name == "racers" else outcomes:
+                if name != "racers":
+                    note()
+                batch.outcomes.append(outcome)
+                yield len(batch.outcomes)
 
-        return start
+        def show(count: int) -> None:
+            if batch.place == self._place:
+                self._set(name, batch._replace(outcomes=batch.outcomes[:count]))
+            else:
+                self.controller.jobs.cancel(name)
+
+        self.controller.jobs.start(name, label, work, show)
 
     def try_seeds(self, count: int) -> None:
-        def keep(run: Run) -> Fit | None:
-            return probes.small_fit(run) if run.experiment.seed < MOST_FITS else None
+        def start(batch: Batch) -> None:
+            is_split = batch.varied and not batch.dataset.examples.classes
+            truth = self.truth = bias_variance.Truth(batch.design, batch.dataset) if is_split else None
+            extent = probes.bounds(batch.dataset.examples.x)
 
-        start = self._trainer("seeds", f"Training {count:,} seeds", keep)
-        self.controller.fetch(start, comparing.plan_sweep, {}, count)
+            def keep(run: Run) -> Seeded:
+                number = run.experiment.data.seed if batch.varied else run.experiment.seed
+                fit = probes.small_fit(run, extent) if number < MOST_FITS else None
+                return Seeded(fit, truth.sample(run) if truth else None)
 
-    def vary(self, varied: Mapping[str, Sequence[Any]], seeds: int) -> None:
-        start = self._trainer("sweep", "Sweeping", lambda run: None)
-        self.controller.fetch(start, comparing.plan_sweep, varied, seeds)
+            self._start("seeds", f"Training {count:,} seeds", batch, keep)
+
+        self.controller.fetch(start, comparing.plan_seeds, count)
+
+    def vary(self, varied: Mapping[str, Sequence[Any]], seeds: int, folds: int = 0) -> None:
+        start = partial(self._start, "sweep", "Sweeping", keep=lambda run: None)
+        self.controller.fetch(start, comparing.plan_sweep, varied, seeds, folds)
 
     def race(self, what: str | None) -> None:
+        def keep(run: Run) -> Raced:
+            return Raced(probes.small_fit(run), run.state() if what == "optimizers" else None)
+
         if what == "seeds":
             self.try_seeds(100)
         elif what:
-            label = "Racing the optimizers" if what == "optimizers" else "Racing the activations"
             self.hidden_pins = self.controller.snapshot.pins
-            self.controller.fetch(self._trainer("racers", label, probes.small_fit), comparing.plan_race, what)
+            start = partial(self._start, "racers", f"Racing the {what}", keep=keep)
+            self.controller.fetch(start, comparing.plan_race, what)
+
+    def rivals(self) -> list[sweep.Outcome]:
+        """The optimizers that have raced on the landscape of the run on screen."""
+        batch = self.racers
+        if not batch or "racers" in self.controller.jobs.running:
+            return []
+        if batch.is_outdated(
+            self.controller.snapshot.experiment.model_copy(update={"optimizer": batch.design.optimizer})
+        ):
+            return []
+        return [each for each in batch.outcomes if each.kept and each.kept.state]
 
     def open(self, batch: Batch, trial: sweep.Trial) -> None:
         self.controller.send(comparing.adopt, batch, trial)
@@ -168,8 +216,14 @@ class Lab(QObject):
         self.controller.fetch(start, documents.run_state)
 
     def follow_landscape(self, places: tuple[Place, Place] | None) -> None:
+        rivals = self.rivals()
+        most = landscape.path_points(self.controller.snapshot.layout, max(len(rivals), 1))
+
         def work(state: RunState, job: Job) -> Iterator[landscape.Landscape]:
-            for so_far in landscape.survey(state, job.stop, places):
+            paths = {
+                each.trial.name: path.weights_along(each.kept.state, most, job.stop)[1] for each in rivals
+            }
+            for so_far in landscape.survey(state, job.stop, places, rivals=paths):
                 job.progress(so_far.done)
                 yield so_far
 
@@ -181,13 +235,18 @@ class Lab(QObject):
 
         # With two weights, the others are held as they are at the step on screen.
         wishes = (places, self.controller.snapshot.step) if places else None
-        self._follow("landscape", wishes, "Surveying the landscape", work, failed)
+        racers = tuple(id(each.trial) for each in rivals)
+        self._follow("landscape", (wishes, racers), "Surveying the landscape", work, failed)
 
-    def follow_gradients(self) -> None:
-        def work(state: RunState, job: Job) -> Iterator[tuple[Array, Array]]:
-            yield path.gradient_sizes(state, job.stop)
+    def follow_course(self) -> None:
+        def work(state: RunState, job: Job) -> Iterator[path.Course]:
+            yield path.course(state, job.stop)
 
-        self._follow("gradients", None, "", work, self.controller.fail)
+        self._follow("course", self._resting_step(), "", work, self.controller.fail)
+
+    def _resting_step(self) -> int | None:
+        snapshot = self.controller.snapshot
+        return None if snapshot.playing else snapshot.step
 
     def review(self, name: str, work: Callable[[Run, Callable[[float], None]], T]) -> T | None:
         """What `work` last made of the run at the step on screen, or None while it is of other data."""
@@ -200,9 +259,7 @@ class Lab(QObject):
                 yield run.dataset, work(run, job.progress)
 
         if self.controller.settled and not dataset.is_empty:
-            self._follow(
-                name, None if snapshot.playing else snapshot.step, "", on_a_copy, self.controller.fail
-            )
+            self._follow(name, self._resting_step(), "", on_a_copy, self.controller.fail)
         found: tuple[Dataset, T] | None = getattr(self, name)
         return found[1] if found and found[0] is dataset else None
 

@@ -191,7 +191,10 @@ class Actions:
         """A clicker goes through the stages while they are on the screen, and then on through the lesson."""
         snapshot = self._controller.snapshot
         has_stage = 0 <= self._controller.view.stage + by < len(stages(len(snapshot.experiment.layers)))
-        if any(board.isVisible() and board.turn_leaf(by) for board in self._window.findChildren(Board)):
+        if any(
+            board.isVisible() and board.is_short and board.turn_leaf(by)
+            for board in self._window.findChildren(Board)
+        ):
             return
         if self._controller.lit and (has_stage or not snapshot.lesson):
             turn_stage(self._controller, by)

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
+import numpy as np
 from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -26,7 +27,7 @@ from nnviz.session.commands.documents import run_state
 from nnviz.storage import opening
 from nnviz.storage.document import Home
 from nnviz.training.run import Run
-from nnviz.training.state import RunState
+from nnviz.training.state import Results, RunState
 
 PASTED = "Pasted table"
 _TABLES = "*.csv *.tsv *.txt *.data *.dat *.arff *.xlsx *.xls"
@@ -109,7 +110,13 @@ class FileActions:
             self._documents.write(lambda: write(path))
 
         kind = f"{suffix[1:].upper()} (*{suffix})"
-        choose_file(self._window, title, kind, chosen, self._suggestion(suffix, what))
+        beside = Path(read[0].file or "") if read else None
+        name = (
+            str(beside.with_name(f"{beside.stem}_{what}{suffix}"))
+            if beside
+            else self._suggestion(suffix, what)
+        )
+        choose_file(self._window, title, kind, chosen, name)
 
     def predict(self, path: str | None = None) -> None:
         """Answer another table with the network at the step on screen."""
@@ -145,6 +152,11 @@ class FileActions:
             *((key, [each.trial.settings[key] for each in outcomes]) for key in batch.varied),
             ("seed", [each.trial.experiment.seed for each in outcomes]),
             ("data_loss", ["" if each.diverged else each.data_loss for each in outcomes]),
+            *(
+                (key, np.array([getattr(each.results, key) for each in outcomes]))
+                for key in Results._fields[1:]
+            ),
+            ("fold", [each.trial.fold[0] + 1 if each.trial.fold else "" for each in outcomes]),
             ("diverged", [each.diverged for each in outcomes]),
         ]
         content = spreadsheets.as_csv(columns).encode("utf-8-sig")

@@ -1,24 +1,55 @@
 """The layer designer: a card over each column of the diagram."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
-from nnviz.experiment import Experiment, View, choices
-from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, named, popup, row, scrolling, sized, yielding
+from nnviz.experiment import Experiment, Layer, View, choices
+from nnviz.gui.kit.boxes import (
+    STRETCH,
+    boxed,
+    column,
+    label,
+    named,
+    popup,
+    row,
+    scrolling,
+    sized,
+    tip,
+    yielding,
+)
 from nnviz.gui.kit.theme import px
-from nnviz.gui.kit.widgets import Button, Tool
+from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.form import Form, setting
 from nnviz.gui.link.part import Enlarger, Part, ViewToggle
+from nnviz.gui.network import settings
 from nnviz.gui.network.diagram import Diagram
 from nnviz.gui.network.placement import centres, least_width, name_room
 from nnviz.session.commands import editing
 from nnviz.session.snapshot import Probe, Snapshot
 
 NARROWEST_CARD = 76
+
+
+class Extra(NamedTuple):
+    word: str
+    short: str
+
+
+def extras_of(layer: Layer) -> list[Extra]:
+    """What a card says beside the units and the activation."""
+    extras = {
+        Extra("batch norm", "BN"): layer.norm == "batch",
+        Extra("layer norm", "LN"): layer.norm == "layer",
+        Extra(f"dropout {layer.dropout:.0%}", f"D{layer.dropout:.0%}"): layer.dropout > 0,
+        Extra("skip", "+"): layer.residual,
+        Extra("frozen", "F"): layer.frozen,
+    }
+    return [extra for extra, applies in extras.items() if applies]
 
 
 class LayerCard(Form):
@@ -29,14 +60,16 @@ class LayerCard(Form):
         self.is_output = is_output
         self.path = f"layers.{index}"
         self.name = name = "Output layer" if is_output else f"Layer {index + 1}"
+        self.extras = yielding(label("", "extras"))
+        self.extras.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.full = boxed(self._full_layout())
         # Where layers crowd, each is just its number, which opens the rest.
         self.brief = Tool(f"{name} in brief", self._unfold, f"{name}: its units, activation and settings")
         self.brief.setObjectName("brief")
         self.brief.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.brief.hide()
+        self.setLayout(column(yielding(self.full), self.brief, self.extras, spacing=0))
         self.follow(self._show_brief)
-        self.setLayout(column(yielding(self.full), self.brief))
 
     def _show_brief(self, experiment: Experiment) -> None:
         if self.index < len(experiment.layers):
@@ -44,6 +77,16 @@ class LayerCard(Form):
             name = choices.ACTIVATIONS[layer.activation].label
             has_room = self.brief.fontMetrics().horizontalAdvance(name) + px(10) < self.width()
             self.brief.setText(f"{layer.units}\n{name}" if has_room else str(layer.units))
+            self._show_extras(extras_of(layer))
+
+    def _show_extras(self, extras: list[Extra]) -> None:
+        """In the longest form that fits."""
+        metrics = self.extras.fontMetrics()
+        forms = [", ".join(each.word for each in extras), " ".join(each.short for each in extras)]
+        fitting = (text for text in forms if metrics.horizontalAdvance(text) < self.width() - px(2))
+        self.extras.setText(next(fitting, "".join(each.short[0] for each in extras)))
+        self.extras.setToolTip(tip(forms[0]))
+        self.extras.setVisible(bool(extras))
 
     def set_crowded(self, is_crowded: bool) -> None:
         self.full.setVisible(not is_crowded)
@@ -53,7 +96,9 @@ class LayerCard(Form):
     def _units(self, form: Form) -> QWidget:
         can_change = self.offer.offers("units")
         explanation = "How many neurons the layer has."
-        units = form.number(f"{self.name} units", f"{self.path}.units", explanation, whole=True)
+        units = form.number(
+            f"{self.name} units", f"{self.path}.units", explanation, True, entered=self._set_units
+        )
         units.setAlignment(Qt.AlignmentFlag.AlignCenter)
         units.setReadOnly(not can_change)
         units.setFocusPolicy(Qt.FocusPolicy.StrongFocus if can_change else Qt.FocusPolicy.NoFocus)
@@ -82,7 +127,7 @@ class LayerCard(Form):
         name = self.name
         fewer = Tool(f"Fewer units in {name.lower()}", lambda: self._widen(-1), symbol="minus", text=False)
         more = Tool(f"More units in {name.lower()}", lambda: self._widen(1), symbol="plus", text=False)
-        explanation = "First weights, bias and dropout; duplicate, move or remove"
+        explanation = "First weights, norm, skip, dropout and freezing; the depth; duplicate, move or remove"
         menu = Tool(f"{name} settings", self._unfold, explanation, "more", text=False)
         for button in (fewer, more, menu):
             sized(button, 16).setIconSize(QSize(px(14), px(14)))
@@ -90,6 +135,9 @@ class LayerCard(Form):
         top = [fewer, units, more] if self.offer.offers("units") and not self.is_output else [units]
         first_line = row(*top, *self.offered(layers=lambda: [menu]), spacing=0)
         return column(first_line, yielding(self._activation(self)), spacing=0, margin=2)
+
+    def _set_units(self, units: object) -> None:
+        self.controller.send(editing.set_units, self.index, units)
 
     def _widen(self, by: int) -> None:
         self.controller.send(editing.widen_layer, self.index, by)
@@ -101,42 +149,14 @@ class LayerCard(Form):
         form = Form(self.controller, self.offer)
         layout = column(label(self.name, "heading"))
         if self.brief.isVisible():
-            layout.addWidget(named("Units", self._units(form), 76))
-            layout.addWidget(named("Activation", self._activation(form), 76))
+            layout.addWidget(named("Units", self._units(form), settings.LABEL))
+            layout.addWidget(named("Activation", self._activation(form), settings.LABEL))
         if self.offer.offers("layers"):
-            layout.addLayout(self._first_values(form))
+            layout.addLayout(settings.of_any_layer(form, self.index))
         if self.offer.offers("layers") and not self.is_output:
-            shares = [n / 20 for n in range(19)]
-            explanation = "The share of units silenced in each step."
-            layout.addWidget(form.slider("Dropout", f"{self.path}.dropout", shares, explanation))
-            layout.addLayout(self._rearranging(form))
+            layout.addLayout(settings.of_hidden_layer(form, self.index))
         form.setLayout(layout)
         popup(self, column(sized(form, 240), margin=12))
-
-    def _first_values(self, form: Form) -> QLayout:
-        path = self.path
-        explanation = "A number, or the word normal for N(0, 1)."
-        return column(
-            named("First weights", form.picker("Initializer", f"{path}.init", choices.INITIALIZERS), 76),
-            named("Bias", form.picker("Bias", f"{path}.bias", choices.BIAS_MODES), 76),
-            named("First bias", form.number("First bias", f"{path}.bias_init", explanation), 76),
-        )
-
-    def _rearranging(self, form: Form) -> QLayout:
-        def action(name: str, symbol: str, command: Callable[..., None], *arguments: int) -> Button:
-            def act() -> None:
-                self.controller.send(command, self.index, *arguments)
-                form.window().close()
-
-            return Button("", act, name, symbol)
-
-        last = len(self.controller.snapshot.experiment.layers) - 2
-        left = action("Move left", "left", editing.move_layer, -1)
-        left.setEnabled(self.index > 0)
-        right = action("Move right", "right", editing.move_layer, 1)
-        right.setEnabled(self.index < last)
-        duplicate = action("Duplicate", "copy", editing.duplicate_layer)
-        return row(left, right, duplicate, action("Remove", "trash", editing.remove_layer))
 
 
 class Cards(QWidget):
@@ -164,6 +184,7 @@ class NetworkCard(Part):
         self.offer = offer
         self.cards = Cards()
         self._dataset: object = None
+        self._layers: tuple[Layer, ...] = ()
         self.diagram = Diagram(controller, editable=offer.offers("weights"))
         self.diagram.type_wanted.connect(lambda place: perform("weights", place))
         explanation = "Show each weight's gradient in place of its value"
@@ -191,6 +212,9 @@ class NetworkCard(Part):
         self.diagram.present(snapshot)
         depth = len(snapshot.experiment.layers)
         self.cards.size_text.setText(f"{snapshot.layout.parameter_count:,}\nparameters")
+        if snapshot.experiment.layers is not self._layers:
+            self._layers = snapshot.experiment.layers
+            self.cards.setFixedHeight(px(66 if any(map(extras_of, self._layers)) else 52))
         if snapshot.dataset is not self._dataset:
             self._dataset = snapshot.dataset
             self.cards.name_room = name_room(snapshot.dataset.encoder)

@@ -10,14 +10,14 @@ from PySide6.QtGui import QMouseEvent, QPainter, QPixmap
 from nnviz.analysis import probes
 from nnviz.analysis.probes import LayerPicture
 from nnviz.analysis.step_through import Working
-from nnviz.arrays import Floats
+from nnviz.arrays import Array, Floats
 from nnviz.experiment.layout import Place
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import figure
 from nnviz.gui.kit.theme import px
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.names import source_name
-from nnviz.gui.network import numbers
+from nnviz.gui.network import marks, numbers
 from nnviz.gui.network import painter as paint
 from nnviz.gui.network.placement import Placement, name_room
 from nnviz.gui.plotting.canvas import LEFT, SMOOTH, Canvas, draw_lines, text_width, write
@@ -85,8 +85,9 @@ class Diagram(Canvas):
             self._key = key
             sizes = [len(encoder.terms), *(layer.units for layer in layers)]
             image_width = image_shape[-1] if image_shape else None
+            has_skips = any(layer.residual for layer in layers)
             self._placement = Placement.of(
-                sizes, self.width(), self.height(), image_width, name_room(encoder)
+                sizes, self.width(), self.height(), image_width, name_room(encoder), has_skips
             )
             self._still = QPixmap(self.size() * self.devicePixelRatioF())
             self._still.setDevicePixelRatio(self.devicePixelRatioF())
@@ -101,10 +102,11 @@ class Diagram(Canvas):
         layers = self._snapshot.experiment.layers
         inputs = [term.name for term in encoder.terms[:64]]
         outputs = encoder.targets if encoder.units == 1 else encoder.output_names
+        marks.of_design(painter, self._placement, layers)
         paint.frames(
             painter,
             self._placement,
-            [layer.bias != "none" for layer in layers],
+            [layer.bias_mode != "none" for layer in layers],
             inputs,
             list(outputs),
             self.width(),
@@ -128,8 +130,10 @@ class Diagram(Canvas):
             if shown.left() - px(90) < column.corners[0, 0] < shown.right() + px(10):
                 middle, colours = self._colouring(index, kind)
                 paint.neurons(painter, column, layer.pictures, kind, middle, colours)
-                paint.biases_and_dead(painter, column, layer, scale, designs[index].bias != "none")
+                paint.biases_and_dead(painter, column, layer, scale, designs[index].bias_mode != "none")
         self._draw_numbers(painter, placement, layers)
+        for column, is_dropped in zip(placement.columns[1:], self._dropped(), strict=False):
+            marks.dropped(painter, column, is_dropped)
         if on_screen:
             painter.drawPixmap(0, 0, self._still)
         else:
@@ -137,6 +141,12 @@ class Diagram(Canvas):
         self._draw_attention(painter, placement)
         place = QRectF(shown.left() + px(8), self.height() - px(17), shown.width() - px(12), px(16))
         write(painter, place, self._caption(painter), theme.colours.muted, 11, LEFT)
+
+    def _dropped(self) -> list[Array]:
+        """After a single step, for each layer."""
+        if not (self._answer and self._snapshot.follows_single_step) or self.controller.lit:
+            return []
+        return [layer.dropped for layer in self._answer.layers if layer.dropped is not None]
 
     def _going_back(self) -> Working | None:
         working: Working | None = self._snapshot.answers.get("working")
@@ -163,7 +173,7 @@ class Diagram(Canvas):
         lit_layer, is_backward = self.controller.lit or (None, False)
         if placement.has_room_for_numbers:
             for index, layer in enumerate(layers):
-                has_bias = self._snapshot.experiment.layers[index].bias != "none"
+                has_bias = self._snapshot.experiment.layers[index].bias_mode != "none"
                 if index == lit_layer or not working:
                     numbers.on_edges(painter, placement, index, layer.matrix, bias_name if has_bias else "")
         flow = self._snapshot.answers.get("flow")
@@ -171,13 +181,18 @@ class Diagram(Canvas):
             return
         gap = placement.columns[1].bounds.center().x() - placement.columns[0].bounds.center().x()
         for index, (column, values) in enumerate(zip(placement.columns, flow.values, strict=True), start=-1):
-            room = -gap if column is placement.columns[-1] else gap
+            is_last = column is placement.columns[-1]
+            # Numbers beside small neurons must neither cover a matrix nor pass for weights.
+            is_clear = placement.edges[index if is_last else index + 1] is not None
+            room = (-gap if is_last else gap) if is_clear and not placement.has_room_for_numbers else 0
             if index in deltas:
                 is_in_play = lit_layer is not None and index - lit_layer <= (gap > px(84))
                 if is_in_play or column.side >= px(numbers.ROOMY):  # or they would run into one another
                     numbers.on_neurons(painter, column, deltas[index], theme.colours.accent, room, "δ ")
             elif lit_layer is None or is_backward or index <= lit_layer:
-                numbers.on_neurons(painter, column, values.round(3), theme.colours.text, room)
+                numbers.on_neurons(
+                    painter, column, values.round(3), theme.colours.text, room, fills=not is_last
+                )
 
     def _caption(self, painter: QPainter) -> str:
         encoder = self._snapshot.dataset.encoder
@@ -197,6 +212,8 @@ class Diagram(Canvas):
             return f"Layer {layer + 1}, unit {unit + 1}: {shows}."
         if self._going_back():
             return "This row's gradients: ∂L/∂w on the edges, δ on the neurons reached."
+        if self._dropped():
+            return "Grey: the units that this step dropped for its first row."
         subject = "Gradients" if self.gradients else "Weights"
         if not (encoder.input_scaling.is_identity and encoder.target_scaling.is_identity):
             subject += " (on standardized data)"
@@ -266,7 +283,7 @@ class Diagram(Canvas):
         placement = self.placement
         at = np.array([point.x(), point.y()])
         for layer, (source, target) in enumerate(pairwise(placement.columns)):
-            has_bias = self._snapshot.experiment.layers[layer].bias != "none"
+            has_bias = self._snapshot.experiment.layers[layer].bias_mode != "none"
             edges = placement.edges[layer]
             box = placement.places[layer]
             if has_bias and not target.folded:

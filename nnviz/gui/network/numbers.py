@@ -11,7 +11,7 @@ from nnviz.gui.kit.theme import px
 from nnviz.gui.network.placement import Neurons, Placement
 from nnviz.gui.plotting.canvas import text_width, write
 
-ROOMY = 40  # a neuron this large keeps its picture behind its number
+ROOMY = 28  # a neuron this large keeps its picture behind its number
 LEAST_LINE = 11
 ALONG = 0.27  # how far along its edge a weight stands: clear of the middle, where edges cross
 
@@ -32,7 +32,13 @@ def tag(painter: QPainter, centre: QPointF, text: str, colour: str, size: float 
 
 
 def on_neurons(
-    painter: QPainter, column: Neurons, values: Array, colour: str, gap: float, prefix: str = ""
+    painter: QPainter,
+    column: Neurons,
+    values: Array,
+    colour: str,
+    gap: float,
+    prefix: str = "",
+    fills: bool = True,
 ) -> None:
     """Each as a number where there is room. A small neuron is filled with its value's colour too.
 
@@ -49,8 +55,8 @@ def on_neurons(
                 13 if column.side > px(56) else 11,
             )
         return
-    fills = theme.diverging(values / max(float(np.abs(values).max()), 1e-30), 0.85, theme.colours.paper)
-    for unit, fill in enumerate(fills.tolist()):
+    shades = theme.diverging(values / max(float(np.abs(values).max()), 1e-30), 0.85, theme.colours.paper)
+    for unit, fill in enumerate(shades.tolist() if fills else ()):
         painter.fillRect(column.tile(unit), QColor.fromRgb(fill))
     if not column.folded and column.side + 2 >= px(LEAST_LINE) and abs(gap) - column.side > px(30):
         for unit, value in enumerate(values.tolist()):

@@ -64,9 +64,8 @@ class Neurons(NamedTuple):
         return min(max(round(self.side / 4), 4), px(7))
 
 
-def _column(units: int, middle: float, gap: float, height: int, image_width: int | None) -> Neurons:
-    top = px(8)
-    room = max(height - px(30), 20)
+def _column(units: int, middle: float, gap: float, height: int, image_width: int | None, top: int) -> Neurons:
+    room = max(height - top - px(22), 20)
     folded = units > MOST_IN_A_ROW or room / units < LEAST_PITCH
     shown = min(units, MOST_PICTURES)
     across = 1
@@ -122,7 +121,7 @@ class Placement(NamedTuple):
 
     @classmethod
     def of(
-        cls, sizes: list[int], width: int, height: int, image_width: int | None, names: int
+        cls, sizes: list[int], width: int, height: int, image_width: int | None, names: int, has_skips: bool
     ) -> "Placement":
         """If the inputs are an image, they are laid out as one."""
         middles = centres(max(width, least_width(len(sizes) - 1)), len(sizes) - 1, names)
@@ -133,6 +132,7 @@ class Placement(NamedTuple):
                 middles[1] - middles[0],
                 height,
                 None if i else image_width,
+                px(18 if has_skips else 8),  # their arcs go over the top
             )
             for i, units in enumerate(sizes)
         ]

@@ -69,6 +69,8 @@ class Agreement(Plot):
         ]
         if answers is None:
             answers = probes.Answers(np.empty(0, np.intp), np.empty((0, dataset.y.shape[1])))
+        if 0 < len(answers.rows) < len(dataset.x):
+            self.keys.append(Key(f"{len(answers.rows):,} of the {len(dataset.x):,} rows", shape="text"))
         actual = dataset.y[answers.rows, :MOST_TARGETS]
         predicted = answers.outputs[:, :MOST_TARGETS]
         row_of_point = np.repeat(answers.rows, predicted.shape[1])  # a point for each target

@@ -36,10 +36,8 @@ class Confusion(Canvas):
         self.counts = np.zeros((classes, classes), np.intp)
         if answers:
             self.counts = probes.confusion(dataset, answers)
-            if dataset.is_test[answers.rows[0]]:
-                caption = f"{len(answers.rows):,} test rows: actual class down, predicted across"
-            else:
-                caption = f"{len(answers.rows):,} training rows: actual class down, predicted across"
+            kind = "training" if dataset.is_training[answers.rows[0]] else dataset.held_out[0]
+            caption = f"{len(answers.rows):,} {kind} rows: actual class down, predicted across"
             right = Key("Right", theme.colours.positive, "s")
             self.keys = [right, Key("Wrong", theme.colours.negative, "s"), Key(caption, shape="text")]
         self.update()

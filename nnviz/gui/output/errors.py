@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem,
 from nnviz.analysis.mistakes import Mistakes
 from nnviz.data.dataset import Dataset
 from nnviz.gui.kit import theme
-from nnviz.gui.kit.boxes import column, described, figure, label, tip
+from nnviz.gui.kit.boxes import column, described, figure, label, tip, yielding
 from nnviz.gui.kit.theme import px
 
 MOST_INPUTS = 20
@@ -79,7 +79,7 @@ class ErrorsSheet(QWidget):
         self.headline.setToolTip("")
         self.classes = _Table("Precision and recall")
         self.classes.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        self.caption = label("", "caption")
+        self.caption = yielding(label("", "caption"))
         self.worst = _Table("Worst rows")
         self.worst.cellClicked.connect(self._pick)
         parts = (self.headline, self.classes, self.caption, self.worst)
@@ -109,7 +109,9 @@ class ErrorsSheet(QWidget):
         )
         self.classes.setMaximumHeight(px(ROW_HEIGHT) * (min(len(found.classes), 6) + 1) + px(8))
         self.caption.setText(
-            "The worst rows. Click one to follow it." if len(found.worst) else "None is wrong."
+            "The worst rows, counted from the first row of data. Click one to follow it."
+            if len(found.worst)
+            else "None is wrong."
         )
         self._fill_worst(dataset, found)
 

@@ -10,9 +10,11 @@ from nnviz.analysis import probes
 from nnviz.analysis.flow import Flow
 from nnviz.arrays import Array
 from nnviz.data.dataset import Dataset
+from nnviz.data.examples import DATE
 from nnviz.experiment import View
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import figure
+from nnviz.gui.kit.theme import px
 from nnviz.gui.output import verdicts
 from nnviz.gui.plotting import colouring, points
 from nnviz.gui.plotting.canvas import ColourScale, Key, draw_lines, image, mark, segments_of
@@ -53,6 +55,7 @@ class FitPlot(Plot):
         self.points = points.Points(self)
         self.keys = list[Key]()
         self._pointed: object = None  # what the points were last placed for
+        self.plotItem.layout.setContentsMargins(0, px(6), px(14), 0)  # its last tick is never at the edge
         self.draws_at_pointer = False  # the probe comes with the next snapshot
         self.underlay = self._paint_under
         self.overlay = self._paint_over
@@ -92,6 +95,10 @@ class FitPlot(Plot):
     def _place_points(self, dataset: Dataset, view: View) -> None:
         if (dataset, view.test_points) != self._pointed:
             self._pointed = (dataset, view.test_points)
+            units = [*(each.unit for each in dataset.examples.inputs), ""]
+            for side, unit in zip(("bottom", "left"), units, strict=False):
+                self.axes[side].is_date = unit == DATE
+                self.axes[side].picture = None
             self._bounds = probes.bounds(dataset.examples.x)
             self._data_bounds = UNBOUNDED if dataset.is_canvas else probes.bounds(dataset.x)
             self._vertical = points.vertical_range(dataset)
@@ -127,7 +134,7 @@ class FitPlot(Plot):
         self.keys += points.keys(dataset, view.test_points)
         if view.frame and not dataset.is_canvas:
             self.keys.append(Key("Beyond the data", theme.colours.faint, "band"))
-        self.set_labels(dataset.encoder.inputs[0].axis_label, _vertical_label(dataset, field))
+        self.set_labels(dataset.encoder.inputs[0].name, _vertical_label(dataset, field))
         self.set_range(widened((left, right), BEYOND_THE_DATA), vertical)
 
     def _add_pieces(self, x: Array, pieces: Array) -> None:
@@ -146,7 +153,7 @@ class FitPlot(Plot):
     def _plane(self, dataset: Dataset, view: View, field: probes.Field | None) -> None:
         self._place_points(dataset, view)
         across, up = dataset.examples.inputs
-        self.set_labels(across.axis_label, up.axis_label)
+        self.set_labels(across.name, up.name)
         spans = np.ptp(self._bounds, axis=1)
         self.has_equal_axes = bool(spans.max() < MOST_UNLIKE * spans.min())
         self._data = (tuple(self._data_bounds[0]), tuple(self._data_bounds[1]))
@@ -222,10 +229,10 @@ class FitPlot(Plot):
             draw_lines(painter, self.segments_to_pixels(curve.segments), pen)
         if is_far_out:
             self.points.paint(painter)
-        for place, verdict in self.placed_verdicts():
-            verdicts.paint(painter, place, verdict)
         if self._flow:
             self._paint_probe(painter, self._flow)
+        for place, verdict in self.placed_verdicts():
+            verdicts.paint(painter, place, verdict)
 
     def placed_verdicts(self) -> list[tuple[QRectF, verdicts.Verdict]]:
         if not (self._dataset and self._shows_output):
@@ -284,8 +291,9 @@ def _vertical_label(dataset: Dataset, field: probes.Field | None) -> str:
 def _plane_keys(dataset: Dataset, view: View) -> list[Key]:
     examples = dataset.examples
     point_keys = points.keys(dataset, view.test_points)
+    beyond = [] if dataset.is_canvas else [Key("Pale: beyond the data", shape="text")]
     if examples.classes:
-        return [*point_keys, Key("Boundary", theme.colours.text, "thin")]
+        return [*point_keys, Key("Boundary", theme.colours.text, "thin"), *beyond]
     scale = colouring.target_scale(examples)
     return [_scale_key(examples.targets[0][:24], scale.low, scale.high, scale.start), *point_keys]
 

@@ -10,7 +10,7 @@ from nnviz.analysis.importance import Response
 from nnviz.arrays import Doubles
 from nnviz.data import given
 from nnviz.data.dataset import Dataset
-from nnviz.data.examples import DATE
+from nnviz.data.examples import DATE, UNSEEN
 from nnviz.data.preparation import filled
 from nnviz.errors import Error
 from nnviz.gui.kit import theme
@@ -90,7 +90,7 @@ class _Line(QFrame):
         self.name = _Name(self)
         self.slider = Slider("", range(NOTCHES + 1))
         self.slider.moved.connect(self._slide)
-        self.box = sized(NumberBox("", self._type), 92)
+        self.box = sized(NumberBox("", self._type), 100)
         self.picker = Picker("", {}, lambda code: set_input(controller, self.index, code))
         control = boxed(row(self.slider, self.box, yielding(self.picker), grow=self.slider))
         layout = row(spacing=10)
@@ -115,7 +115,7 @@ class _Line(QFrame):
         try:
             raw = given.matched(np.array([cells], object), dataset.encoder).x
         except Error as error:
-            self._controller.fail(error)
+            self._controller.fail(Error(str(error).removeprefix("x, row 1: ")))
         else:
             set_input(self._controller, self.index, filled(raw, dataset.encoder.filling)[0, self.index])
 
@@ -128,11 +128,12 @@ class _Line(QFrame):
             control.setAccessibleName(f"{name} {kind}")
             control.setToolTip(tip(name))
             control.setVisible(bool(categories) == (control is self.picker))
-        self.picker.set_options(dict(enumerate(categories)))
 
     def show_value(self, dataset: Dataset, value: float) -> None:
         source = dataset.examples.inputs[self.index]
         low, high = (float(ends[self.index]) for ends in dataset.ranges)
+        new = {UNSEEN: "(something new)"} if value == UNSEEN else {}
+        self.picker.set_options(dict(enumerate(source.categories)) | new if source.categories else {})
         self.picker.set_value(value)
         self.box.set_value(source.text_of(value) if source.unit == DATE else value)
         self.slider.set_value(round(NOTCHES * (value - low) / (high - low or 1)))
@@ -186,15 +187,14 @@ class ResponsePlot(Plot):
         source = dataset.examples.inputs[index]
         encoder = dataset.encoder
         self.frame = None
+        self.axes["bottom"].is_date = source.unit == DATE
         self._is_text = bool(source.categories)
         self._usual = (
             widened((encoder.negative, 1), 0.04) if encoder.classes else points.vertical_range(dataset)
         )
         is_one_chance = bool(encoder.classes) and encoder.units == 1
         name = f"Output for {encoder.classes[1]}" if is_one_chance else "Output"
-        self.set_labels(
-            source.axis_label, name if encoder.classes or encoder.units > 1 else encoder.targets[0]
-        )
+        self.set_labels(source.name, name if encoder.classes or encoder.units > 1 else encoder.targets[0])
         outputs = encoder.output_names[: theme.SERIES_COUNT]
         first = len(encoder.classes) - encoder.units if encoder.classes else 0  # one unit means the second
         self.keys = [Key(name[:20], theme.series(first + unit)) for unit, name in enumerate(outputs)]
@@ -245,7 +245,7 @@ class InputsSheet(QWidget):
         for line in self.lines:
             index = line.index
             length = float(np.nan_to_num(np.clip(rises[index] / largest, 0, 1)))
-            is_chosen = index == min(self._controller.view.varied, len(rises) - 1)
+            is_chosen = index == min(self._controller.view.varied or 0, len(rises) - 1)
             line.name.facts = (dataset.examples.inputs[index].name, rises[index], length, is_chosen)
             line.name.update()
             line.show_value(dataset, float(raw[index]))
@@ -262,6 +262,8 @@ class InputsSheet(QWidget):
             self._list.insertWidget(len(self.lines) - 1, self.lines[-1])
         for line, index in zip(self.lines, order, strict=True):
             line.stand_for(dataset, index)
-        text = f"Bars: how much the {dataset.held_out[0]} loss rises when an input is shuffled."
+        text = (
+            f"Bars: the rise in {dataset.held_out[0]} loss when an input is shuffled. Click one to plot it."
+        )
         is_all = len(order) == len(dataset.examples.inputs)
         self.caption = text if is_all else f"{text} The first {len(order)}."

@@ -10,11 +10,12 @@ from nnviz.data import account, given
 from nnviz.data.dataset import Dataset
 from nnviz.data.preparation import filled
 from nnviz.errors import Error
-from nnviz.gui.kit.boxes import column, described, figure, label, row, sized, yielding
+from nnviz.gui.kit.boxes import column, described, figure, label, row, sized, tip, yielding
 from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.controller import Controller
 
 MOST_NAMED = 3
+MOST_LETTERS = 28
 _ROW = re.compile(r"row\s*([0-9]{1,9})", re.IGNORECASE)
 
 
@@ -25,7 +26,8 @@ def input_text(dataset: Dataset, flow: Flow) -> str:
     if len(inputs) > MOST_NAMED:
         return "Your input"
     cells = (each.text_of(value) for each, value in zip(inputs, flow.raw, strict=True))
-    return ", ".join(f"{each.name} = {cell}" for each, cell in zip(inputs, cells, strict=True))
+    text = ", ".join(f"{each.name} = {cell}" for each, cell in zip(inputs, cells, strict=True))
+    return text if len(text) <= MOST_LETTERS else "Your input"  # the answer must stay in sight
 
 
 def prediction_text(dataset: Dataset, flow: Flow, gives_chances: bool) -> str:
@@ -105,10 +107,12 @@ class ProbeBar(QFrame):
         try:
             switches = _typed(self._controller.snapshot.dataset, text) if text else {}
         except Error as error:
-            self._controller.fail(error)
+            self._controller.fail(Error(str(error).removeprefix("x, row 1: ")))
             return
         self._controller.set_view(**{"probe": None, "probe_row": None} | switches)
         self.box.clear()
+        self.box.clearFocus()
+        self._controller.noticed.emit("", False)  # an earlier complaint no longer holds
         self.entered.emit()
 
     def present(self, dataset: Dataset, flow: Flow | None, line: Line | None) -> None:
@@ -116,9 +120,16 @@ class ProbeBar(QFrame):
         if dataset.examples.inputs != self._inputs:
             self._inputs = dataset.examples.inputs
             self.box.clear()
+            names = account.listed(each.name for each in dataset.examples.inputs)
+            self.box.setToolTip(tip(f"Type {names}, with commas between; or a row, as in “row 5”."))
         self.forget.setVisible(view.probe is not None or view.probe_row is not None)
-        notes = account.surprises(dataset, flow.raw[None]) if flow and dataset.is_table else {}
+        notes = (
+            account.surprises(dataset, flow.raw[None])
+            if flow and not (dataset.is_canvas or dataset.examples.image_shape)
+            else {}
+        )
         self.note.setText(f"Take care: {'; '.join(notes)}." if notes else "")
+        self.note.setToolTip(tip(self.note.text()))
         self.note.setVisible(bool(notes))
         if flow is None:
             self.reading.setText(equation_text(dataset, line) if line else "")

@@ -242,13 +242,20 @@ class InputsView(OutputView):
     @staticmethod
     def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> importance.Response | None:
         tried = flow.chosen(run, None)
-        column = min(run.experiment.view.varied, len(run.dataset.examples.inputs) - 1)
+        column = min(run.experiment.view.varied or 0, len(run.dataset.examples.inputs) - 1)
         return importance.response(run, tried.raw, column) if tried else None
 
     def present(self, snapshot: Snapshot, answer: importance.Response | None) -> Sequence[Key]:
         dataset = snapshot.dataset
         raw = flow.kept(dataset, snapshot.experiment.view)
         rises = self._lab.review("importance", importance.of) or {}
+        if (
+            snapshot.step
+            and any(rises.values())
+            and self._lab.controller.view.varied is None
+            and "importance" not in self._lab.controller.jobs.running
+        ):
+            self._lab.controller.set_view(varied=int(np.argmax(list(rises.values()))))
         self.widget.present(dataset, dataset.typical_row if raw is None else raw, rises)
         self.widget.plot.present(dataset, answer, snapshot.answers.get("flow"))
         self.widget.legend.set_keys(self.widget.plot.keys)

@@ -18,6 +18,7 @@ LINE = 23
 TALL_LINE = 37  # one with a fraction
 GUTTER = 28
 FOOTER = 24
+MOST_CLICKS = 5
 _AS_ZEROS = str.maketrans("123456789₁₂₃₄₅₆₇₈₉", "000000000₀₀₀₀₀₀₀₀₀")
 _DERIVATIVE = re.compile(r"(∂[^\s/]+/∂[^\s;]+)")
 _BREAK = re.compile(r"(?<=;)\s+|\s(?=[=+] )")  # where a line that is too long may be broken
@@ -135,6 +136,11 @@ class Board(Canvas):
         self._footer.setVisible(len(self.leaves) > 1)
         self._place.setText(f"{leaf + 1} of {len(self.leaves)}")
         self.update()
+
+    @property
+    def is_short(self) -> bool:
+        """A clicker goes through these leaves. A long list is for looking things up in."""
+        return len(self.leaves) <= MOST_CLICKS
 
     def turn_leaf(self, by: int) -> bool:
         """Returns whether there was one to turn to."""

@@ -1,18 +1,21 @@
 """Pinned runs side by side: their curves, their outputs, and just the settings that differ."""
 
-from PySide6.QtCore import QSize, Qt
+import numpy as np
+from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
 from nnviz.analysis.sweep import differences
+from nnviz.arrays import Array
 from nnviz.gui.kit import theme
-from nnviz.gui.kit.boxes import STRETCH, Pair, column, figure, label, row
+from nnviz.gui.kit.boxes import STRETCH, Pair, boxed, column, figure, label, row, sized, yielding
 from nnviz.gui.kit.theme import px
-from nnviz.gui.kit.widgets import Button, Tool
+from nnviz.gui.kit.widgets import Button, NumberBox, Tool
 from nnviz.gui.link.lab import Lab
+from nnviz.gui.pages import parts
 from nnviz.gui.pages.page import Page
 from nnviz.gui.plotting import thumbnails
-from nnviz.gui.plotting.canvas import draw_lines, segments_of
+from nnviz.gui.plotting.canvas import Key, Legend
 from nnviz.gui.plotting.geometry import thinned_curve
 from nnviz.gui.plotting.plot import Plot
 from nnviz.gui.plotting.ranges import decades, logarithm
@@ -24,7 +27,7 @@ def setting_name(path: str) -> str:
     """A recipe path in plain words: "layers.0.units" is "layer 1 units"."""
     section, *rest = path.replace("_", " ").split(".")
     if section == "layers":
-        return f"layer {int(rest[0]) + 1} {rest[1]}"
+        return f"hidden layers' {rest[1]}" if rest[0] == "hidden" else f"layer {int(rest[0]) + 1} {rest[1]}"
     if rest in ([], ["kind"]):
         return section
     return " ".join([section, *rest] if section in ("data", "schedule") else rest)
@@ -36,13 +39,19 @@ def shown(value: object) -> str:
     return figure(value) if isinstance(value, float) else str(value)[:40]
 
 
+def _score(pin: Pin, part: str) -> str:
+    score = pin.results.of(part, "score")
+    is_accuracy = np.isfinite(pin.curve.accuracy).any()
+    return f"{score:.1%}" if is_accuracy and score >= 0 else figure(round(score, 3))
+
+
 def _entrants(lab: Lab, pins: tuple[Pin, ...]) -> dict[Pin, str]:
     """The runs to show, with their names: the race if there is one, and the pins that it does not hide."""
     numbered = {pin: f"Run {number}" for number, pin in enumerate(pins, start=1)}
     if not lab.racers:
         return numbered
     racers = {
-        Pin(each.trial.experiment, each.curve, each.data_loss, each.kept): each.trial.name
+        Pin(each.trial.experiment, each.curve, each.results, each.kept and each.kept.fit): each.trial.name
         for each in lab.racers.outcomes
     }
     return racers | {pin: name for pin, name in numbered.items() if pin not in lab.hidden_pins}
@@ -51,6 +60,13 @@ def _entrants(lab: Lab, pins: tuple[Pin, ...]) -> dict[Pin, str]:
 class ComparePage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
+        explanation = "One rate for every optimizer. Left empty, each gets its own best, found by trial."
+        self.rate = sized(NumberBox("Race's rate", self._set_rate, explanation, empty="best"), 64)
+        self.paths = Tool(
+            "Paths", lambda: lab.controller.set_view(page="landscape"), "See them on the landscape"
+        )
+        self.optimizer_tools = boxed(row(label("Rate", "muted"), self.rate, 6, self.paths, STRETCH))
+        self.legend = yielding(Legend())
         self.clear = Tool("Clear", lab.clear, "Remove the race, or else the pinned runs")
         self.tools.setLayout(
             row(
@@ -60,7 +76,7 @@ class ComparePage(Page):
                 Button(
                     "Optimizers",
                     lambda: lab.race("optimizers"),
-                    "Every optimizer from the same first weights, each at a rate that suits it",
+                    "Every optimizer from the same first weights, each at the rate that suits it best",
                 ),
                 Button(
                     "Activations",
@@ -72,7 +88,7 @@ class ComparePage(Page):
         )
         self.plot = Plot("Pinned loss curves", "Step", "Loss", whole_x=True)
         self.table = QTableWidget()
-        self.plot.overlay = self._paint_curves
+        self.plot.overlay = lambda painter: self.plot.still(painter, self._subject, self._paint_curves)
         self.table.setAccessibleName("Pinned runs")
         self.table.setObjectName("clear")
         self.table.setFont(theme.font(11))
@@ -87,14 +103,31 @@ class ComparePage(Page):
         self.table.verticalHeader().setMinimumSectionSize(px(16))
         self.table.verticalHeader().setDefaultSectionSize(px(19))
         self.table.verticalHeader().setFont(theme.font(11))
-        self.setLayout(column(Pair(self.plot, self.table, across=(3, 5), down=(8, 5))))
+        chart = boxed(column(self.legend, self.plot, spacing=0))
+        self._side = boxed(column(self.table, self.optimizer_tools, spacing=2))
+        self.setLayout(column(Pair(chart, self._side, across=(3, 5), down=(8, 5))))
         self._subject: object = None
         self._names: dict[Pin, str] = {}
         self._far = 10.0
+        self._held_out: str | None = None
         self._heights = (0.0, 1.0)
         self.plot.box.sigResized.connect(self._set_range)
 
+    def _set_rate(self, rate: object) -> None:
+        before = self.controller.view.race_rate
+        self.controller.set_view(race_rate=rate)
+        self.rate.set_value(self.controller.view.race_rate)
+        if self.controller.view.race_rate != before:
+            self.lab.race("optimizers")
+
+    def _losses(self, pin: Pin) -> list[tuple[Array, Qt.PenStyle]]:
+        curves = [(pin.curve.loss, Qt.PenStyle.SolidLine)]
+        if self._held_out:
+            curves.append((getattr(pin.curve, parts.column(self._held_out, "loss")), Qt.PenStyle.DashLine))
+        return curves
+
     def present(self, snapshot: Snapshot) -> None:
+        self.rate.set_value(self.controller.view.race_rate)
         subject = (id(self.lab.racers), snapshot.pins)
         if subject == self._subject:
             return
@@ -105,9 +138,22 @@ class ComparePage(Page):
         self.clear.setText("Close the race" if self._racers else "Clear pins")
         self.clear.setEnabled(bool(pins))
         self.plot.message = "" if pins else "Pin a run, change something, and pin again. Or start a race."
-        self.table.setVisible(bool(pins))
+        self._side.setVisible(bool(pins))
+        self.optimizer_tools.setVisible(
+            bool(self._racers and "optimizer.kind" in self._racers.trials[0].settings)
+        )
+        known = (
+            part for part in ("validation", "test") if any(pin.results.of(part, "loss") >= 0 for pin in pins)
+        )
+        self._held_out = next(known, None)
+        keys = [
+            Key("Training", theme.colours.muted),
+            Key((self._held_out or "").capitalize(), theme.colours.muted, "dashed"),
+        ]
+        self.legend.set_keys(keys if self._held_out else [])
+        self.legend.setVisible(bool(self._held_out))
         far = max((pin.curve.step[-1] for pin in pins if len(pin.curve.step)), default=0)
-        low, high = decades(*(logarithm(pin.curve.loss) for pin in pins))
+        low, high = decades(*(logarithm(values) for pin in pins for values, _ in self._losses(pin)))
         start = decades(*(logarithm(pin.curve.loss[:1]) for pin in pins))[1]
         self._far = max(far, 10)
         self._heights = (max(low, start - 7), max(min(high, start + 1), low + 1))
@@ -120,7 +166,11 @@ class ComparePage(Page):
 
     def _fill_table(self, pins: list[Pin]) -> None:
         rows = {"": list(self._names.values()), " ": [""] * len(pins)}
-        rows["loss"] = [figure(pin.loss) if pin.loss == pin.loss else "diverged" for pin in pins]
+        rows["loss"] = [figure(pin.results.loss) if pin.results.loss >= 0 else "diverged" for pin in pins]
+        for part in ("validation", "test"):
+            if any(pin.results.of(part, "loss") >= 0 for pin in pins):
+                rows[f"{part} loss"] = [figure(pin.results.of(part, "loss")) for pin in pins]
+                rows[f"{part} score"] = [_score(pin, part) for pin in pins]
         is_race = self._racers is not None and len(pins) == len(self._racers.outcomes)
         for path, values in differences([pin.experiment for pin in pins]).items():
             if not (is_race and path.endswith(("kind", "activation"))):  # a race's names say these
@@ -129,7 +179,7 @@ class ComparePage(Page):
         self.table.setRowCount(len(rows))
         self.table.setColumnCount(len(pins))
         self.table.setVerticalHeaderLabels(list(rows))
-        side = QSize(px(56), px(54)) if len(pins) > 4 else QSize(px(96), px(72))
+        side = QSize(px(56), px(44)) if len(pins) > 4 else QSize(px(96), px(72))
         self.table.setRowHeight(1, side.height() + px(4) if any(pin.fit for pin in pins) else 0)
         for place, pin in enumerate(pins):
             for line, cells in enumerate(rows.values()):
@@ -152,13 +202,12 @@ class ComparePage(Page):
         last_step = max((pin.curve.step.max(initial=0) for pin in self._names), default=0)  # past every curve
         (_, far), (low, high) = self.plot.home
         for index, (pin, name) in enumerate(self._names.items()):
-            heights = logarithm(pin.curve.loss).clip(low, high + 1)
-            x, y = thinned_curve(pin.curve.step, heights, far, int(self.plot.area.width()) + 9)
-            draw_lines(
-                painter,
-                self.plot.segments_to_pixels(segments_of(x, y)),
-                theme.pen(theme.series(index), 1.6, joined=True),
-            )
+            for losses, style in reversed(self._losses(pin)):
+                heights = logarithm(losses).clip(low, high + 1)
+                x, y = thinned_curve(pin.curve.step, heights, far, int(self.plot.area.width()) + 9)
+                places = np.transpose(self.plot.to_pixels(x, y))[np.isfinite(y)]
+                painter.setPen(theme.pen(theme.series(index), 1.6, style=style))
+                painter.drawPolyline([QPointF(*place) for place in places.tolist()])
             if len(x):
                 ends.append((last_step, min(y[-1], high), name, theme.series(index)))
         self.plot.name_ends(painter, ends)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QHideEvent, QImage, QPainter
 
 from nnviz.analysis.landscape import Landscape
 from nnviz.experiment import View
-from nnviz.experiment.layout import Dense, Layout, Place
+from nnviz.experiment.layout import LayerLayout, Layout, Place
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, figure, label, row, sized, tip, yielding
 from nnviz.gui.kit.widgets import Picker, Tool
@@ -31,7 +31,7 @@ def _places(layout: Layout) -> Iterator[Place]:
         yield from islice(_places_in(index, layer), MOST_CHOICES)
 
 
-def _places_in(index: int, layer: Dense) -> Iterator[Place]:
+def _places_in(index: int, layer: LayerLayout) -> Iterator[Place]:
     for unit in range(layer.units):
         for source in range(layer.inputs):
             yield Place(index, "weight", unit, source)
@@ -46,6 +46,8 @@ def _first_and_last(layout: Layout) -> tuple[Place, Place]:
 
 def _chosen(view: View, layout: Layout) -> tuple[Place, Place] | None:
     """The view's two weights, or two others if the network no longer has those."""
+    if layout.parameter_count == 2:  # then the plane is the whole landscape
+        return _first_and_last(layout)
     if view.landscape is None or all(layout.positions(place) for place in view.landscape):
         return view.landscape
     return _first_and_last(layout)
@@ -75,6 +77,7 @@ class LandscapePage(Page):
         self.plot.dragged.connect(self._seek)
         self._landscape: Landscape | None = None
         self._design: object = None
+        self._is_whole = False  # the network has only two parameters
         self._here: np.ndarray | None = None
         self._picture = QImage()
         self._lines = np.empty((0, 4))
@@ -111,9 +114,11 @@ class LandscapePage(Page):
         if design == self._design:
             return
         self._design = design
+        self._is_whole = snapshot.layout.parameter_count == 2
+        self.by_weights.setVisible(not self._is_whole)
         self.by_weights.setChecked(places is not None)
         for index, picker in enumerate(self.pickers):
-            picker.setVisible(places is not None)
+            picker.setVisible(places is not None and not self._is_whole)
             if places:
                 offered = (*_places(snapshot.layout), *places)
                 picker.set_options(
@@ -137,18 +142,25 @@ class LandscapePage(Page):
         self.plot.set_range((landscape.across[0], landscape.across[-1]), (landscape.up[0], landscape.up[-1]))
         scale = f"Loss {figure(10.0**low, 2)} (full colour) to {figure(10.0**high, 2)}."
         if landscape.explained is None:
-            self.plot.set_labels(*(picker.currentText() for picker in self.pickers))
-            self.caption.setText(scale)
+            self.plot.set_labels(*self._axis_names())
+            self.caption.setText(f"The whole landscape. {scale}" if self._is_whole else scale)
         else:
             self.plot.set_labels("Main direction", "Side direction")
-            self.caption.setText(f"This plane holds {landscape.explained:.1%} of the path. {scale}")
+            self.caption.setText(f"This plane holds {landscape.explained:.1%} of the movement. {scale}")
         if is_new:
             self.plot.set_frame(None)
             self._here = None
             self.controller.ask()
 
+    def _axis_names(self) -> list[str]:
+        snapshot = self.controller.snapshot
+        if not (self._is_whole and [picker.value().role for picker in self.pickers] == ["weight", "bias"]):
+            return [picker.currentText() for picker in self.pickers]
+        is_scaled = not snapshot.dataset.encoder.input_scaling.is_identity
+        return [f"{name} (standardized)" if is_scaled else name for name in "wb"]
+
     def _seek(self, x: float, y: float) -> None:
-        if self._landscape:
+        if self._landscape and not self._landscape.rivals:
             distances = np.hypot(
                 *(np.array(self.plot.to_pixels(*self._landscape.path.T)).T - self.plot.to_pixels(x, y)).T
             )
@@ -163,17 +175,22 @@ class LandscapePage(Page):
         draw_lines(
             painter, self.plot.shares_to_pixels(self._lines, self.plot.home), theme.hairline(text, 0.25)
         )
-        for colour, width in ((theme.colours.card, 4.5), (text, 2)):
-            draw_lines(
-                painter,
-                self.plot.segments_to_pixels(segments_of(*path.T)),
-                theme.pen(colour, width, joined=True),
-            )
+        rivals = self._landscape.rivals
+        racers = [each.trial.name for each in self.lab.racers.outcomes] if self.lab.racers else []
+        colours = {name: theme.series(racers.index(name) if name in racers else 0) for name in rivals}
+        ways = [(way, colours[name]) for name, way in rivals.items()] or [(path, text)]
+        for is_halo in (True, False):
+            for way, colour in ways:
+                pen = theme.pen(theme.colours.card if is_halo else colour, 4 if is_halo else 2, joined=True)
+                draw_lines(painter, self.plot.segments_to_pixels(segments_of(*way.T)), pen)
+        self.plot.name_ends(
+            painter, [(self.plot.home[0][1], way[-1, 1], name, colours[name]) for name, way in rivals.items()]
+        )
         mark(painter, *self.plot.to_pixels(*path[0]), "s", text, 9)
         self.plot.name_ends(painter, [(path[0, 0], path[0, 1], "Start", text)])
 
     def _paint(self, painter: QPainter) -> None:
         if self._landscape:
             self.plot.still(painter, self._landscape, self._draw_ground)
-            if self._here is not None and np.isfinite(self._here).all():
+            if self._here is not None and not self._landscape.rivals and np.isfinite(self._here).all():
                 mark(painter, *self.plot.to_pixels(*self._here), "o", theme.colours.negative, 13)

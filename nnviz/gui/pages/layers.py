@@ -4,17 +4,20 @@ import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QHideEvent, QPainter
 
-from nnviz.analysis import probes
+from nnviz.analysis import probes, spreads
 from nnviz.gui.kit import theme
-from nnviz.gui.kit.boxes import Pair, column, figure, label, row, yielding
+from nnviz.gui.kit.boxes import Pair, boxed, column, figure, row, yielding
 from nnviz.gui.kit.theme import px
 from nnviz.gui.link.lab import Lab
+from nnviz.gui.link.part import ViewToggle
 from nnviz.gui.pages.loss import reach
 from nnviz.gui.pages.page import Page
-from nnviz.gui.plotting.canvas import RIGHT, Canvas, draw_lines, segments_of, write
+from nnviz.gui.pages.spreads import SpreadCharts
+from nnviz.gui.plotting.canvas import RIGHT, Canvas, Key, Legend, draw_lines, segments_of, write
 from nnviz.gui.plotting.plot import Plot
 from nnviz.gui.plotting.ranges import decades, logarithm, round_up
 from nnviz.session.snapshot import Probe, Snapshot
+from nnviz.training.run import Run
 
 
 class Violins(Canvas):
@@ -84,38 +87,55 @@ class LayersPage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
         self.violins = Violins()
+        self.spreads = SpreadCharts()
         self.plot = Plot("Gradient size by layer", "Step", "Gradient size", whole_x=True)
         self.plot.overlay = self._paint_sizes
-        self._sizes: object = None
-        caption = yielding(
-            label(
-                "Each shape is a histogram on end: wide where values are common, blue +, orange −.",
-                "caption",
-            )
-        )
-        self.tools.setLayout(row(caption, grow=caption))
-        self.setLayout(column(Pair(self.violins, self.plot, across=(3, 2), down=(2, 3))))
+        self._course: object = None
+        self.legend = yielding(Legend())
+        toggle = ViewToggle(lab.controller, "histograms", "Histograms", "Show how the values are distributed")
+        self.tools.setLayout(row(self.legend, toggle, grow=self.legend))
+        charts = boxed(column(self.spreads, self.violins))
+        self.setLayout(column(Pair(charts, self.plot, across=(3, 2), down=(1, 1))))
 
     def probes(self) -> dict[str, Probe]:
-        return {"distributions": probes.distributions}
+        def look(run: Run) -> object:
+            return probes.distributions(run) if run.experiment.view.histograms else spreads.of(run)
+
+        return {"layers": look}
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
-        self.lab.stop_following("gradients")
+        self.lab.stop_following("course")
 
     def present(self, snapshot: Snapshot) -> None:
-        self.violins.layers = snapshot.answers.get("distributions", [])
-        self.violins.update()
-        self.lab.follow_gradients()
-        if self.lab.gradients is not self._sizes and (sizes := self.lab.gradients):
-            self._sizes = sizes
+        has_histograms = snapshot.experiment.view.histograms
+        self.violins.setVisible(has_histograms)
+        self.spreads.setVisible(not has_histograms)
+        self.lab.follow_course()
+        course = self.lab.course
+        if has_histograms:
+            self.violins.layers = snapshot.answers.get("layers", [])
+            self.violins.update()
+            self.legend.set_keys([Key("Wide where values are common; blue +, orange −.", shape="text")])
+        elif now := snapshot.answers.get("layers"):
+            is_current = course is not None and len(course.ratios) == len(now.activations)
+            self.spreads.now = [*now, course.ratios] if course and is_current else list(now)
+            self.spreads.first = [*course.first, course.first_ratios] if course and is_current else []
+            self.spreads.update()
+            self.legend.set_keys(
+                [Key("Now", theme.colours.accent), Key("At step 0", theme.colours.faint, "dashed")]
+            )
+        if course and course is not self._course:
+            self._course = course
             far = self.plot.with_room_for_names(reach(snapshot))
-            self.plot.set_range((0, far), decades(logarithm(sizes[1][sizes[1] > 0])), log_y=True)
+            self.plot.set_range(
+                (0, far), decades(logarithm(course.gradients[course.gradients > 0])), log_y=True
+            )
             self.plot.refresh()
 
     def _paint_sizes(self, painter: QPainter) -> None:
-        if self.lab.gradients:
-            steps, sizes = self.lab.gradients
+        if self.lab.course:
+            steps, sizes, *_ = self.lab.course
             # A gradient of 0 lies along the floor.
             heights = np.maximum(logarithm(sizes.T), self.plot.home[1][0])
             for index, curve in enumerate(heights):

@@ -1,7 +1,6 @@
 """The loss curve, which is also the timeline."""
 
 from itertools import zip_longest
-from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
@@ -15,8 +14,8 @@ from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.form import Form
 from nnviz.gui.link.lab import Lab
+from nnviz.gui.pages import parts
 from nnviz.gui.pages.page import Page
-from nnviz.gui.plotting import items
 from nnviz.gui.plotting.canvas import LEFT, Key, Legend, draw_lines, text_width, write
 from nnviz.gui.plotting.geometry import thinned, thinned_curve
 from nnviz.gui.plotting.plot import Plot
@@ -25,10 +24,11 @@ from nnviz.kernel.records import Curve
 from nnviz.session.commands import playing
 from nnviz.session.session import TRACES
 from nnviz.session.snapshot import Snapshot
-from nnviz.training.state import between
+from nnviz.training.state import best_step, between
 from nnviz.training.timeline import Event
 
 NOTHING = np.empty(0)
+PENALTY_SERIES = 3
 
 
 def reach(snapshot: Snapshot) -> float:
@@ -57,6 +57,12 @@ def describe(before: Experiment, event: Event) -> str:
     ):
         if before.value(key) != after.value(key):
             return f"{name} {'all' if after.value(key) is None else figure(after.value(key))}"
+    if before.layers != after.layers:
+        return (
+            "frozen"
+            if sum(each.frozen for each in after.layers) > sum(each.frozen for each in before.layers)
+            else "thawed"
+        )
     return "balance" if before.training.balance != after.training.balance else "settings"
 
 
@@ -67,19 +73,18 @@ def _up_to_now(snapshot: Snapshot) -> Curve:
     is_newer = not len(curve.step) or (now.exact and curve.step[-1] < snapshot.step)
     if not (snapshot.ready and snapshot.step == snapshot.end and is_newer):
         return curve
-    point = (snapshot.step, now.loss, now.test_loss, now.penalty, np.nan)
-    return Curve(*np.vstack([snapshot.history.marks, point]).T)
+    point = (snapshot.step, now.loss, now.test_loss, now.penalty, np.nan, now.validation_loss)
+    scores = (now.score, now.validation_score, now.test_score)
+    return Curve(*np.vstack([snapshot.history.points, (*point, *scores)]).T)
+
+
+def _has_schedule(experiment: Experiment) -> bool:
+    return experiment.schedule.kind != "constant" or experiment.schedule.warmup > 0
 
 
 def _has_batch_losses(snapshot: Snapshot) -> bool:
     """Whether they differ from the loss on all rows."""
     return snapshot.steps_per_epoch > 1 or any(layer.dropout for layer in snapshot.experiment.layers)
-
-
-class Series(NamedTuple):
-    name: str
-    colour: str
-    item: items.Curve
 
 
 class LossPage(Page):
@@ -95,10 +100,10 @@ class LossPage(Page):
         self.setLayout(column(self.legend, self.plot, spacing=0))
         self.traces = [self.plot.curve(colours.faint, 1, 0.5 + 0.25 * age) for age in range(TRACES)]
         self.rate = self.plot.curve(colours.muted, 1)
-        self.series = {  # by their columns in `Curve`
-            "penalty": Series("Penalty", theme.series(3), self.plot.curve(theme.series(3), 1)),
-            "test_loss": Series("Test", colours.second, self.plot.curve(colours.second, 1.6)),
-            "loss": Series("Training", colours.accent, self.plot.curve(colours.accent, 2.2)),
+        self.penalty = self.plot.curve(theme.series(PENALTY_SERIES), 1)
+        self.series = {
+            part: self.plot.curve(parts.colour(part), 2.2 if part == "training" else 1.6)
+            for part in ("test", "validation", "training")
         }
         self.plot.underlay = self._paint_band
         self.plot.overlay = self._paint_timeline
@@ -114,18 +119,24 @@ class LossPage(Page):
 
     @property
     def _is_log(self) -> bool:
-        return self._snapshot.experiment.view.log_scale
+        return self._snapshot.experiment.view.log_scale and not self._shows_accuracy
+
+    @property
+    def _shows_accuracy(self) -> bool:
+        return self._snapshot.experiment.view.scores and bool(self._snapshot.dataset.examples.classes)
 
     def _offer_options(self) -> None:
         snapshot = self._snapshot
         form = Form(self.controller, View())
         switches = [form.switch("Log scale", "view.log_scale", "Give each factor of ten the same height.")]
+        if snapshot.dataset.examples.classes:
+            switches.append(form.switch("Accuracy", "view.scores", "Show it in place of the loss."))
         if _has_batch_losses(snapshot):
             explanation = "From the lowest loss on a batch to the highest."
             switches.append(form.switch("Batch losses", "view.batch_losses", explanation))
         if self._curve.penalty.any():
             switches.append(form.switch("Penalty", "view.penalty_curve", "What L1 and L2 add to the loss."))
-        if snapshot.experiment.schedule.kind != "constant":
+        if _has_schedule(snapshot.experiment):
             switches.append(form.switch("Rate", "view.rate_curve", "The learning rate, on its own scale."))
         form.setLayout(column(*switches))
         popup(self.options, column(form, margin=12))
@@ -134,6 +145,8 @@ class LossPage(Page):
         self.controller.send_latest("seek", playing.seek, round(step))
 
     def _height(self, values: Array) -> Array:
+        if self._shows_accuracy:
+            return 100 * values
         return logarithm(values) if self._is_log else np.minimum(values, 1e38)
 
     def present(self, snapshot: Snapshot) -> None:
@@ -148,12 +161,16 @@ class LossPage(Page):
         )  # of all the curve
         keys, heights = self._show_series(far, width)
         keys += self._show_band(far, width)
-        if snapshot.traces:
+        if snapshot.traces and not self._shows_accuracy:
             keys.append(Key("Earlier", theme.colours.faint, "thin"))
             low, high = decades(*heights)
             newest = between(snapshot.traces[-1], 0, far)
             heights.append(self._height(newest.loss).clip(low - 2, high + 1))
-        if self._is_log:
+        self.plot.set_labels("Step", "Accuracy, %" if self._shows_accuracy else "Loss")
+        if self._shows_accuracy:
+            low = 20 * (np.nanmin(np.concatenate([[99], *heights])) // 20)
+            high = 101
+        elif self._is_log:
             low, high = decades(*heights)
         else:
             low = 0
@@ -168,30 +185,33 @@ class LossPage(Page):
     def _show_series(self, far: float, width: int) -> tuple[list[Key], list[Array]]:
         """Returns their keys, and the heights that are drawn."""
         curve = self._curve
-        applies = {
-            "loss": True,
-            "test_loss": len(self._snapshot.dataset.test_rows) > 0,
-            "penalty": self._snapshot.experiment.view.penalty_curve and bool(curve.penalty.any()),
-        }
-        keys: list[Key] = []
+        shown = self._snapshot.dataset.parts
         heights = []
-        for field, (name, colour, item) in self.series.items():
-            if not applies[field]:
-                item.show_values(NOTHING, NOTHING)
-                continue
-            x, y = thinned_curve(curve.step, self._height(getattr(curve, field)), far, width)
-            if field == "penalty":
-                y = np.where(y > -12, y, np.nan)  # a penalty of 0 has no place on a log scale
+        for part, item in self.series.items():
+            values = getattr(curve, parts.column(part, "accuracy" if self._shows_accuracy else "loss"))
+            x, y = (
+                thinned_curve(curve.step, self._height(values), far, width)
+                if part in shown
+                else (NOTHING,) * 2
+            )
             item.show_values(x, y)
-            keys.insert(0, Key(name, colour, "line" if field == "loss" else "thin"))
             heights.append(y)
+        keys = list(map(parts.key, shown))
+        if self._snapshot.experiment.view.penalty_curve and curve.penalty.any() and not self._shows_accuracy:
+            x, y = thinned_curve(curve.step, self._height(curve.penalty), far, width)
+            y = np.where(y > -12, y, np.nan)  # a penalty of 0 has no place on a log scale
+            self.penalty.show_values(x, y)
+            return [*keys, Key("Penalty", theme.series(PENALTY_SERIES), "thin")], [*heights, y]
+        self.penalty.show_values(NOTHING, NOTHING)
         return keys, heights
 
     def _show_band(self, far: float, width: int) -> list[Key]:
         """From the lowest batch loss to the highest."""
         snapshot = self._snapshot
         self._band = np.empty((0, 4))
-        if not (snapshot.experiment.view.batch_losses and _has_batch_losses(snapshot)):
+        if self._shows_accuracy or not (
+            snapshot.experiment.view.batch_losses and _has_batch_losses(snapshot)
+        ):
             return []
         batches = snapshot.history.batches
         x, lows, highs = thinned(batches.step, batches.lowest, batches.highest, far, width // 3)
@@ -199,7 +219,7 @@ class LossPage(Page):
         return [Key("Batches", theme.colours.accent, "band")]
 
     def _show_traces(self, far: float, width: int) -> None:
-        traces = self._snapshot.traces
+        traces = () if self._shows_accuracy else self._snapshot.traces
         key = (list(map(id, traces)), far, width, self._is_log)
         if key == self._traced:
             return
@@ -216,7 +236,7 @@ class LossPage(Page):
         """The scheduled rate, from 0 at the bottom to its largest at the top."""
         curve = self._snapshot.history.curve
         experiment = self._snapshot.experiment
-        is_wanted = experiment.view.rate_curve and experiment.schedule.kind != "constant"
+        is_wanted = experiment.view.rate_curve and _has_schedule(experiment)
         if not (is_wanted and len(curve.rate) > 1 and 0 < curve.rate.max() < np.inf):
             self.rate.show_values(NOTHING, NOTHING)
             return []
@@ -242,6 +262,7 @@ class LossPage(Page):
                 QRectF(x, area.top(), area.right() - x + 2, area.height()),
                 theme.colour(theme.colours.card, 0.6),
             )
+        self._paint_best(painter)
         draw_lines(painter, [[x, area.top(), x, area.bottom()]], theme.pen(theme.colours.accent, 1, 0.6))
         painter.setBrush(theme.colour(theme.colours.card))
         painter.setPen(theme.pen(theme.colours.accent, 2))
@@ -250,6 +271,21 @@ class LossPage(Page):
         if pointer is not None and len(self._curve.step):
             self._paint_reading(painter, pointer)
 
+    def _paint_best(self, painter: QPainter) -> None:
+        """The step with the lowest validation loss."""
+        best = best_step(self._curve)
+        if best:
+            area = self.plot.area
+            x = float(self.plot.to_pixels(best, 0)[0])
+            colour = parts.colour("validation")
+            draw_lines(
+                painter, [[x, area.top(), x, area.bottom()]], theme.pen(colour, 1, 1, Qt.PenStyle.DashLine)
+            )
+            left = x + px(5) if x + px(36) < area.right() else x - px(32)
+            write(
+                painter, QRectF(left, area.bottom() - px(18), px(32), px(14)), "Best", colour, 11, LEFT, True
+            )
+
     def _paint_reading(self, painter: QPainter, pointer: QPointF) -> None:
         """The values at the curve's point that is nearest to the pointer."""
         curve = self._curve
@@ -257,8 +293,13 @@ class LossPage(Page):
         at = np.abs(curve.step - self.plot.to_data(pointer)[0]).argmin()
         x = float(self.plot.to_pixels(curve.step[at], 0)[0])
         draw_lines(painter, [[x, area.top(), x, area.bottom()]], theme.pen(theme.colours.faint))
-        lines = [f"Step {curve.step[at]:,.0f}", f"Training {figure(curve.loss[at])}"]
-        others = {"Test": curve.test_loss[at], "Penalty": curve.penalty[at], "Rate": curve.rate[at]}
+        lines = [f"Step {curve.step[at]:,.0f}"]
+        for part in self._snapshot.dataset.parts:
+            loss, accuracy = (getattr(curve, parts.column(part, each))[at] for each in ("loss", "accuracy"))
+            lines.append(
+                f"{part.capitalize()} " + (f"{accuracy:.1%}" if self._shows_accuracy else figure(loss))
+            )
+        others = {"Penalty": curve.penalty[at], "Rate": curve.rate[at]}
         lines += [f"{name} {figure(value)}" for name, value in others.items() if value > 0]
         self.plot.callout(painter, x, pointer.y(), lines)
 

@@ -3,27 +3,40 @@
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter
 
 from nnviz.analysis import probes, sweep
+from nnviz.analysis.bias_variance import Sample, Split
 from nnviz.analysis.yardstick import Yardstick
 from nnviz.arrays import Array
 from nnviz.errors import Error
 from nnviz.gui.kit import theme
-from nnviz.gui.kit.boxes import STRETCH, boxed, column, figure, label, row, shared_row, sized
+from nnviz.gui.kit.boxes import STRETCH, boxed, column, figure, label, row, shared_row, sized, yielding
 from nnviz.gui.kit.widgets import Button, NumberBox
 from nnviz.gui.link.lab import Lab
+from nnviz.gui.link.part import ViewToggle
+from nnviz.gui.pages import parts
 from nnviz.gui.pages.page import Page
 from nnviz.gui.plotting import colouring, points
-from nnviz.gui.plotting.canvas import draw_lines, segments_of
+from nnviz.gui.plotting.canvas import Key, Legend, draw_lines, segments_of
 from nnviz.gui.plotting.plot import Plot
 from nnviz.gui.plotting.ranges import decades, logarithm
-from nnviz.session.commands.comparing import Batch
+from nnviz.session.commands.comparing import Batch, can_redraw
 from nnviz.session.snapshot import Snapshot
 
 MOST_CURVES = 250
 CURVE_POINTS = 48
+
+
+def _draw_band(
+    painter: QPainter, plot: Plot, x: Array, low: Array, middle: Array, high: Array, colour: str
+) -> None:
+    outline = np.transpose(plot.to_pixels(np.concatenate([x, x[::-1]]), np.concatenate([low, high[::-1]])))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme.colour(colour, 0.25))
+    painter.drawPolygon([QPointF(*place) for place in np.nan_to_num(outline).tolist()])
+    draw_lines(painter, plot.segments_to_pixels(segments_of(x, middle)), theme.pen(colour, 2.2, joined=True))
 
 
 class SeedsPage(Page):
@@ -45,11 +58,13 @@ class SeedsPage(Page):
             )
             for count in (100, 1000)
         ]
-        self.tools.setLayout(row(STRETCH, self.loss_tools, self.score_tools, 6, *buttons))
+        explanation = "Let each seed draw the data afresh, from the same first weights"
+        self.redraw = ViewToggle(lab.controller, "redraw", "New data", explanation)
+        self.tools.setLayout(row(STRETCH, self.redraw, self.loss_tools, self.score_tools, 6, *buttons))
         self.share = label("", "figure")
         self.detail = label("", "caption", wrap=True)
         self.summary = sized(
-            boxed(column(STRETCH, self.share, self.detail, STRETCH, spacing=0, margin=(8, 0, 0, 0))), 170
+            boxed(column(STRETCH, self.share, self.detail, STRETCH, spacing=0, margin=(8, 0, 0, 0))), 200
         )
         self.fan = Plot("Loss curves of many seeds", "Step", "Loss", whole_x=True)
         self.fits = Plot("Fits of many seeds")
@@ -57,7 +72,8 @@ class SeedsPage(Page):
         self.fits.overlay = self._paint_fits
         self.points = points.Points(self.fits)
         self.fan.clicked.connect(self._open)
-        plots = shared_row((self.fan, 2), (self.fits, 1))
+        self.legend = yielding(Legend())
+        plots = shared_row((boxed(column(self.legend, self.fan, spacing=0)), 3), (self.fits, 2))
         self.setLayout(row(self.summary, plots, grow=plots))
         self._batch: Batch | None = None
         self._steps = np.empty(0)
@@ -65,6 +81,9 @@ class SeedsPage(Page):
         self._losses = np.empty(0)
         self._scores = np.empty(0)
         self._fits: list[Array] = []
+        self._held_out = np.empty((0, 0))  # curves, like the others
+        self._split: Split | None = None
+        self._band: Array | None = None  # along the plot: the mean fit, and its standard deviation
         self._yardstick: Yardstick | None = None  # a classifier's. Any other is judged by its loss
         self._goals: object = None
 
@@ -97,17 +116,21 @@ class SeedsPage(Page):
         if self._goals != (view.seed_goal, view.seed_score):
             self._follow_goals()
         is_classifier = bool((batch or snapshot).dataset.examples.classes)
-        self.loss_tools.setVisible(not is_classifier)
+        self.redraw.setVisible(can_redraw(snapshot.experiment))
+        self.loss_tools.setVisible(not is_classifier and not self._split)
         self.score_tools.setVisible(is_classifier)
         self.mark_if_outdated(self.fan, batch, snapshot.experiment)
         if batch is self._batch and self.fan.message == "" and batch:
             return
         if not batch or not self._batch or batch.trials is not self._batch.trials:
             self._curves = np.empty((0, CURVE_POINTS))
+            self._held_out = np.empty((0, CURVE_POINTS))
             self._fits = []
+            self._split = None
         self._batch = batch
         self.fan.message = "" if batch else "How lucky was this seed? Train the same design from many others."
         self.summary.setVisible(bool(batch))
+        self.legend.setVisible(bool(batch))
         self.fits.setVisible(bool(batch and batch.dataset.examples.is_drawable))
         if batch:
             self._take_in(batch)
@@ -121,14 +144,19 @@ class SeedsPage(Page):
         self._scores = np.array([o.score for o in batch.outcomes])
         self._yardstick = Yardstick.of(dataset) if dataset.examples.classes else None
         new = batch.outcomes[len(self._curves) : MOST_CURVES]
-        curves = [
-            np.interp(self._steps, o.curve.step, logarithm(o.curve.loss), right=logarithm(o.data_loss))
-            if len(o.curve.step)
-            else self._steps * np.nan
-            for o in new
+        part = dataset.held_out[0]
+        self._curves = np.vstack([self._curves, *(self._along(each, "training") for each in new)])
+        self._held_out = np.vstack([self._held_out, *(self._along(each, part) for each in new)])
+        passed = [
+            Key("Passed", theme.colours.positive, "thin"),
+            Key("Did not", theme.colours.negative, "thin"),
         ]
-        self._curves = np.vstack([self._curves, *curves])
-        low, high = decades(self._curves)
+        if batch.varied and not self._yardstick:
+            passed = [Key("Training", theme.colours.positive, "thin")]
+        band = Key(f"{part.capitalize()}: median, and 10% to 90%", theme.colours.second, "band")
+        self.legend.set_keys(passed if part == "training" else [*passed, band])
+        self._take_samples([each.kept.sample for each in batch.outcomes if each.kept and each.kept.sample])
+        low, high = decades(self._curves, self._held_out)
         self.fan.set_range(
             (0, steps), (low, max(min(high, decades(self._curves[:, 0])[1] + 1), low + 1)), log_y=True
         )
@@ -149,7 +177,7 @@ class SeedsPage(Page):
                 dataset.x[rows, 1] if is_plane else points.heights(dataset, dataset.y[rows, 0]),
                 is_plane,
             )
-            for kept in (o.kept for o in new if o.kept):
+            for kept in (o.kept.fit for o in new if o.kept and o.kept.fit):
                 if is_plane:
                     shares = colouring.boundaries(dataset, kept.outputs, levels=1)
                     self._fits.append(np.tile(bounds[:, 0], 2) + shares * np.tile(np.ptp(bounds, axis=1), 2))
@@ -161,9 +189,48 @@ class SeedsPage(Page):
                     )
             self.fits.refresh()
 
+    def _along(self, outcome: sweep.Outcome, part: str) -> Array:
+        curve = outcome.curve
+        if not len(curve.step):
+            return self._steps * np.nan
+        heights = logarithm(getattr(curve, parts.column(part, "loss")))
+        is_cut_short = outcome.diverged or not outcome.trial.experiment.training.keep_best
+        last = logarithm(outcome.results.of(part, "loss")) if is_cut_short else heights[-1]
+        return np.asarray(np.interp(self._steps, curve.step, heights, right=last))
+
+    def _take_samples(self, samples: list[Sample]) -> None:
+        truth = self.lab.truth
+        self._split = truth.split(samples) if truth and samples else None
+        self._band = None
+        if self._split and samples[0].curve is not None:
+            curves = np.array([each.curve for each in samples], np.float64)
+            self._band = np.array([curves.mean(axis=0), curves.std(axis=0)])
+
+    def _spread_text(self) -> list[str]:
+        """The median and the range of the scores, for each part of the rows."""
+        assert self._batch
+        is_accuracy = bool(self._batch.dataset.examples.classes)
+        lines = []
+        for part in self._batch.dataset.parts if len(self._batch.dataset.parts) > 1 else ():
+            scores = [each.results.of(part, "score") for each in self._batch.outcomes if not each.diverged]
+            if scores:
+                low, middle, high = (
+                    f"{each:.0%}" if is_accuracy else figure(round(each, 2))
+                    for each in np.quantile(scores, (0, 0.5, 1))
+                )
+                lines.append(f"{part.capitalize()}{'' if is_accuracy else ' R²'} {middle} ({low} to {high})")
+        return lines
+
     def _summarize(self) -> None:
         count = len(self._losses)
-        if count:
+        if self._split:
+            self.share.setText(figure(sum(self._split)))
+            bias, variance, noise = map(figure, self._split)
+            self.detail.setText(
+                f"squared error on fresh rows, over {count:,} samples:\n"
+                f"bias² {bias}\n+ variance {variance}\n+ noise {noise}"
+            )
+        elif count:
             reached = int(self._successes().sum())
             diverged = int(np.isnan(self._losses).sum())
             low, high = sweep.wilson_interval(reached, count)
@@ -175,12 +242,11 @@ class SeedsPage(Page):
                 f"of {count:,} seeds {success}",
                 f"95% interval: {low:.0%} to {high:.0%}",
             ]
-            lines[0] += " (blue)"
             if diverged:
                 lines.append(f"{diverged:,} diverged")
             if count > MOST_CURVES:
                 lines.append(f"The first {MOST_CURVES} are drawn.")
-            self.detail.setText("\n".join([*lines, "Click a curve to open it."]))
+            self.detail.setText("\n".join([*lines, *(self._spread_text() or ["Click a curve to open it."])]))
         self.fan.refresh()
 
     def _nearest(self, pointer: QPointF) -> int | None:
@@ -201,14 +267,19 @@ class SeedsPage(Page):
             self.lab.open(self._batch, self._batch.trials[seed])
 
     def _draw_fan(self, painter: QPainter) -> None:
-        reached = self._successes()[: len(self._curves)]
+        reached = self._successes()[: len(self._curves)] | bool(self._split)  # which has no goal
         for chosen, colour in ((reached, theme.colours.positive), (~reached, theme.colours.negative)):
             draw_lines(
                 painter,
                 self.fan.segments_to_pixels(segments_of(self._steps, self._curves[chosen])),
                 theme.hairline(colour, 0.35),
             )
-        if not self._yardstick:
+        if self._batch and len(self._batch.dataset.parts) > 1:
+            whole = self._held_out[np.isfinite(self._held_out).all(axis=1)]
+            if len(whole):
+                low, middle, high = np.quantile(whole, (0.1, 0.5, 0.9), axis=0)
+                _draw_band(painter, self.fan, self._steps, low, middle, high, theme.colours.second)
+        if not (self._yardstick or self._split):
             self._draw_goal(painter)
 
     def _draw_goal(self, painter: QPainter) -> None:
@@ -236,4 +307,19 @@ class SeedsPage(Page):
     def _paint_fits(self, painter: QPainter) -> None:
         self.points.paint(painter)
         segments = self.fits.segments_to_pixels(np.concatenate([np.empty((0, 4)), *self._fits]))
-        draw_lines(painter, segments, theme.hairline(theme.colours.accent, 0.3))
+        draw_lines(painter, segments, theme.hairline(theme.colours.accent, 0.15 if self._split else 0.3))
+        if self._band is not None:
+            mean, deviation = self._band
+            x = np.linspace(*self.fits.home[0], len(mean))
+            _draw_band(
+                painter,
+                self.fits,
+                x,
+                mean - 2 * deviation,
+                mean,
+                mean + 2 * deviation,
+                theme.colours.negative,
+            )
+            self.fits.callout(
+                painter, self.fits.area.left(), self.fits.area.top(), ["Mean fit ± 2 deviations"]
+            )

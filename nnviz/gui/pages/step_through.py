@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QHideEvent
 
 from nnviz import limits
-from nnviz.analysis import step_through
+from nnviz.analysis import flow, step_through
 from nnviz.data.dataset import Dataset
 from nnviz.experiment import Experiment
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, named, row, sized
@@ -21,7 +21,7 @@ def _row_and_stage(experiment: Experiment, dataset: Dataset) -> tuple[int, int]:
     """Those of the view, as far as the data and the network still have them."""
     view = experiment.view
     stages = step_through.stages(len(experiment.layers))
-    return min(view.row, len(dataset.train[0]) - 1), view.stage if view.stage < len(stages) else 0
+    return flow.followed_row(view, dataset), view.stage if view.stage < len(stages) else 0
 
 
 def turn_stage(controller: Controller, by: int) -> None:

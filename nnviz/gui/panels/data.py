@@ -31,15 +31,14 @@ from nnviz.gui.link.form import Fold, Form, is_brief
 from nnviz.gui.plotting import thumbnails
 from nnviz.session.commands import data as commands
 
-CONTROLS = ("data", "samples", "noise", "test_fraction", "features")
+CONTROLS = ("data", "samples", "noise", "test_fraction", "validation_fraction", "label_noise", "features")
 FAVOURITES = ("parabola", "sine", "xor", "circle", "moons", "spiral", "three-blobs", "digits")
 ACROSS = 4
 TILE = 44
 
 
 def _is_sampled(experiment: Experiment) -> bool:
-    data = experiment.data
-    return data.formula is not None or bool(data.source and DATA_SETS[data.source].samples)
+    return experiment.data.is_sampled
 
 
 def _favourites(experiment: Experiment) -> tuple[str, ...]:
@@ -97,6 +96,8 @@ class DataPanel(Form):
         tested = len(dataset.test[0])
         name = DATA_SETS[data.source].label if data.source else (data.formula or "")[:40]
         size = f"{len(dataset.x):,} rows, {tested:,} for testing" if tested else f"{len(dataset.x):,} rows"
+        if len(dataset.validation_rows):
+            size += f", {len(dataset.validation_rows):,} for validation"
         lines = [f"{name}: {size}" if name else size]
         if examples.filled:
             lines.append(f"{sum(examples.filled.values()):,} blanks filled")
@@ -208,6 +209,28 @@ class DataPanel(Form):
                 ],
                 test_fraction=lambda: [
                     self.slider("Test share", "data.test_fraction", shares, "Rows kept out of training.")
+                ],
+                validation_fraction=lambda: [
+                    self.slider(
+                        "Validation share",
+                        "data.validation_fraction",
+                        shares[:11],
+                        "Rows kept for choosing a design or a step.",
+                    )
+                ],
+                label_noise=lambda: [
+                    self.only_if(
+                        lambda _: (
+                            self.controller.snapshot.dataset.examples.classes
+                            and not self.controller.snapshot.dataset.is_canvas
+                        ),
+                        self.slider(
+                            "Wrong labels",
+                            "data.label_noise",
+                            shares[:11],
+                            "The share of training rows given another class.",
+                        ),
+                    )
                 ],
                 features=self._features,
                 data=lambda: [

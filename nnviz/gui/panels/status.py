@@ -17,6 +17,7 @@ from nnviz.gui.link.advisor import Advisor
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.part import Part
 from nnviz.session.snapshot import Kernel, Probe, Snapshot
+from nnviz.training.state import best_step
 
 NOTICE_MILLISECONDS = 6000
 
@@ -113,6 +114,10 @@ class StatusBar(Part):
         self.refresh()
 
     def _notice(self, text: str, is_error: bool) -> None:
+        if not text:
+            self._message = None
+            self.refresh()
+            return
         controller = self.controller
         self._message = Message(
             " ".join(text.split()),
@@ -243,6 +248,8 @@ def _hint(snapshot: Snapshot) -> str:
         return "Instant mode: change anything, and see the finished run."
     if snapshot.playing:
         return "Training. Space pauses."
+    if snapshot.experiment.training.keep_best and snapshot.step == best_step(snapshot.history.curve):
+        return "This is the best step: the validation loss is lowest here."
     if snapshot.step < snapshot.end:
         return "Rewound. Play goes forward again; a change branches off from here."
     if snapshot.is_authoring:

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from nnviz.experiment import Experiment, View, choices
 from nnviz.gui.kit.boxes import label, named
-from nnviz.gui.kit.widgets import NumberBox, log_stops
+from nnviz.gui.kit.widgets import NumberBox, Switch, log_stops
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.form import Fold, Form, is_brief
 from nnviz.session.commands import editing
@@ -110,13 +110,31 @@ class TrainingPanel(Form):
                             "Stop below", "training.stop_below", "Play pauses at this loss.", empty="never"
                         ),
                     ),
+                    self._keep_best(),
                 ],
             )
         )
 
+    def _keep_best(self) -> QWidget:
+        explanation = "At the last step, rewind to the one with the lowest validation loss."
+        controller = self.controller
+        switch = Switch(
+            "Keep the best step",
+            lambda on: controller.fetch(controller.notify, editing.set_keep_best, on),
+            explanation,
+        )
+        self.follow(lambda experiment: switch.set_value(experiment.training.keep_best))
+        return switch
+
     def _schedule(self) -> list[QWidget]:
         return [
             named("Schedule", self.picker("Schedule", "schedule.kind", choices.SCHEDULES)),
+            named(
+                "Warm-up",
+                self.number(
+                    "Warm-up", "schedule.warmup", "Steps over which the rate rises from nearly 0.", whole=True
+                ),
+            ),
             self.only_if(
                 lambda e: e.schedule.kind == "exponential",
                 named("Factor", self.number("Factor", "schedule.factor", "What the rate is multiplied by.")),

@@ -38,7 +38,7 @@ class Readout(Canvas):
         )
 
     def sizeHint(self) -> QSize:
-        return QSize(px(6 * self.CELL), px(38))
+        return QSize(px(7 * self.CELL), px(38))
 
     def show_figures(self, snapshot: Snapshot) -> None:
         metrics = snapshot.metrics
@@ -57,13 +57,15 @@ class Readout(Canvas):
             ("Loss", about + figure(metrics.loss)),
             ("Accuracy" if is_accuracy else "R²", score(metrics.score)),
         ]
+        if len(snapshot.dataset.validation_rows):
+            figures.append(("Validation", score(metrics.validation_score)))
         if len(snapshot.dataset.test_rows):
             figures += [
                 ("Test accuracy" if is_accuracy else "Test R²", score(metrics.test_score)),
                 ("Test loss", about + figure(metrics.test_loss)),
             ]
         if snapshot.dataset.has_unequal_classes and not snapshot.dataset.is_canvas:
-            beside_accuracy = min(len(figures), 4)
+            beside_accuracy = len(figures) - bool(len(snapshot.dataset.test_rows))
             figures.insert(beside_accuracy, ("Guessing", f"{snapshot.dataset.guessing_score:.1%}"))
         if figures != self.figures:
             self.figures = figures

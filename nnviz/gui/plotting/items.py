@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QTransform
 from PySide6.QtWidgets import QGraphicsItem
 
 from nnviz.arrays import Array
+from nnviz.data import dates
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import figure
 from nnviz.gui.kit.theme import px
@@ -22,6 +23,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     is_log = False
     is_whole = False
+    is_date = False  # the values are days since 1970
 
     def boundingRect(self) -> QRectF:
         """Wide enough for the labels at either end, which pyqtgraph would leave out."""
@@ -31,7 +33,9 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         return bounds.adjusted(-px(40), 0, px(40), 0)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        room_for_label = max(px(26), size / 12) if self.orientation == "left" else px(64)
+        room_for_label = (
+            max(px(26), size / 12) if self.orientation == "left" else px(90 if self.is_date else 64)
+        )
         intervals = max(size / room_for_label, 2.5)
         spacing = round_up(abs(high - low) / intervals)
         if self.is_whole or (self.is_log and abs(high - low) >= 1):
@@ -45,12 +49,14 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.is_log:
             return [figure(10.0 ** min(max(value, -300), 300)) for value in values]
+        if self.is_date and self.orientation == "bottom":
+            return [dates.as_text(value)[5 if spacing < 1 else 0 :] for value in values]
+        if self.is_date:
+            return [dates.as_text(round(value))[2:] for value in values]
         largest = max([spacing, *map(abs, values)])
         digits_to_differ = 1 + math.ceil(math.log10(largest / spacing))
         digits = max(3, digits_to_differ)
-        if (
-            self.orientation == "left" and 1e5 <= largest < 1e9
-        ):  # in full, they would run into the axis's name
+        if 1e5 <= largest < 1e9:  # in full, they would run into the axis's name, or off its end
             unit, letter = (1e3, "k") if largest < 1e6 else (1e6, "M")
             return [figure(value / unit, digits) + letter if value else "0" for value in values]
         return [figure(value, digits) for value in values]

@@ -67,7 +67,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.box = self.plotItem.getViewBox()
         self.box.disableAutoRange()
         self.plotItem.hideButtons()
-        self.plotItem.layout.setContentsMargins(0, px(6), px(14), 0)
+        self.plotItem.layout.setContentsMargins(0, px(7), px(20), 0)
         for axis in axes.values():
             style_axis(axis)
         axes["left"].setWidth(px(52))

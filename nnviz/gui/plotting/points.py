@@ -61,7 +61,7 @@ def shown_rows(dataset: Dataset, with_test: bool) -> Array:
     sample = spread(len(dataset.x), MOST_POINTS)
     drawn_by_hand = np.flatnonzero(dataset.ids >= len(dataset.examples.x))
     rows = np.union1d(sample, drawn_by_hand)
-    return rows if with_test else rows[~dataset.is_test[rows]]
+    return rows if with_test else rows[dataset.is_training[rows]]
 
 
 @cache
@@ -106,9 +106,9 @@ def _styles(dataset: Dataset, rows: Array, by_value: bool) -> list[tuple[Style, 
         colours = [theme.colours.points]
 
     size = DRAWN_SIZE if dataset.is_canvas else _point_size(len(dataset.x), len(rows))
-    is_test = dataset.is_test[rows]
+    is_held = ~dataset.is_training[rows]
     result = []
-    for hollow, in_part in ((True, is_test), (False, ~is_test)):  # training rows go on top
+    for hollow, in_part in ((True, is_held), (False, ~is_held)):  # training rows go on top
         for kind in np.unique(kinds[in_part]).tolist():
             symbol = theme.SYMBOLS[kind] if examples.classes else "o"
             scale = _SYMBOL_SCALES.get(symbol, _POINTED_SYMBOL_SCALE)
@@ -189,7 +189,7 @@ class Preview(Plot):
 def keys(dataset: Dataset, with_test: bool) -> list[Key]:
     classes = dataset.examples.classes[: theme.SERIES_COUNT]
     result = [Key(name[:18], theme.series(index), theme.SYMBOLS[index]) for index, name in enumerate(classes)]
-    if with_test and len(dataset.test_rows):
+    if with_test and (len(dataset.test_rows) or len(dataset.validation_rows)):
         colour = theme.colours.muted if classes else theme.colours.points
-        result.append(Key("Test", colour, "hollow"))
+        result.append(Key("Held out" if len(dataset.validation_rows) else "Test", colour, "hollow"))
     return result

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from nnviz.kernel.records import Network, Rows
-from nnviz.kernel.source.losses import block_loss
+from nnviz.kernel.records import Mode, Network, Rows
+from nnviz.kernel.source.losses import block_loss, count_right
 from nnviz.kernel.source.machine.fetching import fetch
 from nnviz.kernel.source.machine.jit import compiled, inlined
 from nnviz.kernel.source.machine.processor import is_set
@@ -20,8 +20,9 @@ def summed_loss(network: Network, rows: int, batch: int) -> float:
 
 
 @inlined
-def batch_gradient(network: Network, data: Rows, start: int, batch: int, training: bool, key: Any) -> float:
+def batch_gradient(network: Network, data: Rows, start: int, batch: int, mode: int, key: Any) -> float:
     """The data loss of rows start to start + batch, with its gradient left in the layers."""
+    training = mode == Mode.TRAINING.value
     loss = 0.0
     first = 0
     while first < batch and not is_set(network.stop):
@@ -29,9 +30,9 @@ def batch_gradient(network: Network, data: Rows, start: int, batch: int, trainin
         if not (training and network.holds_all_rows):
             fetch(network, data, start + first, rows)
             network.holds_all_rows = training and rows == data.count
-        forward(network, rows, training, key, first)
+        forward(network, rows, mode, key, first)
         loss += summed_loss(network, rows, batch)
-        backward(network, rows, first > 0)
+        backward(network, rows, mode, first > 0)
         first += rows
     return loss / batch
 
@@ -40,14 +41,17 @@ def batch_gradient(network: Network, data: Rows, start: int, batch: int, trainin
 def evaluate(network: Network, data: Rows, outputs: Floats, keep_outputs: bool) -> float:
     """The data loss over all the rows, without dropout."""
     output = network.output
+    network.right = 0
     loss = 0.0
     first = 0
     while first < data.count and not is_set(network.stop):
         rows = min(network.block, data.count - first)
         fetch(network, data, first, rows)
-        forward(network, rows, False, mixed(0, 0), first)
+        forward(network, rows, Mode.EVALUATING.value, mixed(0, 0), first)
         if data.labelled:
             loss += summed_loss(network, rows, data.count)
+            if network.classifies:
+                network.right += count_right(network, rows)
         if keep_outputs:
             units = output.units
             padded_rows = vectors_for(rows) * LANES

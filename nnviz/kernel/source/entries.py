@@ -6,10 +6,11 @@ from numba import cfunc, types
 
 from nnviz.kernel.records import Network, Rows, Trainer
 from nnviz.kernel.source import batches, objective, training
+from nnviz.kernel.source.layers import dropout
 from nnviz.kernel.source.machine.jit import FIELD_TYPES, RecordType
 from nnviz.kernel.source.machine.processor import flush_denormals, restore_mode
 from nnviz.kernel.source.machine.randomness import mixed
-from nnviz.kernel.source.machine.vectors import Floats
+from nnviz.kernel.source.machine.vectors import Floats, fill
 
 
 def train(trainer: Trainer, until: int) -> int:
@@ -27,13 +28,21 @@ def evaluate(network: Network, data: Rows, outputs: Floats, keep_outputs: int) -
     return loss
 
 
-def differentiate(network: Network, data: Rows) -> float:
+def differentiate(network: Network, data: Rows, statistics: int) -> float:
     """The data loss of the rows without dropout, leaving the objective's gradient in the layers."""
     mode = flush_denormals()
-    loss = batches.batch_gradient(network, data, 0, data.count, False, mixed(0, 0))
+    loss = batches.batch_gradient(network, data, 0, data.count, statistics, mixed(0, 0))
     objective.complete_gradient(network)
     restore_mode(mode)
     return loss
+
+
+def draw_dropout(network: Network, seed: int, step: int) -> None:
+    """Leave in each layer's activations what that step multiplied them by, for its first row."""
+    for index in range(network.depth):
+        layer = network.layers + index
+        fill(layer.a, layer.outputs, 1)
+        dropout.forward(layer, False, mixed(training.dropout_key(seed, step), index), 0, 1)
 
 
 def penalty(network: Network) -> float:
@@ -48,7 +57,8 @@ _ROWS = RecordType("Rows")
 _SIGNATURES = {
     train: types.int64(RecordType("Trainer"), types.int64),
     evaluate: types.float64(_NETWORK, _ROWS, FIELD_TYPES["Floats"], types.int64),
-    differentiate: types.float64(_NETWORK, _ROWS),
+    differentiate: types.float64(_NETWORK, _ROWS, types.int64),
+    draw_dropout: types.void(_NETWORK, types.int64, types.int64),
     penalty: types.float64(_NETWORK),
 }
 ENTRIES: dict[str, Any] = {

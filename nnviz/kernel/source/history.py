@@ -2,7 +2,7 @@
 
 import math
 
-from nnviz.kernel.records import BUCKET_COLUMNS, CURVE_COLUMNS, Log, Progress, Trainer
+from nnviz.kernel.records import BUCKET_COLUMNS, CURVE_COLUMNS, Log, Network, Progress, Rows, Trainer
 from nnviz.kernel.source.batches import evaluate
 from nnviz.kernel.source.machine.jit import compiled, inlined
 from nnviz.kernel.source.machine.processor import is_set, leading_zeros
@@ -53,21 +53,30 @@ def measurement_is_due(trainer: Trainer, step: int) -> bool:
     return curve.count == 0 or curve.values[CURVE_COLUMNS * (curve.count - 1)] < step
 
 
+@inlined
+def _loss_and_accuracy(evaluator: Network, data: Rows) -> tuple[float, float]:
+    if data.count == 0:
+        return math.nan, math.nan
+    unused = data.x
+    loss = evaluate(evaluator, data, unused, False)
+    return loss, evaluator.right / data.count if evaluator.classifies else math.nan
+
+
 @compiled
 def measure(trainer: Trainer, step: int) -> float:
-    """Log the loss on all training and all test rows, and return the first, or NaN if it is not finite."""
+    """Log the losses on all the rows. Returns the training rows', or NaN if that is not finite."""
     evaluator = trainer.evaluator
-    unused = trainer.train.x
-    loss = evaluate(evaluator, trainer.train, unused, False)
+    loss, accuracy = _loss_and_accuracy(evaluator, trainer.train)
     cost = penalty(evaluator)
-    test_loss = evaluate(evaluator, trainer.test, unused, False) if trainer.test.count else math.nan
-    if is_set(evaluator.stop) or not math.isfinite(loss + cost):
-        return math.nan
     row = trainer.curve.values + CURVE_COLUMNS * trainer.curve.count  # see `records.Curve`
     row[0] = step
     row[1] = loss
-    row[2] = test_loss
     row[3] = cost
-    row[4] = scheduled_rate(trainer.optimizer.schedule, trainer.optimizer, step)
+    row[4] = scheduled_rate(trainer.optimizer, step)
+    row[6] = accuracy
+    row[5], row[7] = _loss_and_accuracy(evaluator, trainer.validation)
+    row[2], row[8] = _loss_and_accuracy(evaluator, trainer.test)
+    if is_set(evaluator.stop) or not math.isfinite(loss + cost):
+        return math.nan
     trainer.curve.count += 1
     return loss

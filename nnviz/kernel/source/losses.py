@@ -8,7 +8,7 @@ from collections.abc import Callable
 from nnviz.kernel import codes
 from nnviz.kernel.records import Network
 from nnviz.kernel.source.activations import SOFTMAX, largest, softplus, through_softmax
-from nnviz.kernel.source.machine.functions import clamp, log, sign
+from nnviz.kernel.source.machine.functions import clamp, log, maximum, sign
 from nnviz.kernel.source.machine.jit import inlined, switch
 from nnviz.kernel.source.machine.vectors import (
     LANES,
@@ -134,3 +134,22 @@ def cross_entropy(network: Network, rows: int, batch: int) -> float:
 
 
 block_loss = switch([globals()[name] for name in codes.LOSSES])
+
+
+@inlined
+def count_right(network: Network, rows: int) -> float:
+    """How many of the block's rows are given their own class."""
+    a = network.output.a
+    y = network.y
+    width = vectors_for(rows)
+    count = splat(0)
+    for column in range(width):
+        top = a[column]
+        is_right = where(y[column] > 0, 1, 0)
+        if network.output.units == 1:
+            is_right = where(top > network.threshold, is_right, 1 - is_right)
+        for i in range(column + width, network.output.units * width, width):
+            is_right = where(a[i] > top, where(y[i] > 0, 1, 0), is_right)
+            top = maximum(top, a[i])
+        count += where(lane_numbers() < rows - column * LANES, is_right, 0)
+    return float(total(count))

@@ -4,6 +4,7 @@ import math
 
 from nnviz.kernel import codes
 from nnviz.kernel.records import Network, Optimizer
+from nnviz.kernel.source.layers import norm
 from nnviz.kernel.source.machine.functions import sign
 from nnviz.kernel.source.machine.jit import compiled, inlined
 from nnviz.kernel.source.machine.vectors import Vectors, absolute, fill, floats, splat, total
@@ -70,12 +71,17 @@ def clip(network: Network, optimizer: Optimizer) -> None:
     squares = 0.0
     for index in range(network.depth):
         layer = network.layers + index
+        if layer.frozen:
+            continue
         count = layer.inputs * layer.stride
         copies = layer.units if layer.bias == SHARED else 1
         squares += _sum_of_squares(layer.gradient, count)
         squares += _sum_of_squares(layer.gradient + count, layer.stride) / copies
+        if layer.norm != norm.NONE:  # the gains and the shifts follow the biases
+            squares += _sum_of_squares(layer.gradient + (count + layer.stride), 2 * layer.stride)
     if squares > optimizer.clip_norm * optimizer.clip_norm:
-        gradient = optimizer.gradient
         scale = optimizer.clip_norm / math.sqrt(squares)
-        for i in range(optimizer.size):
-            gradient[i] *= scale
+        for span in range(optimizer.span_count):
+            gradient = optimizer.gradient + optimizer.spans[2 * span]
+            for i in range(optimizer.spans[2 * span + 1]):
+                gradient[i] *= scale

@@ -1,6 +1,6 @@
 """The optimizers and schedules, as PyTorch defines them. Each is found by its name in `choices`.
 
-An optimizer is one loop over the flat buffers; `age` counts the updates that it has already made.
+An optimizer is one loop over a stretch of the flat buffers; `age` counts its earlier updates.
 """
 
 import math
@@ -13,57 +13,57 @@ from nnviz.kernel.source.machine.vectors import splat, sqrt
 
 
 @inlined
-def sgd(o: Optimizer, rate: float, age: int) -> None:
+def sgd(o: Optimizer, start: int, stop: int, rate: float, age: int) -> None:
     w = o.parameters
     g = o.gradient
-    for i in range(o.size):
+    for i in range(start, stop):
         w[i] -= rate * g[i]
 
 
 @inlined
-def momentum(o: Optimizer, rate: float, age: int) -> None:
+def momentum(o: Optimizer, start: int, stop: int, rate: float, age: int) -> None:
     """Polyak, 1964. The rate multiplies the velocity; Keras folds it in, which differs under a schedule."""
     w = o.parameters
     g = o.gradient
     velocity = o.first
     mu = o.momentum
     push = 1 - o.dampening if age else 1.0
-    for i in range(o.size):
+    for i in range(start, stop):
         v = mu * velocity[i] + push * g[i]
         velocity[i] = v
         w[i] -= rate * v
 
 
 @inlined
-def nesterov(o: Optimizer, rate: float, age: int) -> None:
+def nesterov(o: Optimizer, start: int, stop: int, rate: float, age: int) -> None:
     """In the form of Sutskever and others, 2013."""
     w = o.parameters
     g = o.gradient
     velocity = o.first
     mu = o.momentum
-    for i in range(o.size):
+    for i in range(start, stop):
         v = mu * velocity[i] + g[i]
         velocity[i] = v
         w[i] -= rate * (g[i] + mu * v)
 
 
 @inlined
-def adagrad(o: Optimizer, rate: float, age: int) -> None:
+def adagrad(o: Optimizer, start: int, stop: int, rate: float, age: int) -> None:
     """Duchi, Hazan and Singer, 2011."""
     w = o.parameters
     g = o.gradient
     squares = o.second
-    start = o.initial_accumulator_value
+    first_sum = o.initial_accumulator_value
     eps = o.eps
     rate /= 1 + age * o.lr_decay
-    for i in range(o.size):
+    for i in range(start, stop):
         s = squares[i] + g[i] * g[i]
         squares[i] = s
-        w[i] -= rate * g[i] / (sqrt(s + start) + eps)
+        w[i] -= rate * g[i] / (sqrt(s + first_sum) + eps)
 
 
 @inlined
-def rmsprop(o: Optimizer, rate: float, age: int) -> None:
+def rmsprop(o: Optimizer, start: int, stop: int, rate: float, age: int) -> None:
     """Tieleman and Hinton, 2012. eps is outside the root; Keras puts it inside."""
     w = o.parameters
     g = o.gradient
@@ -72,7 +72,7 @@ def rmsprop(o: Optimizer, rate: float, age: int) -> None:
     alpha = o.alpha
     mu = o.momentum
     eps = o.eps
-    for i in range(o.size):
+    for i in range(start, stop):
         s = alpha * squares[i] + (1 - alpha) * g[i] * g[i]
         v = mu * velocity[i] + g[i] / (sqrt(s) + eps)
         squares[i] = s
@@ -81,7 +81,7 @@ def rmsprop(o: Optimizer, rate: float, age: int) -> None:
 
 
 @inlined
-def adadelta(o: Optimizer, rate: float, age: int) -> None:
+def adadelta(o: Optimizer, start: int, stop: int, rate: float, age: int) -> None:
     """Zeiler, 2012."""
     w = o.parameters
     g = o.gradient
@@ -89,7 +89,7 @@ def adadelta(o: Optimizer, rate: float, age: int) -> None:
     squares = o.second
     rho = o.rho
     eps = o.eps
-    for i in range(o.size):
+    for i in range(start, stop):
         s = rho * squares[i] + (1 - rho) * g[i] * g[i]
         change = sqrt((changes[i] + eps) / (s + eps)) * g[i]
         squares[i] = s
@@ -98,7 +98,7 @@ def adadelta(o: Optimizer, rate: float, age: int) -> None:
 
 
 @inlined
-def adamw(o: Optimizer, rate: float, age: int) -> None:
+def adamw(o: Optimizer, start: int, stop: int, rate: float, age: int) -> None:
     """Kingma and Ba, 2015, with the decay of Loshchilov and Hutter, 2019."""
     w = o.parameters
     g = o.gradient
@@ -111,7 +111,7 @@ def adamw(o: Optimizer, rate: float, age: int) -> None:
     # Both averages start at 0, so they fall short by a factor of 1 - βᵗ.
     step_size = rate / -expm1(splat((age + 1) * o.log_beta1))
     correction = 1 / sqrt(-expm1(splat((age + 1) * o.log_beta2)))
-    for i in range(o.size):
+    for i in range(start, stop):
         m = beta1 * means[i] + (1 - beta1) * g[i]
         v = beta2 * squares[i] + (1 - beta2) * g[i] * g[i]
         means[i] = m
@@ -121,7 +121,14 @@ def adamw(o: Optimizer, rate: float, age: int) -> None:
 
 adam = adamw  # with a decay of 0
 
-update = switch([globals()[name] for name in codes.OPTIMIZERS])
+_update_span = switch([globals()[name] for name in codes.OPTIMIZERS])
+
+
+@inlined
+def update(o: Optimizer, rate: float, age: int) -> None:
+    for span in range(o.span_count):
+        start = o.spans[2 * span]
+        _update_span(o.kind, o, start, start + o.spans[2 * span + 1], rate, age)
 
 
 @inlined
@@ -140,4 +147,10 @@ def cosine(o: Optimizer, step: int) -> float:
     return o.learning_rate * (1 + math.cos(math.pi * min(step / o.period, 1.0))) / 2
 
 
-scheduled_rate = switch([globals()[name] for name in codes.SCHEDULES])
+_scheduled = switch([globals()[name] for name in codes.SCHEDULES])
+
+
+@inlined
+def scheduled_rate(o: Optimizer, step: int) -> float:
+    warmth = (step + 1) / o.warmup if step < o.warmup else 1.0
+    return float(warmth * _scheduled(o.schedule, o, step))

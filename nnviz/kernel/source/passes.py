@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from nnviz.kernel.records import Network
+from nnviz.kernel.records import Layer, Mode, Network
 from nnviz.kernel.source.activations import SOFTMAX, activate, normalize
-from nnviz.kernel.source.layers import dense, dropout, few_rows
-from nnviz.kernel.source.machine.jit import compiled
+from nnviz.kernel.source.layers import dense, dropout, few_rows, norm, skip
+from nnviz.kernel.source.machine.jit import compiled, inlined
 from nnviz.kernel.source.machine.randomness import mixed
 from nnviz.kernel.source.machine.vectors import vectors_for
 
 
 @compiled
-def forward(network: Network, rows: int, training: bool, key: Any, first_row: int) -> None:
+def forward(network: Network, rows: int, mode: int, key: Any, first_row: int) -> None:
     """Leave each layer's z, its activation a, and the slope da/dz."""
     width = vectors_for(rows)
     depth = network.depth
@@ -24,16 +24,22 @@ def forward(network: Network, rows: int, training: bool, key: Any, first_row: in
         else:
             dense.forward(layer, rows)
 
+        if layer.norm == norm.BATCH:
+            norm.batch_forward(layer, rows, mode != Mode.EVALUATING.value)
+        elif layer.norm != norm.NONE:
+            norm.layer_forward(layer, rows)
         vectors = rows * layer.stride if units_along_lanes and not is_output else layer.units * width
         activate(layer.activation, layer.z, layer.a, layer.slope, vectors)
         if layer.activation == SOFTMAX:
             normalize(layer.a, layer.units, width)
-        if training and layer.dropout > 0:
+        if mode == Mode.TRAINING.value and layer.dropout > 0:
             dropout.forward(layer, units_along_lanes, mixed(key, index), first_row, rows)
+        if layer.residual:
+            skip.forward(layer, rows)
 
 
 @compiled
-def backward(network: Network, rows: int, add: bool) -> None:
+def backward(network: Network, rows: int, mode: int, add: bool) -> None:
     """From the output layer's delta, dloss/dz, find every layer's delta and gradient."""
     depth = network.depth
     units_along_lanes = network.units_along_lanes
@@ -45,7 +51,24 @@ def backward(network: Network, rows: int, add: bool) -> None:
             few_rows.gradient(layer, delta, rows, add)
             if index > 0:
                 few_rows.backward(layer, delta, below, rows)
-        else:
-            dense.gradient(layer, rows, add)
-            if index > 0:
-                dense.backward(layer, below, rows)
+            continue
+        if layer.norm == norm.BATCH:
+            norm.batch_backward(layer, rows, mode != Mode.EVALUATING.value, add)
+        elif layer.norm != norm.NONE:
+            norm.layer_backward(layer, rows, add)
+        dense.gradient(layer, rows, add)
+        if index > 0:
+            _send_down(layer, below, rows)
+
+
+@inlined
+def _send_down(layer: Layer, below: Layer, rows: int) -> None:
+    """From this layer's delta to that of the layer below."""
+    if not (layer.residual or below.residual):
+        dense.backward(layer, below, rows)
+        return
+    dense.send_error(layer, below, rows)
+    if layer.residual:
+        skip.backward(layer, below, rows)
+    for i in range(below.outputs * vectors_for(rows)):
+        below.delta[i] = below.error[i] * below.slope[i]

@@ -1,11 +1,13 @@
 """The step loop."""
 
 import math
+from typing import Any
 
-from nnviz.kernel.records import Status, Trainer
+from nnviz.kernel.records import Mode, Status, Trainer
 from nnviz.kernel.source.batches import batch_gradient
 from nnviz.kernel.source.history import add_batch_loss, is_full, measure, measurement_is_due
-from nnviz.kernel.source.machine.jit import compiled
+from nnviz.kernel.source.layers import norm
+from nnviz.kernel.source.machine.jit import compiled, inlined
 from nnviz.kernel.source.machine.processor import is_set
 from nnviz.kernel.source.machine.randomness import mixed, shuffle
 from nnviz.kernel.source.objective import clip, complete_gradient
@@ -16,6 +18,11 @@ SHUFFLING = 0
 DROPOUT = 1
 
 
+@inlined
+def dropout_key(seed: int, step: int) -> Any:
+    return mixed(mixed(seed, DROPOUT), step)
+
+
 @compiled
 def train(trainer: Trainer, until: int) -> int:
     """Make updates until the step count is `until`. A step that is cut short changes nothing."""
@@ -24,7 +31,6 @@ def train(trainer: Trainer, until: int) -> int:
     progress = trainer.progress
     data = trainer.batches
     shuffling = mixed(trainer.seed, SHUFFLING)
-    dropout = mixed(trainer.seed, DROPOUT)
     while True:
         step = progress.step
         if trainer.logging:
@@ -43,19 +49,25 @@ def train(trainer: Trainer, until: int) -> int:
             shuffle(data.order, data.count, mixed(shuffling, progress.epoch))
             data.order_epoch = progress.epoch
         batch = min(trainer.batch_size, data.count - progress.position)
-        loss = batch_gradient(network, data, progress.position, batch, True, mixed(dropout, step))
+        key = dropout_key(trainer.seed, step)
+        loss = batch_gradient(network, data, progress.position, batch, Mode.TRAINING.value, key)
         if is_set(network.stop) or not math.isfinite(loss):
             break
 
         complete_gradient(network)
         if optimizer.clip_norm > 0:
             clip(network, optimizer)
-        update(optimizer.kind, optimizer, scheduled_rate(optimizer.schedule, optimizer, step), progress.age)
+        update(optimizer, scheduled_rate(optimizer, step), progress.age)
+        if network.has_batch_norm:
+            for index in range(network.depth):
+                if (network.layers + index).norm == norm.BATCH:
+                    norm.follow_batch(network.layers + index, batch)
 
         progress.step += 1
         progress.age += 1
         progress.position += batch
-        if progress.position == data.count:
+        rows_left = data.count - progress.position
+        if rows_left == 0 or (rows_left == 1 and network.has_batch_norm):  # one row has no variance
             progress.position = 0
             progress.epoch += 1
         add_batch_loss(trainer, progress, loss)

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from nnviz import limits
-from nnviz.analysis import probes, sweep
+from nnviz.analysis import probes, race, sweep
 from nnviz.data.dataset import Dataset
 from nnviz.errors import Error
 from nnviz.experiment import Experiment
@@ -26,7 +26,8 @@ class Batch(NamedTuple):
     def is_outdated(self, now: Experiment) -> bool:
         """Whether the run on screen is no longer one of this kind."""
         differing = sweep.differences([self.design, with_labels(now, self.design)])
-        return bool(differing.keys() - {"seed", *self.varied})
+        varied = {"seed", *self.design.spelled_out({key: values[0] for key, values in self.varied.items()})}
+        return any(path not in varied and path.partition(".")[0] not in varied for path in differing)
 
 
 def pin(session: Session) -> None:
@@ -34,7 +35,7 @@ def pin(session: Session) -> None:
     if len(run.pins) >= limits.PINS:
         raise Error(f"{limits.PINS} runs are pinned, which is the most. Clear them to pin others.")
     curve = between(run.history.curve, 0, run.step)
-    run.pins = (*run.pins, Pin(run.experiment, curve, run.data_loss(), probes.small_fit(run)))
+    run.pins = (*run.pins, Pin(run.experiment, curve, run.results(), probes.small_fit(run)))
 
 
 def clear_pins(session: Session) -> str | None:
@@ -45,20 +46,35 @@ def clear_pins(session: Session) -> str | None:
     return "The pins are cleared. Undo brings them back."
 
 
-def plan_sweep(session: Session, varied: Mapping[str, Sequence[Any]], seeds: int) -> Batch:
+def plan_sweep(session: Session, varied: Mapping[str, Sequence[Any]], seeds: int, folds: int = 0) -> Batch:
     run = session.run
     return Batch(
-        session.place, run.experiment, run.dataset, sweep.grid(run.experiment, varied, seeds), [], varied
+        session.place,
+        run.experiment,
+        run.dataset,
+        sweep.grid(run.experiment, varied, seeds, folds),
+        [],
+        varied,
     )
+
+
+def plan_seeds(session: Session, count: int) -> Batch:
+    run = session.run
+    if not (run.experiment.view.redraw and can_redraw(run.experiment)):
+        return plan_sweep(session, {}, count)
+    trials = sweep.redrawn(run.experiment, count)
+    return Batch(session.place, run.experiment, run.dataset, trials, [], {"data.seed": range(count)})
+
+
+def can_redraw(experiment: Experiment) -> bool:
+    return experiment.data.is_sampled and not experiment.data.edits
 
 
 def plan_race(session: Session, what: str) -> Batch:
     run = session.run
     start = run.fork()
     start.seek(0)
-    trials = sweep.race(run.experiment, start.parameters, what)
-    if not trials:
-        raise Error("Add a hidden layer first: it is the hidden layers' activations that race.")
+    trials = race.entrants(run.experiment, start.parameters, what)
     return Batch(session.place, run.experiment, run.dataset, trials, [], {})
 
 

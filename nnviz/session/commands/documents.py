@@ -30,7 +30,7 @@ def open_document(session: Session, document: Document) -> str | None:
     return (
         "Your unsaved work is under File > Recover earlier work. Undo also goes back to it."
         if is_edited
-        else None
+        else session.run.experiment.data.idle_settings
     )
 
 

@@ -12,11 +12,14 @@ from nnviz.training import weights
 from nnviz.training.state import Authorship
 from nnviz.training.timeline import only_trains_longer, with_labels
 
+VALIDATION_SHARE = 0.2
 SEEDS = 10_000  # a new seed is short enough to read out
 
 
 def change(session: Session, changes: Mapping[str, Any], gesture: Hashable = None) -> None:
     """New values at paths in the recipe, as it is by now."""
+    if changes.get("data.validation_fraction") == 0:
+        changes = {**changes, "training.keep_best": False}
     session.edit(session.run.experiment.changed(changes), gesture)
     if "optimizer.learning_rate" in changes:
         _note(session, rate_is_set=True)
@@ -100,7 +103,8 @@ def _hidden(session: Session) -> list[Layer]:
 
 
 def _set_hidden(session: Session, hidden: list[Layer]) -> None:
-    change(session, {"layers": [*hidden, session.run.experiment.output]})
+    possible = design.with_possible_skips(hidden, session.run.layout.inputs)
+    change(session, {"layers": [*possible, session.run.experiment.output]})
 
 
 def add_layer(session: Session) -> None:
@@ -128,7 +132,43 @@ def move_layer(session: Session, index: int, by: int) -> None:
 def widen_layer(session: Session, index: int, by: int) -> None:
     hidden = _hidden(session)
     if index < len(hidden):
-        change(session, {f"layers.{index}.units": max(hidden[index].units + by, 1)})
+        set_units(session, index, max(hidden[index].units + by, 1))
+
+
+def set_units(session: Session, index: int, units: object) -> None:
+    if index < len(session.run.experiment.layers):
+        change(session, design.with_units(session.run.experiment, index, units))
+
+
+def set_skip(session: Session, index: int, on: bool) -> None:
+    """The layer takes the width that its skip needs."""
+    run = session.run
+    if index < len(_hidden(session)):
+        changes = design.with_units(run.experiment, index, run.layout.layers[index].inputs) if on else {}
+        change(session, changes | {f"layers.{index}.residual": on})
+
+
+def copy_to_every_layer(session: Session, index: int) -> None:
+    hidden = _hidden(session)
+    if index < len(hidden):
+        _set_hidden(session, [hidden[index]] * len(hidden))
+
+
+def set_depth(session: Session, depth: object) -> None:
+    change(session, {"depth": depth})
+
+
+def set_keep_best(session: Session, on: bool) -> str | None:
+    """The best step is chosen on validation rows, so this sets some aside if there are none."""
+    run = session.run
+    if on and not run.experiment.data.validation_fraction:
+        share = round(min(VALIDATION_SHARE, (1 - run.experiment.data.setting("test_fraction")) / 4), 2)
+        change(session, {"data.validation_fraction": share, "training.keep_best": True})
+        return f"{share:.0%} of the rows are now kept for choosing the best step, so the run starts again."
+    change(session, {"training.keep_best": on})
+    if on and run.step >= run.experiment.training.steps and not session.playback.is_playing:
+        session.run.keep_best()
+    return None
 
 
 # The loss and the output layer, which go together.

@@ -6,11 +6,12 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 from safetensors.torch import load_file
 
 import nnviz
 from nnviz.experiment import choices
-from tests.export.cases import agrees, script
+from tests.export.cases import agrees, deep, script
 from tests.helpers import changed, design, trained
 
 os.environ["KERAS_BACKEND"] = "torch"
@@ -18,7 +19,7 @@ os.environ["KERAS_BACKEND"] = "torch"
 
 @pytest.mark.parametrize("name", ["pytorch", "keras"])
 def test_the_script_predicts_as_we_do(run, tmp_path, name):
-    agrees(script(run, tmp_path, name)["predict"](run.dataset.x), run)
+    agrees(script(run, tmp_path, name)["predict"](run.dataset.given_x), run)
 
 
 def test_safetensors_loads_strictly_into_the_exported_module(run, tmp_path):
@@ -26,7 +27,7 @@ def test_safetensors_loads_strictly_into_the_exported_module(run, tmp_path):
     run.export(tmp_path / "network.safetensors")
     names["model"] = model = names["Network"]().eval()
     model.load_state_dict(load_file(tmp_path / "network.safetensors"), strict=True)
-    agrees(names["predict"](run.dataset.x), run)
+    agrees(names["predict"](run.dataset.given_x), run)
 
 
 def both_losses(experiment, folder, name, steps):
@@ -40,7 +41,7 @@ def both_losses(experiment, folder, name, steps):
     for _ in range(steps):
         rows = slice(start := run._trainer.progress.position, start + run.batch_size)
         x, y = (table[rows] for table in run.dataset.train)
-        ours.append(run.lens.trace(x, y)[0] + run._trainer.evaluator.penalty())
+        ours.append(run.lens.trace(x, y, as_batch=True)[0] + run._trainer.evaluator.penalty())
         run.train(1)
     return theirs, ours
 
@@ -89,6 +90,25 @@ def test_the_exported_training_balances_the_classes(tmp_path, name, loss):
         training={"loss": loss, "batch_size": 16, "shuffle": False, "balance": True},
     )
     np.testing.assert_allclose(*both_losses(experiment, tmp_path, name, 20), rtol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["pytorch", "keras"])
+@pytest.mark.parametrize("frozen", [0, 2])
+def test_the_exported_training_has_norms_skips_freezing_and_warm_up(tmp_path, name, frozen):
+    experiment = deep(
+        schedule={"kind": "cosine", "period": 30, "warmup": 5},
+        optimizer={"kind": "sgd", "learning_rate": 0.2},
+    )
+    experiment = experiment.changed({f"layers.{frozen}.frozen": True})
+    np.testing.assert_allclose(*both_losses(experiment, tmp_path, name, 20), rtol=1e-3)
+
+
+def test_tensors_are_taken_as_arrays_are():
+    x = torch.linspace(-1, 1, 30, requires_grad=True)
+    run = nnviz.Run(design((1,)), x=x, y=(2 * x).bfloat16())
+    assert (run.predict(x) == run.predict(x.tolist())).all()
+    with pytest.raises(nnviz.Error):
+        run.predict(torch.eye(1).to_sparse())
 
 
 @pytest.mark.parametrize("name", ["pytorch", "keras"])

@@ -5,7 +5,7 @@ matrix. Below the inputs is a row of ones, which meets the biases, so they need 
 """
 
 from nnviz.kernel.records import Layer
-from nnviz.kernel.source.machine.jit import inlined
+from nnviz.kernel.source.machine.jit import compiled, inlined
 from nnviz.kernel.source.machine.products import (
     ALONE,
     TIMES,
@@ -48,3 +48,13 @@ def backward(layer: Layer, below: Layer, rows: int) -> None:
     slope = Lines(below.slope, width)
     result = Lines(below.delta, width)
     multiply(Product(result, weights, delta, layer.units, slope, TIMES), layer.inputs, width)
+
+
+@compiled
+def send_error(layer: Layer, below: Layer, rows: int) -> None:
+    """The error below = delta Wᵀ. That is `backward` without the slope, for when more must be done first."""
+    width = vectors_for(rows)
+    delta = Lines(layer.delta, width)
+    weights = Numbers(floats(layer.weights), layer.stride * LANES, 1)
+    result = Lines(below.error, width)
+    multiply(Product(result, weights, delta, layer.units, result, ALONE), layer.inputs, width)
