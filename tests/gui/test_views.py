@@ -167,7 +167,7 @@ def test_the_layers_step_through_and_landscape_tabs(start):
     app.key("Ctrl+.")
     assert app.find("The working").lines[0].startswith("z₁ =") and app.controller.lit == (0, False)
     app.key("Ctrl+7")
-    assert "of the path" in app.page.caption.text() and app.controller.lit is None
+    assert "of the movement" in app.page.caption.text() and app.controller.lit is None
     app.drag(app.find("Loss landscape"), app.window.lab.landscape.path[0])
     assert app.snapshot.step < 5
 

@@ -13,8 +13,8 @@ from tests.helpers import changed, design, trained
 
 
 def deep(**paths):
-    """Twenty tanh layers whose first weights are the textbook's small ones."""
-    hidden = {"units": 16, "activation": "tanh", "init": "normal", "init_scale": 0.01}
+    """Twenty ReLU layers whose first weights are the textbook's small ones."""
+    hidden = {"units": 16, "init": "normal", "init_scale": 0.01}
     training = {"loss": "binary_cross_entropy", "batch_size": 32, "steps": 1500}
     optimizer = {"kind": "adam", "learning_rate": 0.003}
     experiment = design(

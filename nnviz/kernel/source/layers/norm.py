@@ -8,19 +8,20 @@ Going back, with d = gain × delta, and means over those same numbers:
     delta ← (d - mean(d) - x̂ mean(d x̂)) / √(variance + ε)
 """
 
-import math
-
 from nnviz.kernel import codes
 from nnviz.kernel.records import Layer
+from nnviz.kernel.source.machine.functions import maximum
 from nnviz.kernel.source.machine.jit import compiled, inlined
 from nnviz.kernel.source.machine.vectors import (
     LANES,
     Vector,
+    Vectors,
     floats,
     lane_numbers,
     splat,
     sqrt,
     total,
+    vectors,
     vectors_for,
     where,
 )
@@ -37,36 +38,45 @@ def _real(value: Vector, column: int, rows: int) -> Vector:
     return where(lane_numbers() < rows - column * LANES, value, 0)
 
 
+@inlined
+def _mean(z: Vectors, places: int, rows: int, about: float, is_squared: bool) -> float:
+    """Of one unit's z - about, or of its square."""
+    width = vectors_for(rows)
+    summed = splat(0)
+    for place in range(places):
+        for column in range(width):
+            difference = _real(z[place * width + column] - about, column, rows)
+            summed += difference * difference if is_squared else difference
+    return float(total(summed)) * (1 / (rows * places))
+
+
 @compiled
 def batch_forward(layer: Layer, rows: int, own_statistics: int) -> None:
-    """With the batch's own statistics, or else the running ones."""
-    width = vectors_for(rows)
+    """With the batch's own statistics, or else the running ones.
+
+    Each stage has a loop of its own, so that the processor can work on several units at once.
+    """
+    units = layer.units
     places = layer.places
-    share = 1 / (rows * places)
-    for unit in range(layer.units):
-        z = layer.z + unit * places * width
-        normed = layer.normed + unit * places * width
-        mean = float(layer.running_mean[unit])
-        variance = max(float(layer.running_variance[unit]), 0.0)
-        if own_statistics:
-            summed = splat(0)
-            for column in range(width):
-                for i in range(column, places * width, width):
-                    summed += _real(z[i], column, rows)
-            mean = total(summed) * share
-            squares = splat(0)
-            for column in range(width):
-                for i in range(column, places * width, width):
-                    squares += _real((z[i] - mean) * (z[i] - mean), column, rows)
-            variance = total(squares) * share
-            layer.batch_mean[unit] = mean
-            layer.batch_variance[unit] = variance
-        inverse = 1 / math.sqrt(variance + EPSILON)
-        floats(layer.inverse_deviation)[unit] = inverse
+    length = places * vectors_for(rows)
+    mean = layer.batch_mean if own_statistics else layer.running_mean
+    variance = layer.batch_variance if own_statistics else layer.running_variance
+    if own_statistics:
+        for unit in range(units):
+            mean[unit] = _mean(layer.z + unit * length, places, rows, 0.0, False)
+        for unit in range(units):
+            variance[unit] = _mean(layer.z + unit * length, places, rows, mean[unit], True)
+    for i in range(vectors_for(units)):
+        layer.inverse_deviation[i] = 1 / sqrt(maximum(vectors(variance)[i], splat(0)) + EPSILON)
+    for unit in range(units):
+        z = layer.z + unit * length
+        normed = layer.normed + unit * length
+        centre = mean[unit]
+        inverse = floats(layer.inverse_deviation)[unit]
         gain = layer.gain[unit]
         shift = layer.shift[unit]
-        for i in range(places * width):
-            normed[i] = (z[i] - mean) * inverse
+        for i in range(length):
+            normed[i] = (z[i] - centre) * inverse
             z[i] = gain * normed[i] + shift
 
 
@@ -75,29 +85,34 @@ def batch_backward(layer: Layer, rows: int, own_statistics: int, add: bool) -> N
     """Running statistics are constants, so then the two means drop out."""
     width = vectors_for(rows)
     places = layer.places
+    length = places * width
+    for unit in range(layer.units):
+        _gain_and_shift_gradients(layer, unit, length, add)
     share = 1 / (rows * places) if own_statistics else 0.0
     for unit in range(layer.units):
-        delta = layer.delta + unit * places * width
-        normed = layer.normed + unit * places * width
-        summed = splat(0)
-        weighted = splat(0)
-        for i in range(places * width):
-            summed += delta[i]
-            weighted += delta[i] * normed[i]
-        of_shift = total(summed)
-        of_gain = total(weighted)
-        _keep_gradient(layer, unit, of_gain, of_shift, add)
+        delta = layer.delta + unit * length
+        normed = layer.normed + unit * length
         factor = layer.gain[unit] * floats(layer.inverse_deviation)[unit]
-        for column in range(width):
-            for i in range(column, places * width, width):
-                centred = delta[i] - share * of_shift - normed[i] * (share * of_gain)
-                delta[i] = _real(factor * centred, column, rows)
+        mean = share * splat(layer.shift_gradient[unit])
+        weighted_mean = share * splat(layer.gain_gradient[unit])
+        for place in range(places):
+            for column in range(width):
+                i = place * width + column
+                delta[i] = _real(factor * (delta[i] - mean - normed[i] * weighted_mean), column, rows)
 
 
 @inlined
-def _keep_gradient(layer: Layer, unit: int, of_gain: float, of_shift: float, add: bool) -> None:
-    layer.gain_gradient[unit] = of_gain + (layer.gain_gradient[unit] if add else 0)
-    layer.shift_gradient[unit] = of_shift + (layer.shift_gradient[unit] if add else 0)
+def _gain_and_shift_gradients(layer: Layer, unit: int, length: int, add: bool) -> None:
+    """Σ delta x̂, and Σ delta."""
+    delta = layer.delta + unit * length
+    normed = layer.normed + unit * length
+    summed = splat(0)
+    weighted = splat(0)
+    for i in range(length):
+        summed += delta[i]
+        weighted += delta[i] * normed[i]
+    layer.gain_gradient[unit] = total(weighted) + (layer.gain_gradient[unit] if add else 0)
+    layer.shift_gradient[unit] = total(summed) + (layer.shift_gradient[unit] if add else 0)
 
 
 @compiled
@@ -105,10 +120,11 @@ def follow_batch(layer: Layer, rows: int) -> None:
     """After a step, the running statistics move a little towards the batch's."""
     count = rows * layer.places
     unbiased = count / max(count - 1, 1)
-    for unit in range(layer.units):
-        layer.running_mean[unit] += MOMENTUM * (layer.batch_mean[unit] - layer.running_mean[unit])
-        change = unbiased * layer.batch_variance[unit] - layer.running_variance[unit]
-        layer.running_variance[unit] += MOMENTUM * change
+    mean = vectors(layer.running_mean)
+    variance = vectors(layer.running_variance)
+    for i in range(vectors_for(layer.units)):
+        mean[i] += MOMENTUM * (vectors(layer.batch_mean)[i] - mean[i])
+        variance[i] += MOMENTUM * (unbiased * vectors(layer.batch_variance)[i] - variance[i])
 
 
 @compiled
@@ -137,12 +153,7 @@ def layer_backward(layer: Layer, rows: int, add: bool) -> None:
     width = vectors_for(rows)
     units = layer.units
     for unit in range(units):
-        summed = splat(0)
-        weighted = splat(0)
-        for i in range(unit * width, (unit + 1) * width):
-            summed += layer.delta[i]
-            weighted += layer.delta[i] * layer.normed[i]
-        _keep_gradient(layer, unit, total(weighted), total(summed), add)
+        _gain_and_shift_gradients(layer, unit, width, add)
     for column in range(width):
         delta = layer.delta + column
         normed = layer.normed + column

@@ -187,6 +187,7 @@ def _view(element: Any) -> Any:
 floats = _view(types.float32)
 ints = _view(types.int32)
 quads = _view(QUAD)
+vectors = _view(VECTOR)
 
 
 @primitive
