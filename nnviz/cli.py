@@ -12,7 +12,7 @@ DONE = 0
 DIVERGED = 1
 BAD_INPUT = 2
 INTERRUPTED = 130
-_WHAT = "a preset, built-in set, recipe, saved run, table or Playground link"
+_WHAT = "a preset, built-in set, recipe, saved run, table, pictures or Playground link"
 
 
 def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
@@ -39,12 +39,14 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
 
     command("list", "list the presets, the lessons and the built-in data sets")
     train = command("train", "train without a window", what=_WHAT)
-    inspect = command("inspect", "say how a table is read", table="a CSV, TSV, text, ARFF, xlsx or xls file")
+    inspect = command(
+        "inspect", "say how a table is read", table="a CSV, TSV, text, ARFF, xlsx or xls file, or pictures"
+    )
     predict = command(
         "predict",
         "print a saved run's predictions as CSV",
         run="a .nnviz file",
-        table="inputs, matched by name",
+        table="inputs, matched by name; or pictures",
     )
     export = command("export", "export a saved run", run="a .nnviz file", file="where to write")
     sweep = command("sweep", "train many seeds and settings, on all cores", what=_WHAT)
@@ -57,7 +59,9 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
             help="a table's column, by name or from 1 (default: the last)",
         )
         sub.add_argument(
-            "--task", choices=("regression", "classification"), help="what to make of a table's target"
+            "--task",
+            choices=("regression", "classification", "reconstruction"),
+            help="what to make of a table's target",
         )
         sub.add_argument(
             "--input",

@@ -20,8 +20,9 @@ from nnviz.analysis import mistakes
 from nnviz.analysis import sweep as sweeps
 from nnviz.analysis.advice import Advice, first_advice
 from nnviz.api import Run
-from nnviz.data import account, tables
+from nnviz.data import account, sources, tables
 from nnviz.data.examples import Examples
+from nnviz.data.images import unlabelled
 from nnviz.errors import Diverged, Error
 from nnviz.experiment import Experiment, playground
 from nnviz.experiment.sets import DATA_SETS
@@ -91,7 +92,8 @@ def _open(options: Namespace) -> tuple[Run, File | None]:
     settings = _table_settings(options)
     seed = getattr(options, "seed", None)
     is_named = options.what in {*PRESETS, *DATA_SETS} or playground.is_link(options.what)
-    if settings and not opening.is_table(options.what) and (is_named or os.path.exists(options.what)):
+    is_data = opening.is_table(options.what) or opening.is_images(options.what)
+    if settings and not is_data and (is_named or os.path.exists(options.what)):
         flag = next(iter(settings)).removesuffix("s").replace("_", "-")
         raise Error(f"--{flag} is for a table, and {options.what} is not one.")
     with _progress(100, "%") as show:
@@ -249,9 +251,14 @@ def _report(run: Run, as_json: bool, insist: bool) -> None:
 def inspect(options: Namespace) -> None:
     data = opening.table_data(options.table, **_table_settings(options))
     with _progress(100, "%") as show:
-        table = tables.read(data, lambda share: show(100 * share))
-    examples = tables.select(table, data)
-    _account_for(examples, can_change=True)
+        table = (
+            None if opening.is_images(options.table) else tables.read(data, lambda share: show(100 * share))
+        )
+        examples = (
+            tables.select(table, data) if table else sources.load(data, lambda share: show(100 * share))
+        )
+    _account_for(examples, can_change=bool(table))
+    settings = table.settings if table else {}
     result: dict[str, Any] = {
         "rows": len(examples.x),
         "dropped_rows": examples.dropped_rows,
@@ -262,18 +269,24 @@ def inspect(options: Namespace) -> None:
     }
     if examples.classes:
         result["classes"] = list(examples.classes)
-    else:  # of the column as it was read, dropped rows included, so that it can be checked in a spreadsheet
+    elif (
+        table
+    ):  # of the column as it was read, dropped rows included, so that it can be checked in a spreadsheet
         result["target_mean"] = float(np.nanmean(tables.find(table, examples.targets[0]).values))
     result |= {
         "one_hot": [column.name for column in examples.inputs if column.categories],
         "left_out": dict(examples.left_out),
     }
+    if examples.image_shape:
+        result["shape"] = examples.image_shape
     if options.json:
-        _print_json(result | {"read_as": table.settings})
+        _print_json(result | {"read_as": settings})
         return
+    if examples.image_shape:
+        del result["inputs"]
     result["filled"] = [f"{name} ({count:,})" for name, count in examples.filled.items()]
     result["left_out"] = [f"{name} ({why})" for name, why in examples.left_out]
-    result |= {key: repr(value) if key == "separator" else value for key, value in table.settings.items()}
+    result |= {key: repr(value) if key == "separator" else value for key, value in settings.items()}
     shown = {
         key: ", ".join(value) if isinstance(value, list) else value
         for key, value in result.items()
@@ -284,6 +297,12 @@ def inspect(options: Namespace) -> None:
 
 def predict(options: Namespace) -> None:
     run = Run.load(options.run)
+    if opening.is_images(options.table):
+        names, pictures = unlabelled.read(Path(options.table), run.dataset.examples)
+        _load_kernel()
+        columns = [("picture", names), *spreadsheets.answers(run, pictures)]
+        _print(spreadsheets.as_csv(columns).removesuffix("\n"))
+        return
     inputs = run.dataset.examples.inputs
     table = tables.read(opening.table_data(options.table, **_table_settings(options)), expected=inputs)
     x, unseen = tables.inputs_for(table, inputs)

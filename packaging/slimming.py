@@ -13,7 +13,7 @@ UNUSED_MODULES = [
     # Libraries' optional extras, which would be swept in whenever they happen to be installed.
     *("jax", "torch", "keras", "scipy", "pandas", "matplotlib", "onnxruntime", "openpyxl", "psutil", "yaml"),
     *("mypy", "pytest", "setuptools", "pkg_resources", "IPython", "rich", "pygments", "tkinter", "readline"),
-    *("onnx.reference", "onnx.backend", "numba.tests", "PIL._avif", "PIL._webp", "PIL._imagingcms"),
+    *("onnx.reference", "onnx.backend", "numba.tests", "PIL._avif", "PIL._imagingcms"),
     *("ssl", "_ssl", "_hashlib", "PySide6.QtNetwork", "PySide6.QtTest", "PySide6.QtUiTools"),
 ]
 _UNUSED_FILES = re.compile(

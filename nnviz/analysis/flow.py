@@ -7,7 +7,10 @@ import numpy as np
 from nnviz.arrays import Array, Doubles, Floats
 from nnviz.data.dataset import Dataset
 from nnviz.experiment import View
+from nnviz.experiment.layout import Layout
 from nnviz.training.run import Run
+
+DIGIT = (1, 8, 8)
 
 
 class Flow(NamedTuple):
@@ -33,7 +36,12 @@ class Line(NamedTuple):
 
 def line(run: Run) -> Line | None:
     layers = run.experiment.layers
-    if len(layers) > 1 or layers[0].units > 1 or layers[0].activation != "linear":
+    if (
+        len(layers) > 1
+        or run.dataset.examples.image_shape
+        or layers[0].units > 1
+        or layers[0].activation != "linear"
+    ):
         return None
     inputs = run.dataset.encoder.input_scaling
     target = run.dataset.encoder.target_scaling
@@ -70,6 +78,11 @@ def kept(dataset: Dataset, view: View) -> Doubles | None:
     return dataset.x[view.probe_row] if is_row else None
 
 
+def shows_maps(dataset: Dataset, layout: Layout) -> bool:
+    """Whether the network is drawn as pictures, since it has filters or too many pixels for neurons."""
+    return bool(dataset.examples.image_shape) and (layout.has_conv or dataset.examples.image_shape != DIGIT)
+
+
 def chosen(run: Run, pointed: tuple[float, ...] | None) -> Flow | None:
     """For the input under the pointer, or else the one that is kept. A row to try starts as a typical one."""
     dataset = run.dataset
@@ -79,4 +92,7 @@ def chosen(run: Run, pointed: tuple[float, ...] | None) -> Flow | None:
     raw = kept(dataset, view)
     if raw is not None:
         return of_input(run, raw, None if view.probe and _fits(dataset, view.probe) else view.probe_row)
+    if dataset.examples.image_shape and (shows_maps(dataset, run.layout) or view.sheet != "fit"):
+        row = int(dataset.held_out[1][0])
+        return of_input(run, dataset.x[row], row)
     return of_input(run, dataset.typical_row) if view.sheet == "inputs" and dataset.is_table else None

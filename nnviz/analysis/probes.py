@@ -6,7 +6,7 @@ import numpy as np
 
 from nnviz.arrays import Array, Doubles, Floats, spread
 from nnviz.data.dataset import Dataset
-from nnviz.experiment.layout import Place
+from nnviz.experiment.layout import LayerLayout, Place
 from nnviz.training.learner import Learner
 from nnviz.training.run import Run
 from nnviz.training.state import Fit
@@ -145,6 +145,11 @@ def dead_units(activation: str, outputs: Floats) -> Array:
     return np.asarray(~outputs.any(axis=0) & (activation == "relu"))
 
 
+def by_unit(layer: LayerLayout, outputs: Floats) -> Floats:
+    """With a column for each unit, so that each place of a map is a row."""
+    return outputs.reshape(len(outputs), layer.units, -1).transpose(0, 2, 1).reshape(-1, layer.units)
+
+
 def thinned(weights: Floats, biases: Floats) -> Floats:
     """As `LayerPicture.matrix`."""
     matrix = np.vstack([weights[spread(len(weights), MOST_CELLS)], biases])
@@ -281,6 +286,11 @@ def answers(run: Run, test_only: bool = False) -> Answers:
             rows = np.union1d(rows[::2], held_out)
     outputs = run.forward(dataset.encoder.encode_inputs(dataset.x[rows]))
     return Answers(rows, dataset.encoder.decode(outputs))
+
+
+def held_out_answers(run: Run) -> Answers:
+    dataset = run.dataset
+    return Answers(dataset.held_out[1], dataset.encoder.decode(run.forward(dataset.held_out_tables[0])))
 
 
 def confusion(dataset: Dataset, found: Answers) -> Array:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnviz.analysis import maps
 from nnviz.analysis.probes import thinned
 from nnviz.analysis.spreads import LONGEST_UPDATE
 from nnviz.arrays import Array, Floats
@@ -97,14 +98,16 @@ def working(run: Run, row: int, stage: int, unit: int = 0, checked: int = 0) -> 
     if stage > 2 * depth + 1:
         return _update(run, unit)
     index = stage - 1 if stage <= depth else 2 * depth + 1 - stage
-    unit = min(unit, len(inputs[index + 1]) - 1)
+    unit = min(unit, run.layout.layers[index].units - 1)
+    is_conv = run.layout.layers[index].is_conv
     if stage <= depth:
-        return _forward(run, index, unit, inputs[index], layers[index])
-    lines = [
-        *_delta(run, index, unit, layers, inputs[index]),
-        *_gradients(run, index, unit, inputs[index], layers[index]),
-        _check(run, Place(index, "weight", unit, checked), layers[index], x, y),
-    ]
+        return (_filter_forward if is_conv else _forward)(run, index, unit, inputs[index], layers[index])
+    if is_conv:
+        lines = _filter_gradients(run, index, unit, inputs[index], layers[index])
+    else:
+        lines = _delta(run, index, unit, layers, inputs[index])
+        lines += _gradients(run, index, unit, inputs[index], layers[index])
+    lines.append(_check(run, Place(index, "weight", unit, checked), layers[index], x, y))
     reached = dict(list(enumerate(layers))[index:])
     return Working(
         [
@@ -187,8 +190,55 @@ def _forward(run: Run, index: int, unit: int, inputs: Floats, layer: LayerTrace)
     if index:
         formulas.append("h: the outputs of the layer before")
     if design.dropout:
-        formulas.append("(dropout is off here)")
+        formulas.append("Dropout is off here. To see it, press Step on another page.")
     return Working(formulas, lines)
+
+
+def _filter_forward(run: Run, index: int, unit: int, inputs: Floats, layer: LayerTrace) -> Working:
+    """At the place where the filter answers most strongly."""
+    design = run.experiment.layers[index]
+    tensors = run.layout.layers[index]
+    sums = layer.z[0].reshape(tensors.map_shape)[unit]
+    place = int(sums.argmax())
+    y, x = divmod(place, sums.shape[1])
+    window = maps.windows(tensors, inputs)[place]
+    weights = run.lens.values(tensors.weight)[:, unit]
+    bias = run.lens.values(tensors.bias)[unit]
+    general, numbers = _sum_of_products(weights, window, lambda i: f"{_sub('w', i, unit)}·{_input(index, i)}")
+    if design.bias_mode != "none":
+        general += f" + {_sub('b', unit)}"
+        numbers += f" + {_factor(bias)}"
+    name = "z" if design.norm == "none" else "s"
+    lines = [
+        f"Filter {unit + 1} answers most at line {y + 1}, column {x + 1}. In the window there:",
+        f"{name} = {general}",
+        f"{name} = {numbers} = {_n(window.astype(np.float64) @ weights + bias)}",
+    ]
+    if design.norm != "none":
+        lines.append(f"z = gain × (s − mean) ÷ deviation + shift = {_n(sums[y, x])}")
+    lines.append(f"The same weights make all {tensors.places:,} places of its map.")
+    formulas = [f"{name} = Σ weight × window + bias", f"a = {choices.ACTIVATIONS[design.activation].formula}"]
+    if design.pool != "none":
+        formulas.append(choices.POOLS[design.pool].summary)
+    if design.residual:
+        formulas.append("The skip adds the input.")
+    return Working(formulas, lines)
+
+
+def _filter_gradients(run: Run, index: int, unit: int, inputs: Floats, layer: LayerTrace) -> list[str]:
+    tensors = run.layout.layers[index]
+    deltas = layer.delta[0].reshape(tensors.units, -1)[unit]
+    windows = maps.windows(tensors, inputs)
+    lines = [
+        f"∂L/∂{_sub('w', i, unit)} = Σ input × δ = {_sum_of_products(windows[:, i], deltas, str)[1]}"
+        f" = {_n(layer.weight_gradient[i, unit])}"
+        for i in range(min(tensors.inputs, MOST_LINES))
+    ]
+    lines = _listed(lines, tensors.inputs)
+    if tensors.bias.free:
+        lines.append(f"∂L/∂{_sub('b', unit)} = Σ δ = {_n(layer.bias_gradient[unit])}")
+    shared = f"Each weight is used at {tensors.places:,} places, so its gradient is a sum over them"
+    return [f"{shared}. δ is not 0 at {np.count_nonzero(deltas):,}.", *lines]
 
 
 def _loss(run: Run, loss: float, outputs: Floats, y: Floats) -> Working:

@@ -7,6 +7,7 @@ import numpy as np
 from nnviz.arrays import Array, Doubles
 from nnviz.data.dataset import Dataset
 from nnviz.data.examples import DATE, UNSEEN, Examples
+from nnviz.experiment.layout import shape_text
 
 MOST_LISTED = 12
 FAR = 0.5  # of the training range, beyond either end of it
@@ -25,8 +26,12 @@ def _counted(count: int, noun: str) -> str:
 def of_reading(examples: Examples, ways: Mapping[str, str] | None = None) -> list[str]:
     """A sentence for each decision. `ways` says how to change the "target", "missing" or "inputs"."""
     size = f"{_counted(len(examples.x), 'row')} and {_counted(len(examples.inputs), 'input')}"
+    if examples.image_shape:
+        size = f"{_counted(len(examples.x), 'picture')} of {shape_text(examples.image_shape)}"
     targets = listed(map(repr, examples.targets))
     task = f"{len(examples.classes)} classes of" if examples.classes else "a regression on"
+    if examples.is_reconstruction:
+        task, targets = "a reconstruction of", "the inputs"
     said = [(f"{size}, for {task} {targets}.", "target"), *((remark, "") for remark in examples.remarks)]
     if filled := examples.filled:
         counts = listed(f"{name} ({count:,})" for name, count in filled.items())
@@ -43,6 +48,8 @@ def of_reading(examples: Examples, ways: Mapping[str, str] | None = None) -> lis
 
 def surprises(dataset: Dataset, x: Doubles) -> dict[str, Array]:
     """What makes an answer less sure, each with the rows that it is true of."""
+    if dataset.examples.image_shape:  # a pixel that was always dark is no surprise when lit
+        return {}
     low, high = dataset.ranges
     margin = FAR * (high - low)
     is_blank = np.isnan(x)

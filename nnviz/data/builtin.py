@@ -12,6 +12,7 @@ from numpy.random import RandomState
 from nnviz import files
 from nnviz.arrays import Array
 from nnviz.data.examples import Column, Examples, as_classes, numbered
+from nnviz.data.images import idx
 
 Maker = Callable[[RandomState, int, float], Examples]  # (random numbers, samples, noise)
 
@@ -160,5 +161,6 @@ MAKERS: dict[str, Maker] = {
     "three-blobs": three_blobs,
     "three-spirals": three_spirals,
     "iris": _shipped("iris.csv"),
+    "mnist": lambda *_: idx.read(files.RESOURCES / "data" / "t10k-images-idx3-ubyte.gz"),
     "digits": _shipped("digits.csv", full_scale=16, image_shape=(1, 8, 8)),
 }

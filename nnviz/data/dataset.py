@@ -35,11 +35,11 @@ class Dataset:
         if not (self.is_training.any() or self.is_empty):
             raise Error("data.edits: at least one training point must be left.")
         if self.is_empty:  # the kernel's buffers need a row, though nothing may train on it
-            self.train = self._encoded(examples.x[:1].copy(), examples.y[:1].copy())
+            self.train = self._encoded(examples.x, examples.y, slice(1))
         else:
-            self.train = self._encoded(self.x[self.is_training], self.y[self.is_training])
-        self.validation = self._encoded(self.x[self.is_validation], self.y[self.is_validation])
-        self.test = self._encoded(self.x[self.is_test], self.y[self.is_test])
+            self.train = self._encoded(self.x, self.y, self.is_training)
+        self.validation = self._encoded(self.x, self.y, self.is_validation)
+        self.test = self._encoded(self.x, self.y, self.is_test)
         self.validation_rows = np.flatnonzero(self.is_validation)
         self.test_rows = np.flatnonzero(self.is_test)
         self.largest = max(float(max(table.max(), -table.min())) for table in self.train)
@@ -63,9 +63,11 @@ class Dataset:
         if self.is_empty:
             raise Error("There are no points yet. Draw some first.")
 
-    def _encoded(self, raw_x: Array, raw_y: Array) -> tuple[Floats, Floats]:
-        x = self.encoder.encode_inputs(raw_x)
-        y = self.encoder.encode_targets(raw_y)
+    def _encoded(self, raw_x: Array, raw_y: Array, rows: Array | slice) -> tuple[Floats, Floats]:
+        x = self.encoder.encode_inputs(raw_x[rows])
+        is_one_table = raw_y is raw_x and not self.encoder.has_features
+        is_alike = is_one_table and np.array_equal(self.encoder.input_scaling, self.encoder.target_scaling)
+        y = x if is_alike else self.encoder.encode_targets(raw_y[rows])
         check_finite(x, [term.name for term in self.encoder.terms])
         check_finite(y, list(self.encoder.output_names))
         return x, y
@@ -115,11 +117,16 @@ class Dataset:
         return x.min(axis=0), x.max(axis=0)
 
     @cached_property
+    def pixel_range(self) -> tuple[float, float]:
+        """The values that show as black and as white."""
+        return float(min(self.x.min(), 0)), float(self.x.max())
+
+    @cached_property
     def typical_row(self) -> Doubles:
         """Each number's median and each text's commonest category, among the training rows."""
         x = self.examples.x if self.is_empty else self.x[self.is_training]
         x = x[spread(len(x), 10_000)]
-        typical: Doubles = np.quantile(x, 0.5, axis=0, method="lower")
+        typical: Doubles = np.quantile(x, 0.5, axis=0, method="lower").astype(np.float64)
         for index, column in enumerate(self.examples.inputs):
             if column.categories:
                 typical[index] = np.bincount(x[:, index].astype(np.intp)).argmax()
@@ -135,7 +142,8 @@ class Dataset:
     def is_table(self) -> bool:
         """Whether its inputs are columns with meanings of their own, rather than places or pixels."""
         examples = self.examples
-        return bool(self._made_for.data.file or not examples.is_drawable) and not examples.image_shape
+        is_picture = examples.image_shape or examples.painting
+        return bool(self._made_for.data.file or not examples.is_drawable) and not is_picture
 
     @property
     def has_unequal_classes(self) -> bool:
@@ -162,6 +170,8 @@ class Dataset:
         variance = actual.var(axis=0)
         error = np.square(outputs - actual).mean(axis=0)
         varies = variance > 0
+        if self.examples.is_reconstruction and varies.any():  # or a pixel that is seldom lit would swamp it
+            return float(1 - error.sum() / variance.sum())
         return float(np.mean(1 - error[varies] / variance[varies])) if varies.any() else np.nan
 
 

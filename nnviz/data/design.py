@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.data import noise
+from nnviz.data import image_design, noise
 from nnviz.data.dataset import Dataset
 from nnviz.data.encoding import fitting_units
 from nnviz.data.examples import Examples
 from nnviz.data.features import available_features
+from nnviz.errors import Error
 from nnviz.experiment import Data, Experiment, Layer, choices
+from nnviz.experiment.layout import Shape, layout_of
 from nnviz.experiment.sections import FEWEST_TO_SPLIT
 
 SECTIONS = ("layers", "training", "optimizer", "schedule")  # the part of a recipe that is its design
@@ -25,7 +27,10 @@ def natural_ending(examples: Examples) -> tuple[dict[str, Any], str]:
         return {"units": len(examples.classes), "activation": "softmax"}, "cross_entropy"
     if examples.classes:
         return {"units": 1, "activation": "sigmoid"}, "binary_cross_entropy"
-    if len(examples.targets) > 1 and np.isin(examples.y, (0, 1)).all():  # several yes-or-no answers
+    is_picture = examples.is_reconstruction or examples.painting
+    if (
+        len(examples.targets) > 1 and not is_picture and np.isin(examples.y, (0, 1)).all()
+    ):  # several yes-or-no answers
         return {"units": len(examples.targets), "activation": "sigmoid"}, "binary_cross_entropy"
     return {"units": len(examples.targets), "activation": "linear"}, "mse"
 
@@ -38,6 +43,9 @@ def default(data: Data, examples: Examples, title: str = "") -> Experiment:
     if data.source == "parabola":
         return _for_playing(data, title)
     output, loss = natural_ending(examples)
+    if special := image_design.suiting(examples, output):
+        special["training"]["loss"] = loss
+        return Experiment.from_dict({"title": title, "data": data, **special})
     rows = len(examples.x)
     # Made-up data has fine detail and little noise, so it needs longer and has less to overfit.
     is_made_up = examples.is_drawable and bool(data.source or data.formula or (data.points and data.edits))
@@ -57,7 +65,7 @@ def default(data: Data, examples: Examples, title: str = "") -> Experiment:
             "optimizer": {"kind": "adam", "learning_rate": 0.01 if is_made_up else 0.003},
         }
     )
-    is_table = not (is_made_up or data.source) and rows >= FEWEST_TO_SPLIT
+    is_table = not (is_made_up or data.source or examples.image_shape) and rows >= FEWEST_TO_SPLIT
     return _for_a_table(experiment, examples) if is_table else experiment
 
 
@@ -134,17 +142,20 @@ def next_layer(experiment: Experiment) -> Layer:
     if not hidden:
         return Layer(units=8)
     last = hidden[-1]
+    if last.is_conv:
+        return Layer(units=32, activation=last.activation)
     return Layer(
         **{key: getattr(last, key) for key in ("units", "activation", "bias", "norm", "dropout", "residual")}
     )
 
 
-def with_possible_skips(hidden: list[Layer], inputs: int) -> list[Layer]:
-    """A layer whose input is no longer its own size loses its skip."""
-    sizes = [inputs, *(layer.units for layer in hidden)]
+def with_possible_skips(hidden: list[Layer], input_shape: Shape) -> list[Layer]:
+    """A layer whose input is no longer its own shape loses its skip."""
+    plain = tuple(layer.model_copy(update={"residual": False}) for layer in hidden)
+    shapes = layout_of(plain, input_shape).layers if hidden else []
     return [
-        layer if size == layer.units else layer.model_copy(update={"residual": False})
-        for layer, size in zip(hidden, sizes, strict=False)
+        layer if each.input_shape == each.output_shape else without
+        for layer, without, each in zip(hidden, plain, shapes, strict=True)
     ]
 
 
@@ -160,6 +171,18 @@ def with_units(experiment: Experiment, index: int, units: object) -> dict[str, A
     return changes | {f"layers.{first}.residual": False}
 
 
+def _for_other_pictures(layers: tuple[Layer, ...], shape: Shape | None) -> list[Layer]:
+    """Without the convolutions that no longer fit."""
+    convolutions = [layer for layer in layers if layer.is_conv and shape]
+    dense = [layer.model_copy(update={"residual": False}) for layer in layers if not layer.is_conv]
+    while convolutions and shape:
+        try:
+            return with_possible_skips(convolutions, shape) + dense
+        except Error:
+            convolutions.pop()
+    return dense
+
+
 def adapted(experiment: Experiment, data: Data, old: Examples, new: Examples) -> Experiment:
     """The design on other data: its hidden layers stay, and its ending changes only if it has to."""
     features = [name for name in data.features or () if name in available_features(new)]
@@ -169,6 +192,8 @@ def adapted(experiment: Experiment, data: Data, old: Examples, new: Examples) ->
         changes["training.balance"] = False
     if not data.validation_fraction:
         changes["training.keep_best"] = False
+    if old.image_shape != new.image_shape and experiment.layers[0].is_conv:
+        changes["layers"] = _for_other_pictures(experiment.layers, new.image_shape)
     if old.inputs != new.inputs:
         changes["layers.0.residual"] = False
     low, high = choices.RANGES.get(experiment.output.activation, (-np.inf, np.inf))

@@ -22,6 +22,8 @@ def edited(examples: Examples, y: Doubles, edits: tuple[Edit, ...] | None) -> Ed
     count, inputs = examples.x.shape
     if not edits:
         return Edited(examples.x, y, np.arange(count))
+    if examples.has_bytes or examples.painting or examples.is_reconstruction:
+        raise Error("data.edits: points cannot be drawn on this data.")
     added = sum(edit.row is None for edit in edits)
     table = np.pad(np.hstack([examples.x, y]), ((0, added), (0, 0)))
     columns = table.shape[1]

@@ -1,18 +1,19 @@
 """Between the user's units and the network's: features, scaling and class codes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from nnviz.arrays import Array, Doubles, Floats
-from nnviz.data.examples import Column, Examples
+from nnviz.data.examples import Column, Examples, ImageShape
 from nnviz.data.features import Term, terms_of, values_of
 from nnviz.data.preparation import Preparation, filled
 from nnviz.data.scaling import Scaling
 from nnviz.errors import Error
 from nnviz.experiment import Experiment
 
-BLOCK_ROWS = 4096  # encoded at a time, so that their float64 copy stays in the cache
+BLOCK_CELLS = 80_000  # encoded at a time, so that their float64 copy stays in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +27,7 @@ class Encoder:
     target_scaling: Scaling
     units: int  # in the output layer
     negative: float  # the target that means "not this class": 0 or -1
+    image_shape: ImageShape | None
 
     @classmethod
     def of(cls, examples: Examples, preparation: Preparation, experiment: Experiment) -> "Encoder":
@@ -47,18 +49,27 @@ class Encoder:
             target_scaling=target_scaling,
             units=output.units,
             negative=-1.0 if is_signed else 0.0,
+            image_shape=examples.image_shape,
         )
 
-    def encode_inputs(self, x: Doubles) -> Floats:
+    @cached_property
+    def has_features(self) -> bool:
+        """Whether the first layer's inputs are anything but the raw columns, in order."""
+        plain = [("value", column) for column in range(len(self.inputs))]
+        return [(term.kind, term.column) for term in self.terms] != plain
+
+    def encode_inputs(self, x: Array) -> Floats:
         result = np.empty((len(x), len(self.terms)), np.float32)
-        for start in range(0, len(x), BLOCK_ROWS):
-            block = slice(start, start + BLOCK_ROWS)
-            result[block] = self.input_scaling.apply(values_of(self.terms, filled(x[block], self.filling)))
+        rows = max(BLOCK_CELLS // len(self.terms), 4096 if self.has_features else 1)
+        for start in range(0, len(x), rows):
+            raw = filled(x[start : start + rows].astype(np.float64), self.filling)
+            values = values_of(self.terms, raw) if self.has_features else raw
+            result[start : start + rows] = self.input_scaling.apply(values)
         return result
 
-    def encode_targets(self, y: Doubles) -> Floats:
+    def encode_targets(self, y: Array) -> Floats:
         if not self.classes:
-            return self.target_scaling.apply(y.copy())
+            return self.target_scaling.apply(y.astype(np.float64))
         belongs = y == (np.arange(self.units) if self.units > 1 else 1)
         return np.where(belongs, np.float32(1), np.float32(self.negative))
 

@@ -2,7 +2,7 @@
 
 import math
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -17,6 +17,8 @@ from nnviz.experiment.sections import FLOAT32_MAX
 BLANK = "(missing)"  # the category of a text column's empty cells
 UNSEEN = -1  # the position of a category that the network was not trained on
 DATE = "date"  # the unit of days since 1970
+
+ImageShape = tuple[int, int, int]  # (channels, height, width)
 
 
 class Column(NamedTuple):
@@ -44,23 +46,33 @@ class Column(NamedTuple):
 class Examples:
     inputs: tuple[Column, ...]
     targets: tuple[str, ...]
-    x: Doubles  # NaN where a number is missing
-    y: Doubles  # for a classification, one column of positions in `classes`
+    x: Array  # doubles, with NaN where a number is missing; or a picture's bytes
+    y: Array  # for a classification, one column of positions in `classes`
     classes: tuple[str, ...] = ()
     dropped_rows: int = 0
     left_out: tuple[tuple[str, str], ...] = ()  # (column, why)
-    image_shape: tuple[int, int, int] | None = None  # (channels, height, width), if each row is a picture
+    image_shape: ImageShape | None = None  # if each row is a picture
     fills_blanks: bool = False
     remarks: tuple[str, ...] = ()  # on how the file was read
+    test_rows: int = 0  # the last so many came as a test set
+    painting: tuple[int, int] | None = None  # (height, width), if the rows are the pixels of one picture
+    groups: Doubles | None = None  # for a reconstruction, the classes that the rows had
+    group_names: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        limits.check_table("The data", len(self.x), len(self.inputs) + len(self.targets))
+        if self.has_bytes:
+            limits.check("The data", len(self.x), limits.ROWS, "rows")
+            limits.check("The data", self.x.size, limits.PIXELS, "pixels")
+        else:
+            limits.check_table("The data", len(self.x), len(self.inputs) + len(self.targets))
         if len(self.x) != len(self.y):
             raise Error(f"There are {len(self.x):,} rows of inputs but {len(self.y):,} rows of targets.")
         if not self.x.size or not self.y.size:
             raise Error("The data has no rows, no inputs or no targets.")
         check_finite(self.x, [column.name for column in self.inputs], self.fills_blanks)
         check_finite(self.y, list(self.targets))
+        if not 0 <= self.test_rows < len(self.x):
+            raise Error("The data has a test set, but no rows to train on.")
         if self.image_shape and not 2 < math.prod(self.image_shape) == len(self.inputs):
             raise Error(f"Pictures of the shape {self.image_shape} do not have {len(self.inputs):,} pixels.")
         if self.classes:
@@ -73,7 +85,23 @@ class Examples:
 
     @property
     def task(self) -> str:
+        if self.is_reconstruction:
+            return "reconstruction"
         return "classification" if self.classes else "regression"
+
+    @property
+    def is_reconstruction(self) -> bool:
+        return self.y is self.x
+
+    @property
+    def has_bytes(self) -> bool:
+        return bool(self.x.dtype == np.uint8)
+
+    def of_rows(self, x: Array, y: Array) -> "Examples":
+        """The same columns, with other rows."""
+        return replace(
+            self, x=x, y=x if self.is_reconstruction else y, test_rows=0, groups=None, painting=None
+        )
 
     @cached_property
     def filled(self) -> dict[str, int]:
@@ -91,7 +119,7 @@ class Examples:
 
 
 def check_finite(table: Array, names: list[str], allow_blanks: bool = False) -> None:
-    if not table.size or -FLOAT32_MAX <= table.min() <= table.max() <= FLOAT32_MAX:
+    if not table.size or table.dtype == np.uint8 or -FLOAT32_MAX <= table.min() <= table.max() <= FLOAT32_MAX:
         return
     is_wrong = np.abs(table) > FLOAT32_MAX if allow_blanks else ~(np.abs(table) <= FLOAT32_MAX)
     if is_wrong.any():

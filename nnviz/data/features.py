@@ -44,7 +44,8 @@ def active_features(examples: Examples, features: tuple[str, ...] | None) -> lis
 
 def terms_of(examples: Examples, features: tuple[str, ...] | None) -> tuple[Term, ...]:
     terms = [_feature(examples, name) for name in features] if features else _plain_terms(examples)
-    limits.check_table("With one column for each category, the data", len(examples.x), len(terms))
+    if len(terms) != len(examples.inputs):
+        limits.check_table("With one column for each category, the data", len(examples.x), len(terms))
     return tuple(terms)
 
 

@@ -1,5 +1,6 @@
 """What Python code hands over: lists, arrays, masked arrays, tensors and data frames."""
 
+import math
 import warnings
 from typing import Any
 
@@ -9,16 +10,18 @@ from nnviz import limits
 from nnviz.arrays import Array, Doubles
 from nnviz.data.encoding import Encoder
 from nnviz.data.examples import Column, Examples, as_classes, check_finite, label, numbered
-from nnviz.data.tables import matching, selection
+from nnviz.data.images import pixels
+from nnviz.data.tables import matching, pixel_tables, selection
 from nnviz.data.tables.cells import Cells
 from nnviz.data.tables.table import Table
 from nnviz.errors import Error
 from nnviz.experiment import Data
+from nnviz.experiment.layout import shape_text
 
 Columns = list[tuple[Any, Array]]  # each with its name, and masked where it is blank
 
 
-def _as_array(values: Any, name: str) -> Array:
+def _as_array(values: Any, name: str, or_pictures: bool = False) -> Array:
     """A 2-D array of real numbers or text. A 1-D array is one column."""
     try:
         if hasattr(values, "detach"):  # a tensor, which may have a gradient or be on a graphics card
@@ -28,6 +31,8 @@ def _as_array(values: Any, name: str) -> Array:
         raise Error(f"The rows of {name} are not all the same length.") from None
     except (TypeError, RuntimeError) as error:
         raise Error(f"{name} cannot be made into an array: {error}") from None
+    if or_pictures and table.ndim in (3, 4) and table.dtype.kind in "biuf" and not np.ma.is_masked(table):
+        return np.asarray(table)
     if table.ndim not in (1, 2):
         raise Error(f"{name} should be a table of rows and columns, not {table.ndim}-dimensional.")
     if table.dtype.kind not in "biufOUST":
@@ -96,6 +101,31 @@ def _as_table(columns: Columns, names: tuple[str, ...], has_header: bool = True)
 
 def examples(x: Any, y: Any, data: Data) -> Examples:
     """y's columns are the output units' targets, unless they are class labels."""
+    if data.task == "reconstruction":
+        unused = np.zeros(len(x) if _is_frame(x) else len(_as_array(x, "x", or_pictures=True)))
+        return pixels.to_reconstruct(examples(x, unused, data.model_copy(update={"task": None})))
+    if not (_is_frame(x) or np.ma.isMaskedArray(x)):
+        x = _as_array(x, "x", or_pictures=True)
+        if x.ndim == 2 and data.shape and x.shape[1] == math.prod(data.shape) and x.dtype.kind in "biuf":
+            x = x.reshape(len(x), *data.shape)
+        if x.ndim > 2:
+            return _pictures(x, y, data)
+    found = _table(x, y, data)
+    return pixel_tables.as_pictures(found, data.shape) if data.shape else found
+
+
+def _pictures(x: Array, y: Any, data: Data) -> Examples:
+    shape = pixels.shape_of(x, "x")
+    pixels.check_shape(data.shape, shape, "x")
+    targets, y, has_target = _given_targets(y, _columns(y, "y"))
+    if not has_target.all():
+        raise Error(f"y is missing for picture {has_target.argmin() + 1:,}.")
+    classes, y = _targets(y, targets, data.task)
+    names = targets if len(targets) == y.shape[1] else ("y",)
+    return Examples(pixels.columns(shape), names, pixels.as_rows(x), y, classes, image_shape=shape)
+
+
+def _table(x: Any, y: Any, data: Data) -> Examples:
     x_columns = _columns(x, "x")
     y_columns = _columns(y, "y")
     targets, y, has_target = _given_targets(y, y_columns)
@@ -168,10 +198,21 @@ def inputs(x: Any, encoder: Encoder) -> Doubles:
 
 
 def matched(x: Any, encoder: Encoder) -> matching.Inputs:
-    found = _matched_frame(x, encoder) if _is_frame(x) else _matched_array(_as_array(x, "x"), encoder)
+    found = _matched_frame(x, encoder) if _is_frame(x) else _matched_array(_flattened(x, encoder), encoder)
     names = [column.name for column in encoder.inputs]
     check_finite(found.x, names, allow_blanks=encoder.filling is not None)
     return found
+
+
+def _flattened(x: Any, encoder: Encoder) -> Array:
+    """With each picture as one row."""
+    shape = encoder.image_shape
+    table = _as_array(x, "x", or_pictures=shape is not None)
+    if not shape or table.ndim == 2:
+        return table
+    if (found := pixels.shape_of(table, "x")) != shape:
+        raise Error(f"x has pictures of {shape_text(found)}, but the network takes {shape_text(shape)}.")
+    return table.reshape(len(table), math.prod(shape))
 
 
 def _check_size(rows: int, encoder: Encoder) -> None:
@@ -209,6 +250,8 @@ def _matched_array(table: Array, encoder: Encoder) -> matching.Inputs:
         raise _wrong_width(table.shape[1], encoder)
     _check_size(len(table), encoder)
     unseen: dict[str, list[str]] = {}
+    if encoder.image_shape and table.dtype == np.uint8 and not np.ma.isMaskedArray(table):
+        return matching.Inputs(table, unseen)
     is_blank = np.ma.getmask(table)
     table = np.ma.getdata(table)
     if table.dtype.kind not in "biuf":

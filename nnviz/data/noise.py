@@ -1,6 +1,5 @@
 """How much of a table's target its inputs cannot explain, estimated without training a network."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +18,7 @@ def training_sample(examples: Examples, data: Data) -> tuple[Examples, int]:
     """Some of the training rows, and how many there are in all. Test rows choose nothing."""
     rows = np.flatnonzero(~split(examples, data.test_share(len(examples.x)), data.seed))
     some = rows[spread(len(rows), MOST_ROWS)]
-    return replace(examples, x=examples.x[some], y=examples.y[some]), len(rows)
+    return examples.of_rows(examples.x[some], examples.y[some]), len(rows)
 
 
 class Noise(NamedTuple):

@@ -35,6 +35,8 @@ def prepare(
 ) -> Preparation:
     """With the recipe's split, unless another is given."""
     data = experiment.data
+    if is_test is None and examples.test_rows and data.test_fraction is None:
+        is_test = np.arange(len(examples.x)) >= len(examples.x) - examples.test_rows
     if is_test is None:
         is_test = split(examples, data.test_share(len(examples.x)), data.seed)
     if is_validation is None and data.validation_fraction:
@@ -48,8 +50,16 @@ def prepare(
     target_scaling = Scaling.identity(len(examples.targets))
     if data.setting("standardize"):
         is_one_hot = np.array([term.kind == "equals" for term in terms])
-        input_scaling = Scaling.fit(values_of(terms, filled(training_rows, filling))).without(is_one_hot)
-        if not examples.classes and experiment.output.activation == "linear":
+        if examples.image_shape:
+            input_scaling = Scaling.by_channel(training_rows, examples.image_shape[0])
+        else:
+            input_scaling = Scaling.fit(values_of(terms, filled(training_rows, filling))).without(is_one_hot)
+        is_linear = experiment.output.activation == "linear"
+        if is_linear and examples.is_reconstruction and not data.features:
+            target_scaling = input_scaling
+        elif not is_linear and (examples.painting or examples.y.dtype == np.uint8):
+            target_scaling = target_scaling._replace(scale=target_scaling.scale * 255)  # for a sigmoid
+        elif is_linear and not examples.classes:
             is_yes_or_no = np.asarray(np.isin(examples.y, (0, 1)).all(axis=0))
             target_scaling = Scaling.fit(examples.y[is_training]).without(is_yes_or_no)
     labels = _noisy_labels(examples, is_training, data) if data.label_noise else None

@@ -6,8 +6,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import RandomState
 
-from nnviz.data import builtin, formula
+from nnviz.data import builtin, formula, images
 from nnviz.data.examples import Examples, as_classes
+from nnviz.data.images import pixels
 from nnviz.errors import Error
 from nnviz.experiment import Data, Experiment
 
@@ -35,9 +36,23 @@ def load(data: Data, progress: Progress = lambda share: None) -> Examples:
         return _as_asked(formula.sample(data.formula, data), data)
     if data.file is None and data.points is None:
         raise Error("data: give a source, a file, a formula or points. (In Python, Run also takes x and y.)")
+    if data.file and images.holds_images(data.file):
+        return _as_asked(images.load(data, progress), data)
     from nnviz.data import tables
 
     return tables.select(tables.read(data, progress), data)
+
+
+def reloaded(data: Data, old: Data, examples: Examples, progress: Progress) -> Examples:
+    """Turning reconstruction on or off needs no file, which a saved run may no longer have."""
+    if data.shape == old.shape and data.task == "reconstruction":
+        return pixels.to_reconstruct(examples)
+    if data.shape == old.shape and examples.groups is not None:
+        classes = examples.group_names
+        return replace(
+            examples, targets=("label",), y=examples.groups, classes=classes, groups=None, group_names=()
+        )
+    return load(data, progress)
 
 
 def load_for(experiment: Experiment, progress: Progress = lambda share: None) -> Examples:
@@ -48,7 +63,7 @@ def for_design(examples: Examples, experiment: Experiment) -> Examples:
     """Numbers can be classes or amounts. Where the recipe does not say which, its output layer does."""
     data = experiment.data
     output = experiment.output
-    if data.task or data.source or data.formula or len(examples.targets) > 1:
+    if data.task or data.source or data.formula or examples.painting or len(examples.targets) > 1:
         return examples
     if not examples.classes:
         is_whole = not (examples.y % 1).any()
@@ -74,10 +89,14 @@ def _as_classes(examples: Examples, units: int) -> Examples:
 
 
 def _as_asked(examples: Examples, data: Data) -> Examples:
-    """Built-in sets and formulas have their own columns and task, so a wish for others is refused."""
+    """All but tables have their own columns and task, so a wish for others is refused."""
     for key in _FOR_TABLES:
         if getattr(data, key) is not None:
-            raise Error(f"data.{key}: this is for a table, not for a built-in set or a formula.")
+            raise Error(f"data.{key}: this is for a table, not for a built-in set, formula or picture.")
+    if data.shape and not data.file and data.shape != examples.image_shape:
+        raise Error("data.shape: this is for your own pictures or pixels.")
+    if data.task == "reconstruction":
+        return pixels.to_reconstruct(examples)
     if data.task not in (None, examples.task):
         raise Error(f"data.task: this data is a {examples.task}.")
     return examples

@@ -162,6 +162,24 @@ NORMS: Table = {
     ),
 }
 
+KINDS: Table = {
+    "dense": Choice("Dense", "xW + b", "Each unit has a weight for every input."),
+    "conv": Choice("Convolution", "window × W + b", "Each filter slides over the picture, and makes a map."),
+}
+
+FILTER_SIZES = (1, 3, 5, 7)
+
+PADDINGS: Table = {
+    "same": Choice("Same size", "n → n", "A border of zeros keeps the map as large as the picture."),
+    "valid": Choice("None", "n → n − size + 1", "The filter stays inside the picture."),
+}
+
+POOLS: Table = {
+    "none": Choice("None", "n → n", "The maps keep their size."),
+    "max": Choice("Max", "n → n / 2", "Each 2 × 2 square gives its largest value."),
+    "average": Choice("Average", "n → n / 2", "Each 2 × 2 square gives its average."),
+}
+
 FEATURES: Table = {
     "x": Choice("x", "x", "The first input."),
     "y": Choice("y", "y", "The second input."),
@@ -172,7 +190,7 @@ FEATURES: Table = {
     "sin(y)": Choice("sin y", "sin y", "The sine of the second input."),
 }
 
-TASKS = ("regression", "classification")
+TASKS = ("regression", "classification", "reconstruction")
 RACES = ("optimizers", "activations", "seeds")
 
 # What a recipe's [view] section can name.
@@ -180,7 +198,7 @@ PAGES = ("loss", "layers", "step_through", "seeds", "compare", "sweep", "landsca
 VIEWS = ("network", "output", *PAGES)
 USUAL_CONTROLS = ("play", "step", "reset", "seed", "learning_rate")
 PANELS = ("network", "output", "page")
-SHEETS = ("fit", "inputs", "errors")
+SHEETS = ("fit", "filters", "map", "inputs", "errors")
 TOOLS = ("point", "spray", "erase")
 FOLDS = ("data", "training")
 CONTROLS = (

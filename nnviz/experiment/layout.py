@@ -25,6 +25,7 @@ class Tensor(NamedTuple):
     shape: Shape  # (inputs, units) for weights, and (units,) for the others
     start: int
     free: int  # how many of its values can be chosen: a shared bias has one, and an absent bias none
+    window: Shape = ()  # a filter's inputs, as (channels, size, size)
 
     @property
     def name(self) -> str:
@@ -45,13 +46,35 @@ class Tensor(NamedTuple):
 
 
 class LayerLayout(NamedTuple):
-    """One layer's tensors."""
+    """One layer's tensors and shapes."""
 
-    inputs: int
+    inputs: int  # of one unit, at one place
     units: int
     weight: Tensor
     bias: Tensor
     norm: tuple[Tensor, ...]  # the gain and the shift, and then for batch norm the running mean and variance
+    input_shape: Shape
+    map_shape: Shape  # (filters, height, width), or (units,) for a dense layer
+    output_shape: Shape  # after pooling
+    border: int
+
+    @property
+    def is_conv(self) -> bool:
+        return len(self.map_shape) > 1
+
+    @property
+    def places(self) -> int:
+        return math.prod(self.map_shape[1:])
+
+    @property
+    def outputs(self) -> int:
+        return math.prod(self.output_shape)
+
+    @property
+    def framed_shape(self) -> Shape:
+        """Of a convolution's input with its border, and with a channel for the biases."""
+        channels, *sides = self.input_shape
+        return channels + 1, *(side + 2 * self.border for side in sides)
 
     @property
     def size(self) -> int:
@@ -67,6 +90,30 @@ class Place(NamedTuple):
     input: int = 0
 
 
+def shape_text(shape: Shape) -> str:
+    return " × ".join(map(str, shape))
+
+
+def _shapes(index: int, design: Layer, given: Shape) -> tuple[Shape, Shape]:
+    """Of the layer's maps, and of its output."""
+    if not design.is_conv:
+        return (design.units,), (design.units,)
+    if len(given) == 1:
+        raise Error(
+            f"layers.{index}.kind: a convolution needs pictures. For a table of pixels, set data.shape."
+        )
+    sides = [side + 2 * design.border - design.size + 1 for side in given[1:]]
+    if min(sides) < 1:
+        raise Error(
+            f"layers.{index}.size: a filter of {design.size} × {design.size} does not fit in maps of "
+            f"{shape_text(given[1:])}. Pad them, or pool less."
+        )
+    pooled = sides if design.pool == "none" else [side // 2 for side in sides]
+    if min(pooled) < 1:
+        raise Error(f"layers.{index}.pool: maps of {shape_text(tuple(sides))} are too small to pool.")
+    return (design.units, *sides), (design.units, *pooled)
+
+
 class Layout:
     """Made by `layout_of`, and never changed."""
 
@@ -76,27 +123,38 @@ class Layout:
         self.layers: list[LayerLayout] = []
         self.tensors: list[Tensor] = []
         self.size = 0
-        inputs = self.inputs
+        shape = input_shape
         for index, design in enumerate(designs):
             units = design.units
+            map_shape, output_shape = _shapes(index, design, shape)
+            if not design.is_conv:
+                shape = (math.prod(shape),)
+            window = (shape[0], design.size, design.size) if design.is_conv else ()
+            inputs = math.prod(window or shape)
             free_biases = {"per_unit": units, "shared": 1, "none": 0}[design.bias_mode]
-            weight = self._add(index, "weight", (inputs, units), inputs * units)
+            weight = self._add(index, "weight", (inputs, units), inputs * units, window)
             bias = self._add(index, "bias", (units,), free_biases)
             norm = tuple(self._add(index, role, (units,), units) for role in _NORM_ROLES[design.norm])
-            self.layers.append(LayerLayout(inputs, units, weight, bias, norm))
-            if design.residual and inputs != units:
+            self.layers.append(
+                LayerLayout(inputs, units, weight, bias, norm, shape, map_shape, output_shape, design.border)
+            )
+            if design.residual and shape != output_shape:
                 raise Error(
-                    f"layers.{index}.residual: a skip adds the layer's input to its result, "
-                    f"but it has {inputs} inputs and {units} units."
+                    f"layers.{index}.residual: a skip adds the layer's input to its result, but it has "
+                    f"{shape_text(shape)} inputs and {shape_text(output_shape)} units."
                 )
-            inputs = units
+            shape = output_shape
         self.parameter_count = sum(tensor.free for tensor in self.tensors if tensor.is_learnt)
         self.has_batch_norm = any(design.norm == "batch" for design in designs)
-        self.is_plain = not any(design.norm != "none" or design.residual for design in designs)
-        self.units = sum(layer.units for layer in self.layers)
+        self.has_conv = designs[0].is_conv
+        self.is_plain = not any(
+            design.norm != "none" or design.residual or design.is_conv for design in designs
+        )
+        self.values = sum(layer.units * layer.places for layer in self.layers)  # for one row
+        self.work = self.size + sum(layer.size * (layer.places - 1) for layer in self.layers)  # multiply-adds
 
-    def _add(self, layer: int, role: Role, shape: Shape, free: int) -> Tensor:
-        tensor = Tensor(layer, role, shape, self.size, free)
+    def _add(self, layer: int, role: Role, shape: Shape, free: int, window: Shape = ()) -> Tensor:
+        tensor = Tensor(layer, role, shape, self.size, free, window)
         self.tensors.append(tensor)
         self.size += tensor.size
         return tensor

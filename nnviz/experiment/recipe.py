@@ -11,7 +11,7 @@ from nnviz import files, limits
 from nnviz.errors import Error
 from nnviz.experiment import choices, text
 from nnviz.experiment.layout import Layout, Shape, layout_of
-from nnviz.experiment.sections import Data, Layer, Optimizer, Schedule, Seed, Training
+from nnviz.experiment.sections import CONV_KEYS, Data, Layer, Optimizer, Schedule, Seed, Training
 from nnviz.experiment.validation import BadKey, Section, explained
 from nnviz.experiment.view import View
 from nnviz.files import StrPath
@@ -37,6 +37,10 @@ class Experiment(Section):
 
     def to_dict(self) -> dict[str, Any]:
         recipe = self.model_dump(mode="json", exclude_none=True, exclude={"view"})
+        for layer in recipe["layers"]:
+            if layer["kind"] == "dense":
+                for key in CONV_KEYS:
+                    del layer[key]
         # Most of the view's many switches are as they usually are, and would only be in the way.
         return recipe | {"view": self.view.model_dump(mode="json", exclude_defaults=True)}
 
@@ -136,11 +140,15 @@ class Experiment(Section):
         for index, layer in enumerate(self.layers[:-1]):
             if layer.activation == "softmax":
                 raise BadKey(f"layers.{index}.activation", "softmax is for the output layer only.")
-        for key in ("dropout", "norm", "residual"):
+        for key in ("dropout", "norm", "residual", "kind"):
             if getattr(self.output, key) != Layer.model_fields[key].default:
-                raise BadKey(f"layers.{last}.{key}", f"{key} is for hidden layers only.")
+                raise BadKey(
+                    f"layers.{last}.{key}", f"{key.replace('kind', 'conv')} is for hidden layers only."
+                )
         for index, (below, layer) in enumerate(pairwise(self.layers), start=1):
-            if layer.residual and layer.units != below.units:
+            if layer.is_conv and not below.is_conv:
+                raise BadKey(f"layers.{index}.kind", "a convolution comes before every dense layer.")
+            if layer.residual and layer.kind == below.kind and layer.units != below.units:
                 reason = f"a skip adds the layer's input to its result, so it needs {below.units} units too."
                 raise BadKey(f"layers.{index}.residual", reason)
         if self.has_batch_norm and self.training.batch_size == 1:
@@ -154,15 +162,15 @@ class Experiment(Section):
             reason = f"{self.training.loss} needs a {needed} output layer, not {self.output.activation}."
             raise BadKey("training.loss", reason)
         first = self.layers[0]
-        self.layout(
-            (first.units if first.residual else 1,)
-        )  # the fewest inputs: only the hopeless is refused
+        if not first.is_conv:  # with the fewest inputs, only the hopeless is refused
+            self.layout((first.units if first.residual else 1,))
         return self
 
     def layout(self, input_shape: Shape) -> Layout:
         """The parameters that these layers need for such inputs."""
         layout = layout_of(self.layers, input_shape)
         limits.check("The network", layout.parameter_count, limits.PARAMETERS, "parameters")
+        limits.check("For one picture, the network", layout.values, limits.ROW_ACTIVATIONS, "activations")
         return layout
 
 

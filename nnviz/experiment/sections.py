@@ -16,12 +16,15 @@ from nnviz.files import StrPath
 
 FLOAT32_MAX = 3.4e38
 FEWEST_TO_SPLIT = 20  # rows
+CONV_KEYS = ("kind", "size", "padding", "pool")
 
 Number = Annotated[float, Field(ge=-FLOAT32_MAX, le=FLOAT32_MAX), NUMERIC]
 Size = Annotated[float, Field(ge=0, le=FLOAT32_MAX), NUMERIC]
 Positive = Annotated[float, Field(gt=0, le=FLOAT32_MAX), NUMERIC]
 Share = Annotated[float, Field(ge=0, lt=1), NUMERIC]
 Seed = Annotated[int, Field(ge=0, lt=2**32), NUMERIC]
+Channels = Annotated[int, Field(ge=1, le=limits.CHANNELS), NUMERIC]
+Side = Annotated[int, Field(ge=1, le=limits.PICTURE_SIDE), NUMERIC]
 Count = Annotated[int, Field(ge=1, le=limits.STEPS), NUMERIC]
 
 
@@ -65,6 +68,7 @@ class Data(Section):
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     decimal: Annotated[str, one_of((".", ","))] | None = None
     header: bool | None = None
+    shape: tuple[Channels, Side, Side] | None = None
     missing: Annotated[str, one_of(("fill", "drop"))] | None = None
 
     test_fraction: Share | None = None
@@ -148,6 +152,19 @@ class Layer(Section):
     dropout: Share = 0.0
     residual: bool = False
     frozen: bool = False
+    kind: Annotated[str, one_of(choices.KINDS)] = "dense"
+    size: Annotated[int, NUMERIC] = 3
+    padding: Annotated[str, one_of(choices.PADDINGS)] = "same"
+    pool: Annotated[str, one_of(choices.POOLS)] = "none"
+
+    @property
+    def is_conv(self) -> bool:
+        return self.kind == "conv"
+
+    @property
+    def border(self) -> int:
+        """Of zeros, round a convolution's input."""
+        return self.size // 2 if self.padding == "same" else 0
 
     @property
     def bias_mode(self) -> str:
@@ -158,6 +175,19 @@ class Layer(Section):
     def _bias_start(self) -> Self:
         if isinstance(self.bias_init, str) and self.bias_init != "normal":
             raise BadKey("bias_init", "should be a number or 'normal'.")
+        return self
+
+    @model_validator(mode="after")
+    def _suits_its_kind(self) -> Self:
+        for key in CONV_KEYS:
+            if not self.is_conv and getattr(self, key) != Layer.model_fields[key].default:
+                raise BadKey(key, 'this is for a convolution, so set kind = "conv" too.')
+        if self.size not in choices.FILTER_SIZES:
+            raise BadKey("size", "should be 1, 3, 5 or 7.")
+        if self.is_conv and self.norm == "layer":
+            raise BadKey("norm", "layer norm is for dense layers. A convolution takes batch norm.")
+        if self.is_conv and self.bias == "shared":
+            raise BadKey("bias", "a convolution has a bias for each filter, or none.")
         return self
 
 

@@ -37,4 +37,7 @@ DATA_SETS = {
         "Iris", "Three species of iris (Anderson; Fisher, 1936)", test_fraction=0.2, standardize=True
     ),
     "digits": DataSet("Digits", "Handwritten 8 × 8 digits (Alpaydin and Kaynak, 1998)", test_fraction=0.2),
+    "mnist": DataSet(
+        "MNIST", "10,000 handwritten 28 × 28 digits (LeCun and Cortes)", test_fraction=0.2, standardize=True
+    ),
 }

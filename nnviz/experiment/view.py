@@ -39,7 +39,7 @@ class View(Section):
     probe_row: Position | None = None  # or one of the data's rows
 
     # The output
-    sheet: Annotated[str, one_of(choices.SHEETS)] = "fit"  # a table has all three
+    sheet: Annotated[str, one_of(choices.SHEETS)] = "fit"  # if the data has it
     varied: Position | None = None  # the input to plot against; None for the one that matters most
     frame: tuple[Span, Span] | None = None  # None for all the data
     pieces: bool = False
@@ -51,6 +51,10 @@ class View(Section):
     drawn_class: Position = 0
     drawn_value: Number = 1.0
     strokes: tuple[Stroke, ...] = ()  # on the drawing pad
+    filter_layer: Position = 0
+    filter_unit: Position | None = None  # the one that is enlarged
+    cell: tuple[Position, Position] | None = None  # of the confusion matrix, whose pictures show
+    code: tuple[Number, Number] = (0, 0)  # the place on an autoencoder's map that is decoded
 
     # The network and the sidebar
     gradients: bool = False

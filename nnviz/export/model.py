@@ -1,5 +1,6 @@
 """Everything that an export needs to know about a trained network."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,16 +12,27 @@ from nnviz.data.encoding import Encoder
 from nnviz.data.examples import DATE
 from nnviz.data.features import values_of
 from nnviz.experiment import Experiment, Layer, choices
+from nnviz.experiment.layout import LayerLayout
+from nnviz.experiment.sections import CONV_KEYS
 from nnviz.training.run import Run
 
 BLUR = 1e-4  # of a column's spread: the most that float32 may lose
+_ABOUT_CONVOLUTIONS = (
+    "A picture is `image_shape`, flattened in (channel, row, column) order, and so are a layer's maps.",
+    "A `conv` layer takes each window of `size` by `size`, so flattened, as its a. With `same` padding, "
+    "the picture has a border of zeros. After the activation, `pool` takes 2 by 2 squares, with stride 2.",
+)
 
 
-class Dense(NamedTuple):
+class Trained(NamedTuple):
+    """One layer."""
+
     design: Layer
     weights: Floats  # (inputs, units)
     biases: Floats  # one for each unit, whatever the bias mode
     norm: dict[str, Floats]  # the gain, the shift and any running statistics, by their roles
+    layout: LayerLayout
+    reshape: str  # what must come before it: "unflatten", "flatten" or nothing
 
     @property
     def inputs(self) -> int:
@@ -31,13 +43,20 @@ class Dense(NamedTuple):
         return self.design.units
 
     @property
+    def filters(self) -> Floats:
+        """A convolution's weights, as (filters, channels, size, size)."""
+        return self.weights.T.reshape(self.units, *self.layout.weight.window)
+
+    @property
     def parts(self) -> list[str]:
         """What it does before any skip, in order. The macros in resources/exports/layers spell each."""
-        parts = ["dense"]
+        parts = [self.design.kind]
         if self.norm:
             parts.append(f"{self.design.norm}_norm")
         if self.design.activation != "linear":
             parts.append(self.design.activation)
+        if self.design.pool != "none":
+            parts.append(f"{self.design.pool}_pool")
         if self.design.dropout:
             parts.append("dropout")
         return parts
@@ -48,7 +67,7 @@ class Model:
     experiment: Experiment
     step: int
     encoder: Encoder
-    layers: list[Dense]
+    layers: list[Trained]
     sample_inputs: Doubles
     sample_outputs: Array
     takes_doubles: bool  # float32 would blur the inputs, as it does timestamps
@@ -57,13 +76,15 @@ class Model:
     def of(cls, run: Run) -> "Model":
         parameters = run.parameters
         layers = []
+        has_maps = False
         for design, tensors in zip(run.experiment.layers, run.layout.layers, strict=True):
             weights, biases = (
                 parameters[each.span].reshape(each.shape) for each in (tensors.weight, tensors.bias)
             )
-            layers.append(
-                Dense(design, weights, biases, {each.role: parameters[each.span] for each in tensors.norm})
-            )
+            norm: dict[str, Floats] = {each.role: parameters[each.span] for each in tensors.norm}
+            reshape = "" if design.is_conv == has_maps else "flatten" if has_maps else "unflatten"
+            has_maps = design.is_conv
+            layers.append(Trained(design, weights, biases, norm, tensors, reshape))
         x = _samples(run)
         return cls(
             run.experiment, run.step, run.dataset.encoder, layers, x, run.answer(x), _blurs_inputs(run)
@@ -81,9 +102,7 @@ class Model:
 
     @property
     def has_features(self) -> bool:
-        """Whether the first layer's inputs are anything but the raw columns, in order."""
-        plain = [("value", column) for column in range(len(self.encoder.inputs))]
-        return [(term.kind, term.column) for term in self.encoder.terms] != plain
+        return self.encoder.has_features
 
     @property
     def feature_columns(self) -> list[int]:
@@ -143,10 +162,16 @@ class Model:
     def has_norms(self) -> bool:
         return any(layer.norm for layer in self.layers)
 
-    def modules(self) -> Iterator[tuple[str, Dense, str]]:
+    @property
+    def is_plain(self) -> bool:
+        """Whether each layer is just activation(a @ W + b)."""
+        return not (self.has_norms or self.parts & {"skip", "conv"})
+
+    def modules(self) -> Iterator[tuple[str, Trained, str]]:
         """Each part under its name in the PyTorch script, where a skip holds its layer's parts inside it."""
         position = 0
         for layer in self.layers:
+            position += bool(layer.reshape)
             for index, part in enumerate(layer.parts):
                 yield f"{position}.{index}" if layer.design.residual else str(position + index), layer, part
             position += 1 if layer.design.residual else len(layer.parts)
@@ -162,7 +187,11 @@ class Model:
     @property
     def widest(self) -> int:
         """The most numbers that any layer takes or gives."""
-        return max(max(layer.inputs, layer.units) for layer in self.layers)
+        return max(
+            math.prod(shape)
+            for each in self.layers
+            for shape in (each.layout.input_shape, each.layout.map_shape)
+        )
 
     @property
     def loss_takes_logits(self) -> bool:
@@ -187,6 +216,7 @@ class Model:
                 "For each layer, a = activation(a @ W + b). Activations are PyTorch's, with its defaults.",
                 "With a `norm`, z = a @ W + b becomes gain * (z - mean) / sqrt(variance + 1e-5) + shift. "
                 "For batch, those are running_mean and running_var; for layer, they are over the row's z.",
+                *(_ABOUT_CONVOLUTIONS if "conv" in self.parts else ()),
                 "A `residual` layer adds its input to its result.",
                 "outputs = a * output_scale + output_mean",
                 "The class is the largest output's, or for one output the second if it is above `threshold`.",
@@ -195,6 +225,7 @@ class Model:
             "inputs": [
                 {**column._asdict(), "categories": list(column.categories)} for column in encoder.inputs
             ],
+            "image_shape": encoder.image_shape,
             "input_fill": None if encoder.filling is None else encoder.filling.tolist(),
             "features": [term._asdict() for term in encoder.terms],
             "input_mean": encoder.input_scaling.mean.tolist(),
@@ -212,6 +243,7 @@ class Model:
                     "bias": layer.design.bias_mode,
                     "norm": layer.design.norm,
                     "residual": layer.design.residual,
+                    **layer.design.model_dump(include=set(CONV_KEYS) if layer.design.is_conv else {"kind"}),
                 }
                 for layer in self.layers
             ],
@@ -234,6 +266,9 @@ def _samples(run: Run) -> Doubles:
     x = run.dataset.examples.x if run.dataset.is_empty else run.dataset.x
     if run.experiment.data.source and len(x) <= 8:  # a tiny built-in set, such as XOR, is no secret
         return x
+
+    if run.dataset.examples.image_shape:
+        x = x[spread(len(x), 2000)]
 
     # Four levels, from one deviation below the mean to one above. Each column starts at a different one.
     rows = np.arange(4)

@@ -11,7 +11,7 @@ from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 from nnviz import __version__
 from nnviz.data.features import Term
 from nnviz.experiment.layout import NORM_EPSILON
-from nnviz.export.model import Dense, Model
+from nnviz.export.model import Model, Trained
 
 OPSET = 17
 IR_VERSION = 8  # the library's defaults are too new for many runtimes
@@ -30,6 +30,7 @@ _OPERATORS = {
 
 
 _NORMS = {"batch": "BatchNormalization", "layer": "LayerNormalization"}
+_POOLS = {"max": "MaxPool", "average": "AveragePool"}
 
 
 class _Graph:
@@ -103,14 +104,22 @@ def _activation(graph: _Graph, name: str, z: str) -> str:
     return graph.apply(_OPERATORS[name], z)
 
 
-def _layer(graph: _Graph, layer: Dense, index: int, x: str) -> str:
-    weights = graph.constant(layer.weights, f"W{index}")
+def _layer(graph: _Graph, layer: Trained, index: int, x: str) -> str:
+    design = layer.design
+    if layer.reshape:
+        x = graph.apply("Reshape", x, graph.constant([-1, *layer.layout.input_shape], dtype=np.int64))
+    weights = graph.constant(layer.filters if design.is_conv else layer.weights, f"W{index}")
     biases = graph.constant(layer.biases, f"b{index}")
-    z = graph.apply("Gemm", x, weights, biases)
+    if design.is_conv:
+        z = graph.apply("Conv", x, weights, biases, kernel_shape=[design.size] * 2, pads=[design.border] * 4)
+    else:
+        z = graph.apply("Gemm", x, weights, biases)
     norm = [graph.constant(values, f"{role}{index}") for role, values in layer.norm.items()]
     if norm:
         z = graph.apply(_NORMS[layer.design.norm], z, *norm, epsilon=NORM_EPSILON)
     a = _activation(graph, layer.design.activation, z)
+    if design.pool in _POOLS:
+        a = graph.apply(_POOLS[design.pool], a, kernel_shape=[2, 2], strides=[2, 2])
     return graph.apply("Add", x, a) if layer.design.residual else a
 
 

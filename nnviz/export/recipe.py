@@ -3,6 +3,8 @@
 import math
 from pathlib import Path
 
+import numpy as np
+
 from nnviz import limits
 from nnviz.data.examples import BLANK
 from nnviz.experiment import text
@@ -23,16 +25,19 @@ def render(run: Run, folder: Path) -> bytes:
     data = experiment.data
     if examples.dropped_rows and not examples.fills_blanks:  # as in a run of format version 1
         experiment = experiment.changed({"data.missing": "drop"})
-    findable = data.file is not None and Path(data.file).is_absolute() and Path(data.file).is_file()
+    findable = data.file is not None and Path(data.file).is_absolute() and Path(data.file).exists()
     if not (findable or data.source or data.formula or data.points):
         limits.check_bytes("With its data, the recipe", 3 * examples.x.size, limits.RECIPE_BYTES)
+        targets, y = examples.targets, examples.y
+        if examples.is_reconstruction:  # a table has a target, even if nothing is made of it
+            targets, y = ("unused",), np.arange(len(y))[:, None] + 0.5
         names = [
             *(column.categories for column in examples.inputs),
-            *[examples.classes] * len(examples.targets),
+            *[examples.classes] * len(targets),
         ]
         points = [
-            [_cell(value, known) for value, known in zip(x + y, names, strict=True)]
-            for x, y in zip(examples.x.tolist(), examples.y.tolist(), strict=True)
+            [_cell(value, known) for value, known in zip(row, names, strict=True)]
+            for row in np.hstack([examples.x, y]).tolist()
         ]
         kept = {
             key: getattr(data, key)
@@ -47,7 +52,7 @@ def render(run: Run, folder: Path) -> bytes:
                 "edits",
             )
         }
-        columns = [*(column.name for column in examples.inputs), *examples.targets]
-        embedded = {"points": points, "columns": columns, "targets": examples.targets, "task": examples.task}
-        experiment = experiment.changed({"data": kept | embedded})
+        columns = [*(column.name for column in examples.inputs), *targets]
+        embedded = {"points": points, "columns": columns, "targets": targets, "task": examples.task}
+        experiment = experiment.changed({"data": kept | embedded | {"shape": examples.image_shape}})
     return text.as_toml(experiment.to_dict(), folder)

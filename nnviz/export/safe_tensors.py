@@ -21,8 +21,8 @@ def _state_dict(model: Model) -> dict[str, Array]:
             tensors |= {f"{position}.{_NAMES.get(role, role)}": each for role, each in layer.norm.items()}
         if part == "batch_norm":
             tensors[f"{position}.num_batches_tracked"] = np.array(model.step, np.int64)
-        if part == "dense":
-            tensors[f"{position}.weight"] = layer.weights.T
+        if part == layer.design.kind:
+            tensors[f"{position}.weight"] = layer.filters if layer.design.is_conv else layer.weights.T
             if layer.design.bias_mode == "per_unit":
                 tensors[f"{position}.bias"] = layer.biases
             elif layer.design.bias_mode == "shared":
@@ -32,7 +32,7 @@ def _state_dict(model: Model) -> dict[str, Array]:
 
 def render(model: Model) -> bytes:
     description = model.description()
-    description["layout"] = "weight is (units, inputs), as in PyTorch"
+    description["layout"] = "weight is (units, inputs) or (filters, channels, size, size), as in PyTorch"
     metadata = {"format": "pt", "description": json.dumps(description)}
     # safetensors writes an array's memory as it lies, so a transposed view must be copied first.
     tensors = {name: np.array(tensor, order="C") for name, tensor in _state_dict(model).items()}

@@ -36,7 +36,8 @@ def first_window(what: str | None) -> Window:
     """The window on the named thing; or else on the last work, or the first screen."""
     if what is None:
         return Window(_last_work() or opening.first_screen())
-    if not (opening.is_table(what) and files.size(what) > QUICK_BYTES):
+    is_slow = opening.is_images(what) or (opening.is_table(what) and files.size(what) > QUICK_BYTES)
+    if not is_slow:
         try:
             document = opening.load(what)
             window = Window(document)

@@ -13,5 +13,6 @@ NORMS = tuple(choices.NORMS)
 NORM_EPSILON = layout.NORM_EPSILON
 NORM_MOMENTUM = layout.NORM_MOMENTUM
 OPTIMIZERS = tuple(choices.OPTIMIZERS)
+POOLS = tuple(choices.POOLS)
 SCHEDULES = tuple(choices.SCHEDULES)
 MOST_UNITS = limits.UNITS

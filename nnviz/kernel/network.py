@@ -1,5 +1,6 @@
 """A network as the kernel sees it. Every shape is checked here, since the kernel checks none."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -8,6 +9,7 @@ import numpy as np
 
 from nnviz.arrays import Array, Floats
 from nnviz.experiment import Layer, Training
+from nnviz.experiment.layout import LayerLayout
 from nnviz.kernel import codes, library, records
 from nnviz.kernel.buffers import Parameters, Rows, Stop, address, carve, round_up
 from nnviz.kernel.plan import Plan
@@ -23,10 +25,10 @@ _NORM_FIELDS = (
 
 
 class LayerTrace(NamedTuple):
-    """What one layer held for each row, as (rows, units), and the gradient of its weights."""
+    """What one layer held for each row, as (rows, values), and the gradient of its weights."""
 
     z: Floats
-    a: Floats
+    a: Floats  # its output
     slope: Floats  # da/dz
     delta: Floats  # dloss/dz
     weight_gradient: Floats
@@ -57,12 +59,14 @@ class Network:
         self.record = records.Network(
             layers=address(self._layers),
             depth=len(layers),
+            inputs=self.inputs,
             output=address(self._layers[-1]),
             block=plan.block,
             has_batch_norm=parameters.layout.has_batch_norm,
             units_along_lanes=plan.units_along_lanes,
             stop=address(stop.flag),
         )
+        self._offsets: list[Array] = []
         self._describe(layers)
         self._allocate(keep_z)
 
@@ -79,14 +83,28 @@ class Network:
             record.dropout = design.dropout
             record.norm = codes.NORMS.index(design.norm)
             record.residual = design.residual
-            record.places = 1
-            record.outputs = layer.units
+            record.places = layer.places
+            record.outputs = layer.outputs
+            if layer.is_conv:
+                self._describe_convolution(record, layer, design)
             record.stride = parameters.strides[index] // parameters.lanes
             record.weights = parameters.address(Parameters.VALUES, offset)
             record.gradient = parameters.address(Parameters.GRADIENT, offset)
             for tensor, (value, beside) in zip(layer.norm, _NORM_FIELDS, strict=False):
                 setattr(record, value, parameters.address(Parameters.VALUES, parameters.offsets[tensor]))
                 setattr(record, beside, parameters.address(Parameters.GRADIENT, parameters.offsets[tensor]))
+        for below, above in pairwise(self._layers):
+            below.keeps_error = any((below.residual, below.pool, above.residual, above.is_conv))
+
+    def _describe_convolution(self, record: records.Layer, layer: LayerLayout, design: Layer) -> None:
+        record.is_conv = True
+        record.channels, record.height, record.width = layer.input_shape
+        record.border = design.border
+        _, record.map_height, record.map_width = layer.map_shape
+        record.pool = codes.POOLS.index(design.pool)
+        pixels = np.arange(math.prod(layer.framed_shape), dtype=np.int32).reshape(layer.framed_shape)
+        self._offsets.append(np.append(pixels[:-1, : design.size, : design.size], pixels[-1, 0, 0]))
+        record.offsets = address(self._offsets[-1])
 
     def freeze(self, frozen: Sequence[bool]) -> None:
         for record, is_frozen in zip(self._layers, frozen, strict=True):
@@ -110,7 +128,7 @@ class Network:
         ]
         for index, layer in enumerate(self._layers):
             is_output = index == len(strides) - 1
-            size = (layer.units + 1) * padded_rows
+            size = (layer.units * layer.places + 1) * padded_rows
             if self.plan.units_along_lanes and not is_output:
                 size = block * strides[index]
             wanted += [Wanted(layer, field, size) for field in ("a", "slope", "delta")]
@@ -118,9 +136,15 @@ class Network:
                 wanted.append(Wanted(layer, "z", size))
             if layer.norm:
                 wanted.append(Wanted(layer, "normed", size))
-                wanted.append(Wanted(layer, "inverse_deviation", max(layer.units, padded_rows)))
-            if not is_output and (layer.residual or self._layers[index + 1].residual):
-                wanted.append(Wanted(layer, "error", size))
+                wanted.append(Wanted(layer, "inverse_deviation", max(strides[index], padded_rows)))
+            output_size = (layer.outputs + 1) * padded_rows
+            if layer.keeps_error:
+                wanted.append(Wanted(layer, "error", output_size))
+            if layer.pool:
+                wanted += [Wanted(layer, field, output_size) for field in ("output", "output_slope")]
+            if layer.is_conv:
+                framed = math.prod(self.parameters.layout.layers[index].framed_shape)
+                wanted.append(Wanted(layer, "framed", framed * padded_rows))
         return wanted
 
     def _allocate(self, keep_z: bool) -> None:
@@ -132,8 +156,11 @@ class Network:
             setattr(each.record, each.field, start)
             self._buffers[start] = buffer
 
+        for layer in self._layers:
+            if not layer.pool:
+                layer.output = layer.a
+                layer.output_slope = layer.slope
         for index, (below, layer) in enumerate(pairwise(self._layers)):
-            below.output = below.a
             layer.x = below.output
             layer.x_stride = self.parameters.strides[index]
             if not keep_z:
@@ -195,7 +222,7 @@ class Network:
         """Every layer's output for one block of rows."""
         self._check_block(len(x))
         self.forward(x)
-        return [self._read(layer, "a", len(x)) for layer in self._layers]
+        return [self._read(layer, "output", len(x)) for layer in self._layers]
 
     def trace(self, rows: Rows, mode: Mode = Mode.EVALUATING) -> tuple[float, list[LayerTrace]]:
         """Forward and back without dropout: one block's data loss, and all that each layer held."""
@@ -211,14 +238,16 @@ class Network:
                 self.parameters.views[tensor][Parameters.GRADIENT].copy()
                 for tensor in (tensors.weight, tensors.bias, *tensors.norm[:2])
             )
-            z, a, slope, delta = (self._read(layer, name, count) for name in ("z", "a", "slope", "delta"))
+            z, a, slope, delta = (
+                self._read(layer, name, count) for name in ("z", "output", "slope", "delta")
+            )
             traces.append(LayerTrace(z, a, slope, delta, weights, biases, norm))
         return loss, traces
 
     def dropped(self, seed: int, step: int) -> list[Array]:
         """Which of each layer's units the step left out, for the first row of its batch."""
         library.load().draw_dropout(address(self.record), seed, step)
-        return [self._read(layer, "a", 1)[0] == 0 for layer in self._layers]
+        return [self._read(layer, "output", 1)[0] == 0 for layer in self._layers]
 
     def _check_block(self, rows: int) -> None:
         if self.plan.units_along_lanes or not 0 < rows <= self.plan.block:
@@ -227,4 +256,5 @@ class Network:
     def _read(self, layer: records.Layer, name: str, rows: int) -> Floats:
         buffer = self._buffers[getattr(layer, name)]
         padded = round_up(rows, self.parameters.lanes)
-        return buffer[: layer.units * padded].reshape(-1, padded)[:, :rows].copy().T
+        values = layer.outputs if name == "output" else layer.units * layer.places
+        return buffer[: values * padded].reshape(-1, padded)[:, :rows].copy().T

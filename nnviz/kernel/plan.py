@@ -30,7 +30,7 @@ class Plan(NamedTuple):
 @lru_cache(maxsize=256)
 def choose(layout: Layout, batch: int, lanes: int) -> Plan:
     if layout.has_batch_norm:  # its statistics are the whole batch's
-        held = batch * (layout.inputs + 5 * layout.units)
+        held = batch * (layout.inputs + 5 * layout.values)
         limits.check(
             "With batch norm, one batch", held, limits.ACTIVATIONS, "activations (try a smaller one)"
         )
@@ -42,7 +42,7 @@ def choose(layout: Layout, batch: int, lanes: int) -> Plan:
 
 
 def _block(layout: Layout, batch: int, lanes: int, least: int) -> int:
-    floats_per_row = layout.inputs + 3 * layout.units  # each unit has an activation, a slope and a delta
+    floats_per_row = layout.inputs + 3 * layout.values  # each unit has an activation, a slope and a delta
     most = min(max(CACHE_FLOATS // floats_per_row, least), LARGEST_BLOCK)
     blocks = math.ceil(batch / most)
     return round_up(math.ceil(batch / blocks), lanes)  # equal blocks, so that the last is not a stub
@@ -58,16 +58,17 @@ def _overhead(layout: Layout, lanes: int) -> float:
 
 
 def rows_along_lanes(layout: Layout, batch: int, lanes: int) -> Plan:
-    block = _block(layout, batch, lanes, least=16 * lanes)
+    # A convolution has its places to reuse each weight on, and needs no more rows than fill a vector.
+    block = _block(layout, batch, lanes, least=lanes if layout.has_conv else 16 * lanes)
     blocks = math.ceil(batch / block)
     width = math.ceil(batch / lanes)
     cost = FETCH * layout.inputs * batch
     for index, layer in enumerate(layout.layers):
         products = 3 if index else 2  # no delta goes back to the inputs
-        cost += layer.size * (products * width + REDUCTION * blocks)
-        cost += ACTIVATION * layer.units * width
+        cost += layer.size * (products * width * layer.places + REDUCTION * blocks)
+        cost += ACTIVATION * layer.units * layer.places * width
         if layer.norm:
-            cost += layer.units * (ACTIVATION * width + NORM)
+            cost += layer.units * (ACTIVATION * layer.places * width + NORM)
     return Plan(False, block, cost + _overhead(layout, lanes))
 
 

@@ -56,7 +56,7 @@ class Status(IntEnum):
 
 @record
 class Layer(ctypes.Structure):
-    inputs: int
+    inputs: int  # of one unit, at one place
     units: int
     activation: int
     bias: int
@@ -66,6 +66,7 @@ class Layer(ctypes.Structure):
     frozen: int
     places: int  # how many values each unit has for one row
     outputs: int  # how many the layer passes on
+    keeps_error: int  # a plain layer below a plain layer goes straight to its delta
     # `inputs` rows of weights and then one of biases, each `stride` vectors long and padded with zeros.
     weights: Vectors
     gradient: Vectors
@@ -74,10 +75,11 @@ class Layer(ctypes.Structure):
     x: Vectors
     x_stride: int
     z: Vectors  # x @ W + b, and then its norm
-    a: Vectors  # activation(z), after dropout
+    a: Vectors  # activation(z)
     slope: Vectors  # da/dz
-    output: Vectors  # what the next layer gets
-    error: Vectors  # dloss/doutput. A plain layer goes straight to its delta
+    output: Vectors  # after pooling, dropout and the skip. Without pooling, it overwrites a
+    output_slope: Vectors  # what dropout multiplies. Without pooling, it is `slope`
+    error: Vectors  # dloss/doutput
     delta: Vectors  # dloss/dz, and then the same before the norm
     # For a norm, a number for each unit.
     gain: Floats
@@ -90,6 +92,17 @@ class Layer(ctypes.Structure):
     batch_variance: Floats
     normed: Vectors  # z with mean 0 and variance 1
     inverse_deviation: Vectors  # for each unit, or for each row
+    # For a convolution: the shape of its input, and of each filter's map.
+    is_conv: int
+    channels: int
+    height: int
+    width: int
+    border: int  # of zeros, round the input
+    map_height: int
+    map_width: int
+    pool: int
+    framed: Vectors  # the input inside its border
+    offsets: Ints  # for each row of weights, where in `framed` its first pixel is
 
     if TYPE_CHECKING:
 
@@ -100,6 +113,7 @@ class Layer(ctypes.Structure):
 class Network(ctypes.Structure):
     layers: Layer  # the first of `depth`
     depth: int
+    inputs: int
     output: Layer
     loss: int
     l1: float

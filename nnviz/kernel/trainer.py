@@ -97,7 +97,7 @@ class Trainer:
 
     def _pace_measurements(self, rows: int) -> None:
         steps = max(rows / (FORWARD_SPEED_UP * max(self.batch, LEAST_BATCH)), 0.5)
-        work = rows * self.layout.size
+        work = rows * self.layout.work
         self.steps_per_measurement = steps  # how many steps take as long as one measurement
         record = self._record
         record.steady_spacing = 1 << math.ceil(math.log2(STEADY_RATIO * steps))

@@ -15,10 +15,12 @@ import numpy as np
 from nnviz import __version__, files, limits
 from nnviz.arrays import Array
 from nnviz.errors import Error
+from nnviz.storage import shared
 
 SUFFIX = ".nnviz"
 VERSION = 2
 MANIFEST = "manifest.json"
+LARGE_BYTES = 1_000_000
 BOUNDED_METHODS = {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}  # the others unpack without a bound
 
 
@@ -28,13 +30,18 @@ class Arrays(Protocol):
 
 
 class Writer:
-    def __init__(self) -> None:
+    def __init__(self, shares: bool = False) -> None:
+        """With `shares`, large sets of pictures lie beside the file, where other copies can use them too."""
+        self._shares = shares
         self._arrays: dict[int, tuple[str, Array]] = {}
 
     def add(self, array: Array) -> str:
         """Scenes and pins that share their data store it once."""
-        name, _ = self._arrays.setdefault(id(array), (f"arrays/{len(self._arrays)}.npy", array))
-        return name
+        if id(array) not in self._arrays:
+            is_shared = self._shares and array.dtype == np.uint8 and array.nbytes > LARGE_BYTES
+            name = shared.name_for(array) if is_shared else f"arrays/{len(self._arrays)}.npy"
+            self._arrays[id(array)] = name, array
+        return self._arrays[id(array)][0]
 
     def save(self, path: files.StrPath, kind: str, content: dict[str, Any]) -> str:
         """Returns the file's fingerprint."""
@@ -52,6 +59,9 @@ class Writer:
         with zipfile.ZipFile(buffer, "w") as package:
             package.writestr(zipfile.ZipInfo(MANIFEST), text, zipfile.ZIP_DEFLATED)
             for name, array in self._arrays.values():
+                if shared.is_name(name):
+                    shared.put(Path(path), name, array)
+                    continue
                 with package.open(zipfile.ZipInfo(name), "w") as member:
                     np.lib.format.write_array(member, np.ascontiguousarray(array), (1, 0), allow_pickle=False)
         files.write(path, buffer.getvalue())
@@ -59,7 +69,8 @@ class Writer:
 
 
 class Reader:
-    def __init__(self, package: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
+    def __init__(self, package: zipfile.ZipFile, manifest: dict[str, Any], path: Path) -> None:
+        self._path = path
         self._package = package
         self._arrays: dict[str, Array] = {}
         self.version: int = manifest["version"]
@@ -76,7 +87,8 @@ class Reader:
     def array(self, name: str, dtype: str, *shape: int | None) -> Array:
         """The stored array, which must have this type and shape. None matches any length."""
         if name not in self._arrays:
-            self._arrays[name] = _parse(self._package.read(name))
+            content = shared.read(self._path, name) if shared.is_name(name) else self._package.read(name)
+            self._arrays[name] = _parse(content)
         array = self._arrays[name]
         complaint = f"{name} has the wrong shape or type"
         require(array.ndim == len(shape) and array.dtype == dtype, complaint)
@@ -143,7 +155,7 @@ def opened(path: files.StrPath) -> Iterator[Reader]:
     with _as_damage(name):
         require(version in range(1, VERSION + 1), "its version is unknown")
         require(manifest["kind"] in ("run", "lesson"), "its kind is unknown")
-        yield Reader(package, manifest)
+        yield Reader(package, manifest, Path(path))
 
 
 @contextmanager

@@ -1,9 +1,9 @@
-"""Makes sense of whatever the user names: a preset, a lesson, a link, a recipe, a saved run or a table."""
+"""Makes sense of whatever the user names: a preset, a lesson, a link, a recipe, a saved run or data."""
 
 import os
 from pathlib import Path
 
-from nnviz.data import design, sources
+from nnviz.data import design, images, sources
 from nnviz.data.examples import Examples
 from nnviz.errors import Error, suggestion
 from nnviz.experiment import Data, Experiment, playground
@@ -21,7 +21,14 @@ NAMES = (*PRESETS, *lessons.SHIPPED, *DATA_SETS)
 def is_table(what: str) -> bool:
     if what in PRESETS or what in lessons.SHIPPED or playground.is_link(what):
         return False
+    if images.holds_images(what):
+        return False
     return os.path.isfile(what) and Path(what).suffix.lower() not in (".toml", archive.SUFFIX)
+
+
+def is_images(what: str) -> bool:
+    """A name that nnviz ships wins over a folder that happens to share it."""
+    return what not in NAMES and os.path.exists(what) and images.holds_images(what)
 
 
 def table_data(path: str, **settings: object) -> Data:
@@ -30,11 +37,13 @@ def table_data(path: str, **settings: object) -> Data:
 
 
 def table_title(path: str) -> str:
-    return Path(path).stem.encode(errors="replace").decode()  # a file's name need not be valid Unicode
+    return (
+        Path(path).absolute().stem.encode(errors="replace").decode()
+    )  # a file's name need not be valid Unicode
 
 
 def load(what: str, progress: sources.Progress = lambda share: None, **table_settings: object) -> Document:
-    if is_table(what):
+    if is_table(what) or is_images(what):
         return as_opened(_designed(table_data(what, **table_settings), table_title(what), progress))
     if playground.is_link(what):
         return as_opened(_from_toml(what, progress))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from nnviz import files
 from nnviz.errors import Error
 from nnviz.experiment.validation import Section, explained
-from nnviz.storage import archive, saved
+from nnviz.storage import archive, saved, shared
 from nnviz.storage.document import Document, Home
 from nnviz.storage.saved import File
 from nnviz.training.lesson import Content, Lesson
@@ -82,7 +82,7 @@ def write(document: Document, content: Content) -> Path:
     copy = _folder() / f"{uuid.uuid4().hex}{archive.SUFFIX}"
     files.write(_note_path(copy), json.dumps(note).encode())
     try:
-        saved.save(content, copy)
+        saved.save(content, copy, shares=True)
     except Error:
         remove(copy)
         raise
@@ -101,7 +101,8 @@ def renew(copy: Path) -> bool:
 def remove(copy: Path) -> None:
     with contextlib.suppress(OSError):
         copy.unlink(missing_ok=True)
-        _note_path(copy).unlink(missing_ok=True)
+        for path in (_note_path(copy), *shared.beside(copy)):
+            path.unlink(missing_ok=True)
 
 
 def everything() -> list[Copy]:
@@ -110,7 +111,7 @@ def everything() -> list[Copy]:
     for path in _folder().glob(f"*{archive.SUFFIX}"):
         with contextlib.suppress(OSError):  # another window has just replaced it
             status = path.stat()
-            found.append(Copy(path, _read_note(path), status.st_mtime, status.st_size))
+            found.append(Copy(path, _read_note(path), status.st_mtime, status.st_size + shared.size(path)))
     return sorted(found, key=lambda copy: -copy.time)
 
 

@@ -25,8 +25,8 @@ class File(NamedTuple):
         return os.path.exists(self.path) and not self.is_unchanged()
 
 
-def save(content: Content, path: StrPath) -> File:
-    writer = archive.Writer()
+def save(content: Content, path: StrPath, shares: bool = False) -> File:
+    writer = archive.Writer(shares)
     if isinstance(content, RunState):
         fingerprint = writer.save(path, "run", stored_run.store(content, writer))
     else:

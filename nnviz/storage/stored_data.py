@@ -1,5 +1,6 @@
 """A run's rows in a file, with their split and their scaling."""
 
+import math
 from dataclasses import fields
 from typing import Annotated, Any
 
@@ -29,6 +30,11 @@ class StoredExamples(Section):
     y: str
     fills_blanks: bool = False
     remarks: tuple[str, ...] = ()
+    has_bytes: bool = False
+    test_rows: Whole = 0
+    painting: tuple[Whole, Whole] | None = None
+    groups: str | None = None
+    group_names: tuple[str, ...] = ()
 
 
 class StoredPreparation(Section):
@@ -42,18 +48,28 @@ class StoredPreparation(Section):
 
 def store_examples(examples: Examples, arrays: Arrays) -> dict[str, Any]:
     stored = {field.name: getattr(examples, field.name) for field in fields(examples)}
-    return {**stored, "x": arrays.add(examples.x), "y": arrays.add(examples.y)}
+    names = {name: arrays.add(stored[name]) for name in ("x", "y", "groups") if stored[name] is not None}
+    return stored | names | {"has_bytes": examples.has_bytes}
 
 
 def restore_examples(stored: StoredExamples, reader: Reader) -> Examples:
     inputs = tuple(stored.inputs)
-    x = reader.array(stored.x, "<f8", None, len(inputs))
-    y = reader.array(stored.y, "<f8", None, len(stored.targets))
+    dtype = "u1" if stored.has_bytes else "<f8"
+    x = reader.array(stored.x, dtype, None, len(inputs))
+    y = reader.array(stored.y, dtype if stored.y == stored.x else "<f8", None, len(stored.targets))
+    groups = reader.array(stored.groups, "<f8", len(x), 1) if stored.groups else None
+    require(
+        groups is None or np.isin(groups, range(len(stored.group_names))).all(), "a group is out of range"
+    )
+    require(stored.image_shape or not stored.has_bytes, "its pixels have no shape")
+    is_whole = not stored.painting or ((math.prod(stored.painting), 2) == x.shape and y.shape[1] in (1, 3))
+    require(is_whole, "its picture has the wrong size")
     require(not stored.classes or len(stored.targets) == 1, "it has classes for several targets")
     coded = [(values, column.categories) for values, column in zip(x.T, inputs, strict=True)]
     for values, names in (*coded, (y, stored.classes)):
         require(not names or np.isin(values, range(len(names))).all(), "a category is out of range")
-    parts: dict[str, Any] = dict(stored) | {"inputs": inputs, "x": x, "y": y}
+    parts: dict[str, Any] = dict(stored) | {"inputs": inputs, "x": x, "y": y, "groups": groups}
+    del parts["has_bytes"]
     return Examples(**parts)
 
 

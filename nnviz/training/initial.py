@@ -9,18 +9,17 @@ from numpy.random import RandomState
 
 from nnviz.arrays import Array, Floats
 from nnviz.experiment import Experiment, choices
-from nnviz.experiment.layout import Layout
+from nnviz.experiment.layout import Layout, Shape
 from nnviz.experiment.sections import FLOAT32_MAX
 
-INITIALIZERS: dict[str, Callable[[RandomState, int, int], Array]] = {
-    "he": lambda random, inputs, units: random.normal(0, sqrt(2 / inputs), (inputs, units)),
-    "glorot": lambda random, inputs, units: (
-        sqrt(6 / (inputs + units)) * random.uniform(-1, 1, (inputs, units))
-    ),
-    "lecun": lambda random, inputs, units: random.normal(0, sqrt(1 / inputs), (inputs, units)),
-    "normal": lambda random, inputs, units: random.normal(0, 1, (inputs, units)),
-    "uniform": lambda random, inputs, units: random.uniform(-0.5, 0.5, (inputs, units)),
-    "zeros": lambda random, inputs, units: np.zeros((inputs, units)),
+# Each takes the shape of W, which is (fan-in, units), and the fan-out.
+INITIALIZERS: dict[str, Callable[[RandomState, Shape, int], Array]] = {
+    "he": lambda random, shape, fan_out: random.normal(0, sqrt(2 / shape[0]), shape),
+    "glorot": lambda random, shape, fan_out: sqrt(6 / (shape[0] + fan_out)) * random.uniform(-1, 1, shape),
+    "lecun": lambda random, shape, fan_out: random.normal(0, sqrt(1 / shape[0]), shape),
+    "normal": lambda random, shape, fan_out: random.normal(0, 1, shape),
+    "uniform": lambda random, shape, fan_out: random.uniform(-0.5, 0.5, shape),
+    "zeros": lambda random, shape, fan_out: np.zeros(shape),
 }
 
 _local = threading.local()
@@ -36,7 +35,8 @@ def initial_parameters(experiment: Experiment, layout: Layout) -> Floats:
         name = design.init
         if name == "auto":
             name = "he" if design.activation in choices.RECTIFIERS else "glorot"
-        weights = design.init_scale * INITIALIZERS[name](random, layer.inputs, layer.units)
+        fan_out = layer.units * (design.size**2 if design.is_conv else 1)
+        weights = design.init_scale * INITIALIZERS[name](random, layer.weight.shape, fan_out)
         parameters[layer.weight.span] = weights.ravel().clip(-FLOAT32_MAX, FLOAT32_MAX)
         for tensor in layer.norm:
             parameters[tensor.span] = tensor.role in ("gain", "running_var")

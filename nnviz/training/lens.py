@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnviz.arrays import Array, Floats, spread
-from nnviz.experiment.layout import Tensor
+from nnviz.experiment.layout import Tensor, layout_of
 from nnviz.kernel.buffers import Parameters, Rows
 from nnviz.kernel.network import LayerTrace, Network
 from nnviz.kernel.plan import Plan
@@ -27,7 +27,7 @@ class Update(NamedTuple):
 class Lens:
     def __init__(self, trainer: Trainer) -> None:
         self._trainer = trainer
-        values_per_row = trainer.layout.inputs + trainer.layout.units
+        values_per_row = trainer.layout.inputs + trainer.layout.values
         self._block = min(max(BLOCK_VALUES // values_per_row, 16), 1024)
         plan = Plan(units_along_lanes=False, block=self._block, cost=0)
         self._network = Network(trainer.parameters, trainer.layers, plan, trainer.stop, keep_z=True)
@@ -39,7 +39,7 @@ class Lens:
         return values
 
     def affordable_rows(self, budget: float = 1) -> int:
-        return max(int(budget * LOOK_COST / self._trainer.layout.size), 16)
+        return max(int(budget * LOOK_COST / self._trainer.layout.work), 16)
 
     def sample(self, most: int = 1024, budget: float = 1, test: bool = False) -> tuple[Floats, Floats]:
         """Rows from all over the data, as many as one trace can take."""
@@ -48,7 +48,7 @@ class Lens:
         return x[rows], y[rows]
 
     def activations(self, x: Floats) -> list[Floats]:
-        """Every layer's output, as (rows, units)."""
+        """Every layer's output, as (rows, outputs)."""
         if len(x) <= self._block:
             return self._network.activations(x)
         starts = range(0, len(x), self._block)
@@ -64,6 +64,14 @@ class Lens:
             self._network.record.l1 = 0
             self._network.record.l2 = 0
         return self._network.trace(Rows(x, y), Mode.LOOKING if as_batch and len(x) > 1 else Mode.EVALUATING)
+
+    def finish(self, layer: int, outputs: Floats) -> Floats:
+        """What the network would give, if that hidden layer gave these."""
+        trainer = self._trainer
+        designs = trainer.layers[layer + 1 :]
+        rest = Parameters(layout_of(designs, trainer.layout.layers[layer].output_shape))
+        rest.unpack(trainer.parameters.pack(1)[:, -rest.layout.size :])
+        return Network(rest, designs, Plan(False, rest.lanes, 0), trainer.stop).forward(outputs)
 
     def dropped(self, seed: int) -> list[Array]:
         """Which of each layer's units the last step left out, for the first row of its batch."""

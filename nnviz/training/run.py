@@ -47,7 +47,7 @@ class Run(Learner):
         """
         if not isinstance(experiment, Experiment):
             raise Error("Run takes an Experiment, from Experiment.load or Experiment.from_dict.")
-        if (x is None) != (y is None):
+        if (x is None) != (y is None) and (x is None or experiment.data.task != "reconstruction"):
             raise Error("Give both x and y, or neither.")
         if x is not None:
             experiment = _for_arrays(experiment)
@@ -339,6 +339,7 @@ def _for_arrays(experiment: Experiment) -> Experiment:
         for key in (
             "seed",
             "task",
+            "shape",
             "missing",
             "test_fraction",
             "validation_fraction",

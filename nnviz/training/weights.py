@@ -47,6 +47,8 @@ def from_pairs(given: Iterable[Any], parameters: Floats, layout: Layout) -> Floa
 
 def _pytorch_shape(tensor: Tensor) -> Shape:
     """PyTorch keeps a row of weights for each unit, and one number for a shared bias."""
+    if tensor.window:
+        return tensor.shape[1], *tensor.window
     return tensor.shape[::-1] if tensor.free == tensor.size else (tensor.free,)
 
 
@@ -55,7 +57,7 @@ def as_tensors(parameters: Floats, layout: Layout) -> dict[str, Floats]:
     for tensor in layout.tensors:
         values = parameters[tensor.span]
         if tensor.free == tensor.size:
-            tensors[tensor.name] = values.reshape(tensor.shape).T.copy()
+            tensors[tensor.name] = values.reshape(tensor.shape).T.copy().reshape(_pytorch_shape(tensor))
         elif tensor.free:
             tensors[tensor.name] = values[: tensor.free].copy()
     return tensors
@@ -80,7 +82,7 @@ def from_tensors(given: Mapping[str, Any], parameters: Floats, layout: Layout) -
         _check_finite(values, name)
         if known[name].role == "running_var" and (values < 0).any():
             raise Error(f"{name}: a variance cannot be negative.")
-        parameters[known[name].span] = values.T.ravel()
+        parameters[known[name].span] = values.reshape(len(values), -1).T.ravel()
     return parameters
 
 

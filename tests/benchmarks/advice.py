@@ -16,7 +16,8 @@ FAILING = 0.8
 CURED = 0.9
 HURT = 0.02
 MOST_FIXES = 4
-EXAMPLES = {name: sources.load(Data(source=name)) for name in DATA_SETS}
+# MNIST is too large for trials that nobody has asked for.
+EXAMPLES = {name: sources.load(Data(source=name)) for name in DATA_SETS if name != "mnist"}
 
 
 def random_design(chance):
@@ -25,7 +26,7 @@ def random_design(chance):
     def usually(usual, *others):
         return usual if chance.random() < 0.7 else chance.choice(others)
 
-    source = chance.choice(list(DATA_SETS))
+    source = chance.choice(list(EXAMPLES))
     output, loss = design.natural_ending(EXAMPLES[source])
     if chance.random() < 0.3:
         loss = chance.choice(["mse", "mse", "mae", "huber"])

@@ -1,5 +1,6 @@
 """`Run.train`, with history and checkpoints on, against JAX on the same core in the same run."""
 
+import importlib.util
 import os
 import statistics
 
@@ -7,6 +8,8 @@ import numpy as np
 
 import nnviz
 from nnviz.experiment import choices
+from nnviz.export import render
+from nnviz.kernel import target
 from tests.benchmarks.report import main, report, seconds
 
 
@@ -59,7 +62,7 @@ def workloads(_):
     from tests.benchmarks import peers
 
     ratios = []
-    for name, (experiment, steps, target) in WORKLOADS.items():
+    for name, (experiment, steps, wanted) in WORKLOADS.items():
         run = nnviz.Run(experiment)
         losses = peers.with_jax(run, 4)()
         eager = peers.with_pytorch(run, 200)
@@ -69,7 +72,7 @@ def workloads(_):
         ours, theirs = race(lambda experiment=experiment: nnviz.Run(experiment), steps)
         note = f"nnviz {ours:.2f} µs, JAX {theirs:.2f} µs"
         note += f", PyTorch {min(seconds(eager), seconds(eager)) / 200 * 1e6:.0f} µs" if eager else ""
-        report(name, theirs / ours, "× JAX", at_least=target, note=note)
+        report(name, theirs / ours, "× JAX", at_least=wanted, note=note)
         ratios.append(theirs / ours)
     report("geometric mean of the first five", statistics.geometric_mean(ratios[:5]), "× JAX", at_least=5)
 
@@ -125,6 +128,71 @@ def deep(_):
             report(f"{depth} × {units}, {name}", theirs / ours, "× JAX", at_least=3, note=f"{ours:.1f} µs")
 
 
+def random_convolutions(random):
+    picture = (int(random.choice([1, 3])), *random.integers(12, 49, 2).tolist())
+    side = min(picture[1:])
+    layers = []
+    for _ in range(random.integers(1, 4)):
+        size = int(random.choice([each for each in (3, 3, 5, 7, 1) if each < side]))
+        layer = {"kind": "conv", "units": int(random.integers(4, 33)), "size": size}
+        layer |= {
+            "padding": random.choice(["same", "valid"]),
+            "norm": random.choice(["none", "none", "batch"]),
+        }
+        side -= (size - 1) * (layer["padding"] == "valid")
+        if side >= 4 and random.random() < 0.8:
+            layer["pool"] = random.choice(["max", "average"])
+            side //= 2
+        layers.append(layer)
+    return picture, layers, int(random.choice([16, 32, 50, 64, 128]))
+
+
+def conv(options):
+    """Against the exported PyTorch module with its channels last. It needs PyTorch, and not JAX."""
+    if not importlib.util.find_spec("torch"):
+        print("Convolutions are timed against PyTorch, which is not installed.")
+        return
+    import torch
+
+    torch.set_num_threads(1)
+    random = np.random.default_rng(options.seed)
+    stage = {"kind": "conv", "size": 5, "padding": "valid", "pool": "max"}
+    lenet = (1, 28, 28), [stage | {"units": 8}, stage | {"units": 16}], 32
+    for case in (lenet, *(random_convolutions(random) for _ in range(options.count // 4))):
+        picture, layers, batch = case
+        training = {"loss": "cross_entropy", "batch_size": batch}
+        recipe = {"layers": [*layers, {"units": 10, "activation": "softmax"}], "training": training}
+        e = nnviz.Experiment.from_dict(
+            recipe | {"data": {"test_fraction": 0}, "optimizer": {"learning_rate": 1e-3}}
+        )
+        labels = np.arange(2 * batch) % 10
+        run = nnviz.Run(e, random.integers(0, 256, (2 * batch, *picture), np.uint8), labels)
+        script = {"__name__": "exported"}
+        exec(render(run, "pytorch"), script)
+        model = torch.nn.Sequential(*list(script["load_model"]())[1:-1]).to(memory_format=torch.channels_last)
+        x = torch.randn(batch, *picture).contiguous(memory_format=torch.channels_last)
+        y = torch.from_numpy(labels[:batch])
+        optimizer = torch.optim.Adam(model.train().parameters())
+        steps = int(np.clip(4e8 / run.step_cost, 4, 300))
+
+        def peer(model=model, optimizer=optimizer, x=x, y=y, steps=steps):
+            for _ in range(steps):
+                optimizer.zero_grad()
+                torch.nn.functional.cross_entropy(model(x), y).backward()
+                optimizer.step()
+
+        run.train(64)  # past the first steps, each of which is measured
+        times = [(seconds(lambda run=run, steps=steps: run.train(steps)), seconds(peer)) for _ in range(4)]
+        ours, theirs = np.min(times, axis=0) / steps * 1e6
+        name = (
+            "lenet"
+            if case is lenet
+            else f"{picture}, {[(each['units'], each['size']) for each in layers]}, {batch}"
+        )
+        wanted = 1.5 if case is not lenet else 3 if target.current().lanes == 16 else 2
+        report(name, theirs / ours, "× PyTorch", at_least=wanted, note=f"{ours:.0f} µs against {theirs:.0f}")
+
+
 def cliffs(_):
     for name in ("parabola", "deep-l2", "xor", "spiral", "digits"):
         run = nnviz.Run(WORKLOADS[name][0])
@@ -138,12 +206,13 @@ def hold_to_one_core(options):
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # before JAX sizes its thread pool
     if options.avx2:
         os.environ.update(NNVIZ_LANES="8", XLA_FLAGS="--xla_cpu_max_isa=AVX2")
+        os.environ.update(ATEN_CPU_CAPABILITY="avx2", ONEDNN_MAX_CPU_ISA="AVX2")
 
 
 if __name__ == "__main__":
     main(
         __doc__,
-        *(workloads, shapes, deep, cliffs),
+        *(workloads, shapes, deep, conv, cliffs),
         prepare=hold_to_one_core,
         seed={"type": int, "default": 0, "help": "of the random shapes"},
         count={"type": int, "default": 48, "help": "of the random shapes"},

@@ -106,17 +106,17 @@ class Watched(Driver, QObject):
         return took, 1000 * np.diff([*self.beats, time.perf_counter()]).max()
 
 
-def report_frames(name, app):
+def report_frames(name, app, median=16.7):
     pause(1)
     gaps = 1000 * np.diff(app.watch(4)[0])
     report(
         f"{name}: median frame",
         np.median(gaps),
         "ms",
-        at_most=16.7,
+        at_most=median,
         note=f"{1000 / gaps.mean():.0f} a second",
     )
-    report(f"{name}: 99th percentile", np.percentile(gaps, 99), "ms", at_most=33)
+    report(f"{name}: 99th percentile", np.percentile(gaps, 99), "ms", at_most=33 * median / 16.7)
 
 
 def circle_over(plot):
@@ -152,6 +152,14 @@ def frames(_):
                 pointer.start()
                 report_frames(f"{name}, with the probe moving", app)
                 pointer.stop()
+
+
+def pictures(_):
+    with Watched("mnist") as app:
+        app.flat_out()
+        for sheet in ("fit", "filters", "inputs", "errors"):
+            app.controller.set_view(sheet=sheet)
+            report_frames(f"mnist, {sheet}", app, median=33)
 
 
 def share(_):
@@ -282,4 +290,4 @@ def memory(_):
 if __name__ == "__main__":
     os.environ["NNVIZ_DATA_DIR"] = SCRATCH.name
     application = QApplication([])
-    main(__doc__, frames, share, controls, instant, advice, exploring, tables, idle, memory)
+    main(__doc__, frames, pictures, share, controls, instant, advice, exploring, tables, idle, memory)

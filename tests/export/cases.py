@@ -56,6 +56,30 @@ def deep(**paths):
     return changed(experiment, **paths)
 
 
+def convolutional(**paths):
+    """On colour pictures of bytes that are not square, with an odd line for pooling to drop."""
+    conv = {"kind": "conv", "units": 3}
+    experiment = design(
+        conv | {"residual": True, "activation": "tanh"},
+        conv | {"units": 4, "size": 5, "padding": "valid", "pool": "max", "norm": "batch"},
+        conv | {"size": 1, "pool": "average", "activation": "gelu", "bias": "none"},
+        (5, "tanh"),
+        (2,),
+        data__test_fraction=0,
+        training={"batch_size": 8, "shuffle": False, "steps": 10, "l2": 0.01},
+        optimizer={"kind": "momentum"},
+    )
+    random = np.random.default_rng(0)
+    x = random.integers(0, 256, (24, 3, 11, 14), np.uint8)
+    return nnviz.Run(changed(experiment, **paths), x, random.normal(size=(24, 2)))
+
+
+def _trained_on_pictures():
+    run = convolutional(layers__1__dropout=0.2)
+    run.train(10)
+    return run
+
+
 def with_blanks():
     points = [["" if n % 7 == 0 else n / 3, ("a", "", "b")[n % 3], "pq"[n % 2], n / 9] for n in range(30)]
     return nnviz.Run(design((3, "tanh"), (1,), data={"points": points}))
@@ -89,6 +113,7 @@ CASES |= {
     "features-scaled": lambda: _features(True),
     "table": awkward_table,
     "deep": lambda: trained(deep(layers__2__dropout=0.2, layers__0__frozen=True)),
+    "conv": _trained_on_pictures,
     "blanks": with_blanks,
     "timestamps": timestamps,
 }

@@ -71,15 +71,22 @@ def follow(description, array, x):
     }
     a = np.column_stack([kinds[f["kind"]](f["column"], f["other"]) for f in description["features"]])
     a = (a - description["input_mean"]) / description["input_scale"]
+    shape = description["image_shape"]
     for index, layer in enumerate(description["layers"]):
-        z = a @ array(index, "W") + array(index, "b")
+        w = np.array(array(index, "W"))
+        z = twin.convolved(a, w, shape, layer["size"], layer["padding"]) if layer["kind"] == "conv" else a @ w
+        z = z + array(index, "b")
+        pool = layer.get("pool", "none")
+        shape = [z.shape[-1], *(side // (1 if pool == "none" else 2) for side in z.shape[1:-1])]
         if layer["norm"] == "batch":
             z = (z - array(index, "running_mean")) / np.sqrt(np.add(array(index, "running_var"), 1e-5))
         elif layer["norm"] == "layer":
             z = (z - z.mean(axis=1, keepdims=True)) / np.sqrt(z.var(axis=1, keepdims=True) + 1e-5)
         if layer["norm"] != "none":
             z = array(index, "gain") * z + array(index, "shift")
-        a = twin.ACTIVATIONS[layer["activation"]][0](z) + (a if layer["residual"] else 0)
+        a = twin.flattened(twin.ACTIVATIONS[layer["activation"]][0](z), pool) + (
+            a if layer["residual"] else 0
+        )
     return a * description["output_scale"] + description["output_mean"]
 
 

@@ -8,7 +8,7 @@ import pytest
 import nnviz
 from nnviz import export
 from nnviz.experiment import choices
-from nnviz.export.model import Dense
+from nnviz.export.model import Trained
 from tests.helpers import changed, design
 
 MARKUP = "{{ 6 * 7 }} {% endif %} {# <&>"
@@ -52,7 +52,7 @@ def test_text_that_looks_like_a_template_stays_text(name):
 
 @pytest.mark.parametrize("name", ["pytorch", "keras", "c"])
 def test_a_part_with_no_spelling_is_not_skipped(monkeypatch, name):
-    monkeypatch.setattr(Dense, "parts", ["dense", "novelty"])
+    monkeypatch.setattr(Trained, "parts", ["dense", "novelty"])
     with pytest.raises(jinja2.UndefinedError, match="novelty"):
         export.render(nnviz.Run(changed("xor")), name)
 

@@ -26,6 +26,7 @@ PICTURES = {
     "seeds": ("xor", "dark", ["Ctrl+Shift+D"]),
     "landscape": ("parabola", "dark", ["Ctrl+7"]),
     "digits": ("digits", "light", []),
+    "filters": ("mnist", "light", []),
     "presentation": ("curves", "light", ["PgDown", "PgDown", "PgDown", "Ctrl+End"]),
 }
 
@@ -42,6 +43,8 @@ def take(name, what, theme, keys):
     app.finish()
     for key in keys:
         app.key(key)
+    if name == "filters":
+        app.click("Filters")
     app.advice()
     subject = app.window
     if name == "what-else":

@@ -26,6 +26,7 @@ from nnviz.gui.plotting.canvas import Canvas
 from nnviz.gui.plotting.plot import Plot
 from nnviz.session.commands import playing
 from nnviz.storage import lessons
+from tests.data.test_images import write_classes
 from tests.gui.driver import LEFT, Driver, pause, pixels, wheel
 
 TYPED = [
@@ -69,6 +70,7 @@ class Stress:
         self.trail = []
         for name, text in TABLES.items():
             (folder / name).write_text(text)
+        self.pictures = [str(write_classes(folder / "pictures")), str(folder / "pictures" / "dark" / "0.png")]
 
     def some(self, kinds):
         top = QApplication.activePopupWidget() or self.app.window
@@ -123,6 +125,7 @@ class Stress:
             *lessons.SHIPPED,
             *DATA_SETS,
             *[str(self.folder / name) for name in TABLES] * 3,
+            *self.pictures * 5,
             *[path] * 20,
         ]
         match self.chance.randrange(9):

@@ -6,6 +6,7 @@ import pytest
 
 from nnviz.experiment import choices
 from nnviz.experiment.sets import DATA_SETS
+from nnviz.session.commands import playing
 from tests.helpers import changed
 
 
@@ -15,7 +16,11 @@ def pick_set(app, name):
 
 
 def learns(app):
-    app.finish()
+    if app.experiment.data.source == "mnist":  # its whole run is in test_sources.py
+        app.controller.send(playing.take_steps, 400)
+        app.wait(lambda: app.snapshot.step == 400 and not app.snapshot.playing)
+    else:
+        app.finish()
     return app.snapshot.metrics.score >= 0.9
 
 

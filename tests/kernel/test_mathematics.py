@@ -18,6 +18,7 @@ RECORDED = [
     case for name in ("designs", "tutorials") for case in json.loads((FIXTURES / f"{name}.json").read_text())
 ]
 RAW = {"test_fraction": 0, "standardize": False}
+USUAL_PLAN = plan.choose
 
 
 @pytest.fixture(params=["rows_along_lanes", "units_along_lanes"])
@@ -34,6 +35,13 @@ def test_it_follows_the_runs_recorded_from_tensorflow_and_pytorch(case, layout):
     "case", json.loads((FIXTURES / "deep.json").read_text()), ids=lambda case: case["name"]
 )
 def test_it_follows_pytorch_through_norms_skips_freezing_and_warm_up(case):
+    follow(case)
+
+
+@pytest.mark.parametrize(
+    "case", json.loads((FIXTURES / "conv.json").read_text()), ids=lambda case: case["name"]
+)
+def test_it_follows_pytorch_through_convolutions(case):
     follow(case)
 
 
@@ -120,7 +128,55 @@ def test_gradients_through_norms_and_skips_equal_finite_differences(seed):
     rows = int(random.choice([7, 16, 33, 700]))
     x = random.normal(size=(rows, inputs))
     y = random.normal(size=(rows, 2))
-    run = nnviz.Run(design(*layers, (2,), data=RAW, training__l2=0.01), x, y)
+    check_gradients(nnviz.Run(design(*layers, (2,), data=RAW, training__l2=0.01), x, y), random)
+
+
+def random_conv_run(seed, dropout=0.0, **paths):
+    """Odd pictures, filters and batches, with every option."""
+    random = np.random.default_rng(seed)
+    picture = channels, *sides = random.integers(1, 4), random.integers(2, 12), random.integers(2, 12)
+    layers = []
+    for _ in range(random.integers(1, 4)):
+        size = int(random.choice(choices.FILTER_SIZES))
+        layer = {"kind": "conv", "size": size, "dropout": dropout, "norm": random.choice(["none", "batch"])}
+        layer["activation"] = random.choice(["tanh", "softplus", "linear"])
+        layer["residual"] = bool(random.random() < 0.25)
+        if not layer["residual"]:
+            channels = int(random.choice([1, 2, 3, 4, 5, 9, 17]))
+            if min(sides) > size and random.integers(2):
+                layer["padding"] = "valid"
+                sides = [side - size + 1 for side in sides]
+            if min(sides) > 1 and random.integers(3):
+                layer["pool"] = random.choice(["max", "average"])
+                sides = [side // 2 for side in sides]
+        layers.append(layer | {"units": channels})
+    rows = int(random.choice([3, 7, 16, 17, 41]))
+    experiment = design(*layers, *[(5, "tanh")] * (seed % 2), (2,), data=RAW, training__l2=0.01, **paths)
+    return nnviz.Run(experiment, random.normal(size=(rows, *picture)), random.normal(size=(rows, 2)))
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_gradients_through_convolutions_equal_finite_differences(seed):
+    check_gradients(random_conv_run(seed), np.random.default_rng(seed))
+
+
+@pytest.mark.parametrize("pool", choices.POOLS)
+def test_dropout_on_maps_is_the_same_forward_and_back_and_differs_between_rows(pool):
+    """With all inputs and weights 1, the output is what dropout kept, and so is the filter's gradient."""
+    maps = {"kind": "conv", "units": 1, "size": 1, "activation": "linear", "pool": pool, "dropout": 0.5}
+    experiment = design(maps, (1,), data=RAW, training__loss="mae", optimizer__learning_rate=0)
+    run = nnviz.Run(experiment, np.ones((2, 80, 80)), [-1e5] * 2)
+    run.weights = [(np.ones_like(w), 0 * b) for w, b in run.weights]
+    gradient = run.lens.next_update().gradient
+    below, above = (gradient[layer.weight.span] for layer in run.layout.layers)
+    assert below[0] == pytest.approx(above.sum(), rel=1e-5)
+    np.testing.assert_allclose(
+        np.bincount(np.rint(above).astype(int)) / len(above), [0.25, 0.5, 0.25], atol=0.04
+    )
+
+
+def check_gradients(run, random):
+    x, y = (table.astype(float) for table in run.dataset.train)
     run.tensors = {name: each + random.uniform(0, 0.3, each.shape) for name, each in run.tensors.items()}
     gradient = run.lens.next_update().gradient
     start = run.parameters.astype(float)
@@ -274,9 +330,13 @@ def test_the_kernel_stays_inside_its_buffers(flush, layout, monkeypatch):
 
     monkeypatch.setattr(buffers, "aligned", guarded)
     monkeypatch.setattr(network, "carve", lambda sizes: [guarded(size) for size in sizes])
-    for seed in range(150):
-        run = random_run(seed, dropout=0.1 * (seed % 3), shuffle=bool(seed % 2), clip_norm=1)
-        expected = run.loss()
+    for seed in range(200):
+        if seed < 150:
+            run = random_run(seed, dropout=0.1 * (seed % 3), shuffle=bool(seed % 2), clip_norm=1)
+        else:
+            monkeypatch.setattr(plan, "choose", USUAL_PLAN)
+            run = random_conv_run(seed, 0.1 * (seed % 3), optimizer__learning_rate=0, training__batch_size=11)
+        expected = run.penalty() if run.layout.has_batch_norm else run.loss()  # its statistics do move
         training = run.experiment.training
         x, y = map(copy, run.dataset.train)
         run._trainer.set_data((x, y), (x, y), (x, y), training.batch_size, training.shuffle)
@@ -284,7 +344,8 @@ def test_the_kernel_stays_inside_its_buffers(flush, layout, monkeypatch):
         run.train(min(run.steps_per_epoch + 1, 30))
         run.lens.trace(*map(copy, run.lens.sample()))
         assert run.forward(x).shape == y.shape
-        assert run.loss() == expected  # the rate is 0, so nothing may have touched the weights
+        # The rate is 0, so nothing may have touched the weights.
+        assert (run.penalty() if run.layout.has_batch_norm else run.loss()) == expected
 
 
 @pytest.mark.parametrize(

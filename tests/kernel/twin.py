@@ -100,6 +100,27 @@ def update(optimizer, t, w, g, m, v):
     return w - rate * m / (1 - beta1**t) / (np.sqrt(v / (1 - beta2**t)) + c["eps"]), m, v
 
 
+def convolved(a, w, shape, size, padding):
+    """Flat maps in; a row for each place out."""
+    border = size // 2 if padding == "same" else 0
+    framed = np.pad(a.reshape(-1, *shape), ((0, 0), (0, 0), (border, border), (border, border)))
+    height, width = (side - size + 1 for side in framed.shape[2:])
+    w = w.reshape(shape[0], size, size, -1)
+    shifts = ((i, j) for i in range(size) for j in range(size))
+    return sum(
+        np.einsum("rcyx,cf->ryxf", framed[:, :, i : i + height, j : j + width], w[:, i, j]) for i, j in shifts
+    )
+
+
+def flattened(a, pool):
+    """From (row, y, x, filter), or a dense layer's (row, unit)."""
+    if pool != "none":
+        height, width = (side // 2 * 2 for side in a.shape[1:3])
+        corners = [a[:, i:height:2, j:width:2] for i in (0, 1) for j in (0, 1)]
+        a = (np.max if pool == "max" else np.mean)(corners, axis=0)
+    return np.moveaxis(a, -1, 1).reshape(len(a), -1)
+
+
 def objective(run, parameters, a, y):
     """Squared error and L2 in a training step, for packed parameters, with norms and skips."""
     penalty = 0
@@ -107,10 +128,10 @@ def objective(run, parameters, a, y):
         w, b, *norm = (
             parameters[each.span].reshape(each.shape) for each in (layer.weight, layer.bias, *layer.norm)
         )
-        z = a @ w + b
+        z = b + (convolved(a, w, layer.input_shape, design.size, design.padding) if layer.is_conv else a @ w)
         if norm:
-            over = {"axis": 0 if design.norm == "batch" else 1, "keepdims": True}
+            over = {"axis": tuple(range(z.ndim - 1)) if design.norm == "batch" else 1, "keepdims": True}
             z = norm[0] * (z - z.mean(**over)) / np.sqrt(z.var(**over) + 1e-5) + norm[1]
-        a = ACTIVATIONS[design.activation][0](z) + (a if design.residual else 0)
+        a = flattened(ACTIVATIONS[design.activation][0](z), design.pool) + (a if design.residual else 0)
         penalty += run.experiment.training.l2 / 2 * np.sum(w * w)
     return np.mean((a - y) ** 2) + penalty

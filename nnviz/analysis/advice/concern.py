@@ -23,6 +23,7 @@ RUNS_ON_REQUEST = 60  # and then get the work of so many runs
 
 FIRST_STEPS = 100  # before these, any run may look poor
 OVERFIT_GAP = 0.1
+LOSSY_PASS = 0.15  # an autoencoder is meant to lose most of the detail
 
 
 def _is_finished(run: Run) -> bool:
@@ -40,7 +41,8 @@ def _score(run: Run, test: bool = False) -> float:
 def _is_poor(run: Run) -> bool:
     if run.diverged:
         return True
-    if not _score(run) < PASS:  # a target that never varies has no score
+    passing = LOSSY_PASS if run.dataset.examples.is_reconstruction else PASS
+    if not _score(run) < passing:  # a target that never varies has no score
         return False
     if run.experiment.training.loss in ("mae", "huber") and not run.dataset.examples.classes:
         # These losses let outliers go on purpose, so it is the typical row that counts.

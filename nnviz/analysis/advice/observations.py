@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nnviz.analysis.probes import dead_units
+from nnviz.analysis.probes import by_unit, dead_units
 from nnviz.arrays import Array
 from nnviz.experiment import choices
 from nnviz.training.run import Run
@@ -56,7 +56,8 @@ class _Observer:
         self.curve = between(run.history.curve, 0, run.step)
 
     def _dead(self, index: int) -> Array:
-        dead = dead_units(self.experiment.layers[index].activation, self.layers[index].a)
+        outputs = by_unit(self.run.layout.layers[index], self.layers[index].a)
+        dead = dead_units(self.experiment.layers[index].activation, outputs)
         return dead & (not self.run.diverged)  # then that is the blow-up's doing
 
     def output(self) -> Iterator[Observation]:

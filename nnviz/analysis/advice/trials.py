@@ -7,7 +7,6 @@ import math
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -70,7 +69,7 @@ class Trials:
         dataset = self.run.dataset
         rows = np.flatnonzero(dataset.is_training)
         rows = rows[spread(len(rows), MOST_ROWS)]
-        return replace(dataset.examples, x=dataset.x[rows], y=dataset.y[rows])
+        return dataset.examples.of_rows(dataset.x[rows], dataset.y[rows])
 
     def seed(self, turn: int) -> int:
         """Turn 0 has the run's own seed, and the others count from 0 without it."""

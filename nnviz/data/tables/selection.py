@@ -5,6 +5,8 @@ import numpy as np
 from nnviz import limits
 from nnviz.arrays import Array, Doubles
 from nnviz.data.examples import BLANK, Column, Examples, as_classes, tidy
+from nnviz.data.images import pixels
+from nnviz.data.tables import pixel_tables
 from nnviz.data.tables.cells import Cells
 from nnviz.data.tables.roles import are_classes, left_out_because
 from nnviz.data.tables.table import Table
@@ -31,6 +33,14 @@ def select(table: Table, data: Data) -> Examples:
         raise Error(
             f"{table.name} has only one column, but needs an input and a target. Is the separator right?"
         )
+    if data.task == "reconstruction":
+        return pixels.to_reconstruct(select(table, data.model_copy(update={"task": None})))
+    data = pixel_tables.settings_for(table, data)
+    examples = _selected(table, data)
+    return pixel_tables.as_pictures(examples, data.shape) if data.shape else examples
+
+
+def _selected(table: Table, data: Data) -> Examples:
     targets = _target_columns(table, data)
     others = [column for column in table.columns if not any(column is target for target in targets)]
     reasons = {} if data.points else _reasons_to_leave_out(others)

@@ -8,6 +8,7 @@ from nnviz.gui.dialogs.base import Dialog
 from nnviz.gui.kit.boxes import boxed, column, label, scrolling
 
 CREDITS = (
+    "MNIST: copyright Y. LeCun and C. Cortes, under CC BY-SA 3.0. "
     "Iris: measured by E. Anderson, published by R. A. Fisher (1936). "
     "Digits: E. Alpaydin and C. Kaynak (1998), from the UCI Machine Learning Repository. "
     "Type: Inter. Built with Qt (under the LGPL), pyqtgraph, NumPy and Numba."

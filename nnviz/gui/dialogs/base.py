@@ -51,5 +51,13 @@ def choose_file(
     dialog.show()
 
 
+def choose_folder(parent: QWidget, title: str, chosen: Callable[[str], object]) -> None:
+    dialog = QFileDialog(parent.window(), title)
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    dialog.fileSelected.connect(chosen)
+    dialog.open()
+
+
 def file_name(title: str, suffix: str) -> str:
     return (re.sub(r"\W+", "_", title.lower()).strip("_")[:60] or "network") + suffix

@@ -76,7 +76,10 @@ class Form(Part):
 
     def _value(self, experiment: Experiment, path: str) -> Any:
         if path == "data.test_fraction":  # whose default depends on the rows
-            return experiment.data.test_share(len(self.controller.snapshot.dataset.examples.x))
+            examples = self.controller.snapshot.dataset.examples
+            if examples.test_rows and experiment.data.test_fraction is None:
+                return round(examples.test_rows / len(examples.x), 2)
+            return experiment.data.test_share(len(examples.x))
         return setting(experiment, path)
 
     def _editor(self, path: str) -> Callable[..., None]:

@@ -29,6 +29,7 @@ T = TypeVar("T")
 
 MOST_FITS = 100
 FOLLOW_SECONDS = 0.7  # between two surveys of a run that is playing
+RUNAWAY = 10  # times the first loss
 NOTICEABLE_WORK = 1e6  # rows × parameters, above which a survey gets a progress bar
 
 
@@ -68,6 +69,7 @@ class Lab(QObject):
         self.truth: bias_variance.Truth | None = None  # behind the seeds' data, if they drew it afresh
         self.importance: tuple[Dataset, dict[str, float]] | None = None
         self.mistakes: tuple[Dataset, Mistakes] | None = None
+        self.all_answers: tuple[Dataset, probes.Answers] | None = None
         self.hidden_pins: tuple[Pin, ...] = ()  # they make way for a race, until that is cleared
         controller.busy_changed.connect(self._note_finished_race)
         self._is_racing = False
@@ -158,7 +160,12 @@ class Lab(QObject):
             self.controller.snapshot.experiment.model_copy(update={"optimizer": batch.design.optimizer})
         ):
             return []
-        return [each for each in batch.outcomes if each.kept and each.kept.state]
+        # One that has run away would shrink all the other paths to a point.
+        return [
+            each
+            for each in batch.outcomes
+            if each.kept and each.kept.state and each.data_loss <= RUNAWAY * each.curve.loss[:1].sum()
+        ]
 
     def open(self, batch: Batch, trial: sweep.Trial) -> None:
         self.controller.send(comparing.adopt, batch, trial)
@@ -198,7 +205,7 @@ class Lab(QObject):
         ):
             return
         self._followed[name] = Followed(subject, snapshot.end, time.perf_counter())
-        is_slow = len(snapshot.dataset.x) * snapshot.layout.size > NOTICEABLE_WORK
+        is_slow = len(snapshot.dataset.x) * snapshot.layout.work > NOTICEABLE_WORK
         shown_label = label if is_slow and not snapshot.playing else ""
 
         def start(state: RunState) -> None:

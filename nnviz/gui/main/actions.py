@@ -108,6 +108,7 @@ class Actions:
         return {
             "undo": self._sender(Session.undo),
             "redo": self._sender(Session.redo),
+            "open pictures": self.files.open_pictures,
             "paste": self.files.paste,
             "formula": partial(show_dialog, self._window, FormulaDialog, self._controller),
             "columns": self.files.columns,

@@ -10,12 +10,12 @@ from PySide6.QtCore import QMimeData
 from PySide6.QtWidgets import QApplication, QWidget
 
 from nnviz import files
-from nnviz.data import tables
+from nnviz.data import images, tables
 from nnviz.data.examples import Examples
 from nnviz.errors import Error
 from nnviz.experiment import Data, playground
 from nnviz.export import spreadsheets
-from nnviz.gui.dialogs.base import choose_file, file_name
+from nnviz.gui.dialogs.base import choose_file, choose_folder, file_name
 from nnviz.gui.dialogs.table import TableDialog
 from nnviz.gui.link.documents import Documents
 from nnviz.gui.link.jobs import Job
@@ -31,7 +31,8 @@ from nnviz.training.state import Results, RunState
 
 PASTED = "Pasted table"
 _TABLES = "*.csv *.tsv *.txt *.data *.dat *.arff *.xlsx *.xls"
-_OPENABLE = f"Runs, lessons, recipes and tables (*.nnviz *.toml {_TABLES});;All files (*)"
+_IMAGES = " ".join(f"*{ending}" for ending in (*images.PICTURE_SUFFIXES, ".npz", "-ubyte", "-ubyte.gz"))
+_OPENABLE = f"Runs, lessons, recipes and data (*.nnviz *.toml {_TABLES} {_IMAGES});;All files (*)"
 
 
 class FileActions:
@@ -54,6 +55,9 @@ class FileActions:
             self._preview(opening.table_data(what), None)
         else:
             self._documents.open(what)
+
+    def open_pictures(self) -> None:
+        choose_folder(self._window, "A folder with a folder of pictures for each class", self.open)
 
     def _preview(self, data: Data, content: bytes | None, reread_for: Home | None = None) -> None:
         def use(data: Data, examples: Examples) -> None:
@@ -83,7 +87,7 @@ class FileActions:
         snapshot = self._controller.snapshot
         data = snapshot.experiment.data
         examples = snapshot.dataset.examples
-        if not data.file:
+        if not data.file or images.holds_images(data.file):
             self._refuse("This data is not from a table. File > Open reads one.")
         elif data.file == PASTED and examples in self._pasted:
             self._preview(data, self._pasted[examples], snapshot.home)

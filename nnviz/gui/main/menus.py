@@ -31,6 +31,7 @@ MENUS: dict[str, list[Entry | Submenu | None]] = {
         Entry("new", "&New drawing of classes", (Key.New,)),
         Entry("new curve", "New drawing of a c&urve"),
         Entry("open", "&Open…", (Key.Open,)),
+        Entry("open pictures", "Open a &folder of pictures…"),
         Submenu("recent", "Open &recent"),
         Submenu("recover", "Re&cover earlier work"),
         LINE,

@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
+from nnviz.analysis import flow, maps, probes
 from nnviz.experiment import Experiment, Layer, View, choices
 from nnviz.gui.kit.boxes import (
     STRETCH,
@@ -28,6 +29,7 @@ from nnviz.gui.link.form import Form, setting
 from nnviz.gui.link.part import Enlarger, Part, ViewToggle
 from nnviz.gui.network import settings
 from nnviz.gui.network.diagram import Diagram
+from nnviz.gui.network.maps import MapsDiagram
 from nnviz.gui.network.placement import centres, least_width, name_room
 from nnviz.session.commands import editing
 from nnviz.session.snapshot import Probe, Snapshot
@@ -43,6 +45,8 @@ class Extra(NamedTuple):
 def extras_of(layer: Layer) -> list[Extra]:
     """What a card says beside the units and the activation."""
     extras = {
+        Extra(f"{layer.size}×{layer.size}", f"{layer.size}×{layer.size}"): layer.is_conv,
+        Extra(f"{layer.pool} pool", "pool"): layer.pool != "none",
         Extra("batch norm", "BN"): layer.norm == "batch",
         Extra("layer norm", "LN"): layer.norm == "layer",
         Extra(f"dropout {layer.dropout:.0%}", f"D{layer.dropout:.0%}"): layer.dropout > 0,
@@ -95,7 +99,7 @@ class LayerCard(Form):
 
     def _units(self, form: Form) -> QWidget:
         can_change = self.offer.offers("units")
-        explanation = "How many neurons the layer has."
+        explanation = "How many neurons the layer has, or how many filters."
         units = form.number(
             f"{self.name} units", f"{self.path}.units", explanation, True, entered=self._set_units
         )
@@ -188,13 +192,20 @@ class NetworkCard(Part):
         self.diagram = Diagram(controller, editable=offer.offers("weights"))
         self.diagram.type_wanted.connect(lambda place: perform("weights", place))
         explanation = "Show each weight's gradient in place of its value"
-        tools: list[Tool] = [ViewToggle(controller, "gradients", "Gradients", explanation)]
+        self.maps = MapsDiagram(controller)
+        self.maps.hide()
+        self.gradients = ViewToggle(controller, "gradients", "Gradients", explanation)
+        self.add_filters = Tool(
+            "Conv", lambda: controller.send(editing.add_convolution), "Add a convolution", "plus"
+        )
+        tools: list[Tool] = [self.add_filters, self.gradients]
         if offer.offers("weights"):
             tools.append(Tool("Weights", lambda: perform("weights"), "Read and type every weight and bias"))
         if offer.offers("layers"):
             tools.insert(0, Tool("Layer", lambda: perform("add layer"), "Add a hidden layer", "plus"))
         self.content = QWidget()
-        self.content.setLayout(column(self.cards, self.diagram, spacing=0, grow=self.diagram))
+        diagrams = column(self.diagram, self.maps, spacing=0)
+        self.content.setLayout(column(self.cards, diagrams, spacing=0, grow=diagrams))
         header = row(
             label("Network", "heading"),
             STRETCH,
@@ -206,10 +217,23 @@ class NetworkCard(Part):
         self.setLayout(column(header, scrolling(self.content), spacing=4, margin=(6, 6, 6, 4)))
 
     def probes(self) -> dict[str, Probe]:
-        return self.diagram.probes()
+        def only_if(shows_maps: bool, probe: Probe) -> Probe:
+            return lambda run: probe(run) if flow.shows_maps(run.dataset, run.layout) == shows_maps else None
+
+        return self.controller.flow_probe() | {
+            "network": only_if(False, lambda run: probes.network(run, run.experiment.view.gradients)),
+            "filters": only_if(True, maps.filters),
+        }
 
     def present(self, snapshot: Snapshot) -> None:
-        self.diagram.present(snapshot)
+        shows_maps = flow.shows_maps(snapshot.dataset, snapshot.layout)
+        self.maps.setVisible(shows_maps)
+        self.diagram.setVisible(not shows_maps)
+        self.gradients.setVisible(not shows_maps)
+        self.add_filters.setVisible(
+            bool(snapshot.dataset.examples.image_shape) and self.offer.offers("layers")
+        )
+        (self.maps if shows_maps else self.diagram).present(snapshot)
         depth = len(snapshot.experiment.layers)
         self.cards.size_text.setText(f"{snapshot.layout.parameter_count:,}\nparameters")
         if snapshot.experiment.layers is not self._layers:

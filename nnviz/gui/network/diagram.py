@@ -22,7 +22,7 @@ from nnviz.gui.network import painter as paint
 from nnviz.gui.network.placement import Placement, name_room
 from nnviz.gui.plotting.canvas import LEFT, SMOOTH, Canvas, draw_lines, text_width, write
 from nnviz.session.commands import editing
-from nnviz.session.snapshot import Probe, Snapshot
+from nnviz.session.snapshot import Snapshot
 
 _PICTURES = {
     "curve": "what it gives along the input",
@@ -60,11 +60,6 @@ class Diagram(Canvas):
     @property
     def gradients(self) -> bool:
         return self._snapshot.experiment.view.gradients
-
-    def probes(self) -> dict[str, Probe]:
-        return {
-            "network": lambda run: probes.network(run, run.experiment.view.gradients)
-        } | self.controller.flow_probe()
 
     def present(self, snapshot: Snapshot) -> None:
         old = self._snapshot

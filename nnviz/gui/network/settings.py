@@ -17,8 +17,10 @@ LABEL = 92
 def of_any_layer(form: Form, index: int) -> QLayout:
     path = f"layers.{index}"
     scale = "Multiplies the first weights. Normal weights times 0.01 are the textbook's small start."
+    is_conv = form.controller.snapshot.experiment.layers[index].is_conv
+    modes = {key: each for key, each in choices.BIAS_MODES.items() if key != "shared" or not is_conv}
     bias = (
-        named("Bias", form.picker("Bias", f"{path}.bias", choices.BIAS_MODES), LABEL),
+        named("Bias", form.picker("Bias", f"{path}.bias", modes), LABEL),
         named("First bias", form.number("First bias", f"{path}.bias_init", "A number, or normal."), LABEL),
     )
     return column(
@@ -32,17 +34,25 @@ def of_any_layer(form: Form, index: int) -> QLayout:
 def of_hidden_layer(form: Form, index: int) -> QLayout:
     path = f"layers.{index}"
     shares = [n / 20 for n in range(19)]
+    layer = form.controller.snapshot.experiment.layers[index]
+    norms = {key: each for key, each in choices.NORMS.items() if key != "layer" or not layer.is_conv}
     return column(
-        *(
-            [_skip(form, index)]
-            if index or setting(form.controller.snapshot.experiment, f"{path}.residual")
-            else []
-        ),
-        named("Norm", form.picker("Norm", f"{path}.norm", choices.NORMS), LABEL),
+        *(_of_convolution(form, path) if layer.is_conv else []),
+        *([_skip(form, index)] if index or layer.residual else []),
+        named("Norm", form.picker("Norm", f"{path}.norm", norms), LABEL),
         form.slider("Dropout", f"{path}.dropout", shares, "The share of units silenced in each step."),
         _rearranging(form, index),
         _for_all(form, index),
     )
+
+
+def _of_convolution(form: Form, path: str) -> list[QWidget]:
+    sizes = {size: f"{size} × {size}" for size in choices.FILTER_SIZES}
+    return [
+        named("Filter size", form.picker("Filter size", f"{path}.size", sizes), LABEL),
+        named("Padding", form.picker("Padding", f"{path}.padding", choices.PADDINGS), LABEL),
+        named("Pooling", form.picker("Pooling", f"{path}.pool", choices.POOLS), LABEL),
+    ]
 
 
 def _skip(form: Form, index: int) -> QWidget:
@@ -60,11 +70,14 @@ def _rearranging(form: Form, index: int) -> QLayout:
 
         return Button("", act, name, symbol)
 
-    last = len(form.controller.snapshot.experiment.layers) - 2
+    def can_swap(experiment: Experiment, other: int) -> bool:
+        hidden = experiment.layers[:-1]
+        return other >= 0 and max(index, other) < len(hidden) and hidden[other].kind == hidden[index].kind
+
     left = action("Move left", "left", editing.move_layer, -1)
-    left.setEnabled(index > 0)
+    form.follow(lambda experiment: left.setEnabled(can_swap(experiment, index - 1)))
     right = action("Move right", "right", editing.move_layer, 1)
-    right.setEnabled(index < last)
+    form.follow(lambda experiment: right.setEnabled(can_swap(experiment, index + 1)))
     duplicate = action("Duplicate", "copy", editing.duplicate_layer)
     return row(left, right, duplicate, action("Remove", "trash", editing.remove_layer))
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from nnviz.analysis import flow
-from nnviz.experiment import View
-from nnviz.gui.kit.boxes import STRETCH, Item, column, label, popup, row
+from nnviz.experiment import View, choices
+from nnviz.gui.kit.boxes import STRETCH, Item, column, described, label, popup, row
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Picker, Tool
 from nnviz.gui.link.form import Form
@@ -14,16 +14,11 @@ from nnviz.gui.link.part import Enlarger, Part, ViewToggle
 from nnviz.gui.output import views
 from nnviz.gui.output.drawing import DrawingTools
 from nnviz.gui.output.probe_bar import ProbeBar
-from nnviz.gui.output.views import FitView, OutputView
+from nnviz.gui.output.view import OutputView
+from nnviz.gui.output.views import FitView
 from nnviz.gui.plotting.canvas import Key, Legend
 from nnviz.session.snapshot import Probe, Snapshot
 from nnviz.training.run import Run
-
-SHEETS = {
-    "fit": ("Fit", "The network's answers beside the right ones"),
-    "inputs": ("Inputs", "Try a row of your own, and see which inputs matter"),
-    "errors": ("Errors", "How wrong it typically is, and on which rows"),
-}
 
 
 class OutputCard(Part):
@@ -53,13 +48,18 @@ class OutputCard(Part):
             "Plot options", self._offer_options, "Test points and hard boundaries", "more", text=False
         )
         self.sheets = {
-            sheet: Tool(name, partial(self._turn_to, sheet), explanation, toggles=True)
-            for sheet, (name, explanation) in SHEETS.items()
+            sheet: Tool("", partial(self._turn_to, sheet), toggles=True) for sheet in choices.SHEETS
         }
+        self.filter_layer = Picker(
+            "Layer whose filters show",
+            {},
+            lambda layer: controller.set_view(filter_layer=layer, filter_unit=None),
+        )
         explanation = "Answer every row of another table, and save the answers as CSV"
         self.predict = Tool("Predict…", lambda: perform("predict"), explanation)
         tools = (
             self.predict,
+            self.filter_layer,
             self.pieces,
             self.warp_layer,
             self.warp,
@@ -88,7 +88,7 @@ class OutputCard(Part):
         self.setLayout(column(*lines, spacing=0, margin=(4, 4, 4, 4), grow=self._body))
 
     def _turn_to(self, sheet: str, _: bool) -> None:
-        self.controller.set_view(sheet=sheet, tool=None)
+        self.controller.set_view(sheet=sheet, tool=None, cell=None, filter_unit=None)
         self._show_tools(self.controller.snapshot)
 
     def _show_again(self) -> None:
@@ -132,8 +132,7 @@ class OutputCard(Part):
 
     def present(self, snapshot: Snapshot) -> None:
         answers = snapshot.answers.get("output") or dict.fromkeys(views.suiting(snapshot.dataset))
-        depth = len(snapshot.experiment.layers)
-        arrangement = (snapshot.dataset, depth, list(answers), self.controller.view)
+        arrangement = (snapshot.dataset, snapshot.layout, list(answers), self.controller.view)
         if arrangement != self._arrangement:
             self._arrangement = arrangement
             self._show_views(list(answers))
@@ -174,7 +173,13 @@ class OutputCard(Part):
         for name, tool in self.sheets.items():
             tool.setVisible(name in sheets and len(sheets) > 1)
             tool.setChecked(name == sheet)
-        inputs = len(examples.inputs) if examples.is_drawable and sheet == "fit" else 0
+            if name in sheets:
+                described(tool, sheets[name].name, sheets[name].explanation).setText(sheets[name].name)
+        convolutions = sum(layer.is_conv for layer in snapshot.experiment.layers)
+        self.filter_layer.setVisible(sheet == "filters" and convolutions > 1)
+        self.filter_layer.set_options({index: f"Layer {index + 1}" for index in range(convolutions)})
+        self.filter_layer.set_value(min(view.filter_layer, convolutions - 1))
+        inputs = len(examples.inputs) if FitView.suits(snapshot.dataset, None) and sheet == "fit" else 0
         self.predict.setVisible(snapshot.dataset.is_table and offers("data") and not inputs)
         hidden = len(snapshot.experiment.layers) - 1
         can_draw = inputs > 0 and offers("draw")

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter
 
 from nnviz.analysis import probes
 from nnviz.data.dataset import Dataset
@@ -24,14 +24,21 @@ class _Grid(NamedTuple):
 class Confusion(Canvas):
     """Counts of each actual class (rows) by the class that the network chose (columns)."""
 
+    cell_picked = Signal(int, int)
+
     def __init__(self) -> None:
         super().__init__("Confusion matrix")
         self.counts = np.zeros((0, 0), int)
         self.names = tuple[str, ...]()
         self.keys = list[Key]()
+        self._has_pictures = False
 
     def present(self, dataset: Dataset, answers: probes.Answers | None) -> None:
         self.names = dataset.examples.classes
+        self._has_pictures = bool(dataset.examples.image_shape)
+        self.setCursor(
+            Qt.CursorShape.PointingHandCursor if self._has_pictures else Qt.CursorShape.ArrowCursor
+        )
         classes = len(self.names)
         self.counts = np.zeros((classes, classes), np.intp)
         if answers:
@@ -52,6 +59,14 @@ class Confusion(Canvas):
             self._write_names(painter, grid)
         if min(grid.cell_height, grid.cell_width) > 12:
             self._write_counts(painter, grid)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._has_pictures and event.button() == Qt.MouseButton.LeftButton:
+            grid = self._grid()
+            inside = event.position() - grid.box.topLeft()
+            cell = int(inside.y() // grid.cell_height), int(inside.x() // grid.cell_width)
+            if all(0 <= index < len(self.names) for index in cell):
+                self.cell_picked.emit(*cell)
 
     def _grid(self) -> _Grid:
         classes = len(self.names)

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QLineEdit
 
@@ -33,6 +34,8 @@ def input_text(dataset: Dataset, flow: Flow) -> str:
 def prediction_text(dataset: Dataset, flow: Flow, gives_chances: bool) -> str:
     encoder = dataset.encoder
     outputs = flow.prediction
+    if dataset.examples.is_reconstruction:
+        return f"rebuilt with a typical error of {figure(float(np.abs(outputs - flow.raw).mean()))}"
     if not encoder.classes:
         named = zip(encoder.targets[:MOST_NAMED], outputs, strict=False)
         return ", ".join(f"{name} = {figure(value, 4)}" for name, value in named)
@@ -123,11 +126,7 @@ class ProbeBar(QFrame):
             names = account.listed(each.name for each in dataset.examples.inputs)
             self.box.setToolTip(tip(f"Type {names}, with commas between; or a row, as in “row 5”."))
         self.forget.setVisible(view.probe is not None or view.probe_row is not None)
-        notes = (
-            account.surprises(dataset, flow.raw[None])
-            if flow and not (dataset.is_canvas or dataset.examples.image_shape)
-            else {}
-        )
+        notes = account.surprises(dataset, flow.raw[None]) if flow and not dataset.is_canvas else {}
         self.note.setText(f"Take care: {'; '.join(notes)}." if notes else "")
         self.note.setToolTip(tip(self.note.text()))
         self.note.setVisible(bool(notes))
@@ -137,6 +136,6 @@ class ProbeBar(QFrame):
         activation = self._controller.snapshot.experiment.output.activation
         gives_chances = activation in ("sigmoid", "softmax")
         text = f"{input_text(dataset, flow)}  →  {prediction_text(dataset, flow, gives_chances)}"
-        if flow.row is not None:
+        if flow.row is not None and not dataset.examples.is_reconstruction:
             text += f"; really {_truth_text(dataset, flow.row)}"
         self.reading.setText(text)

@@ -1,20 +1,19 @@
 """The ways to show a network's output. Each says which data it suits, and the card shows those that do."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from PySide6.QtWidgets import QWidget
 
 from nnviz.analysis import flow, importance, mistakes, probes
 from nnviz.analysis.probes import Neuron
 from nnviz.data.dataset import Dataset
-from nnviz.experiment import View, choices
+from nnviz.experiment import View
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, row, sized
 from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.lab import Lab
-from nnviz.gui.output import pad
+from nnviz.gui.output import image_views, pad
 from nnviz.gui.output.agreement import Agreement
 from nnviz.gui.output.confusion import Confusion
 from nnviz.gui.output.errors import ErrorsSheet
@@ -22,36 +21,12 @@ from nnviz.gui.output.fit import FitPlot
 from nnviz.gui.output.inputs import InputsSheet
 from nnviz.gui.output.truth_table import TruthTable
 from nnviz.gui.output.verdicts import verdicts
+from nnviz.gui.output.view import OutputView
 from nnviz.gui.plotting.canvas import Key
 from nnviz.gui.plotting.ranges import Frame
 from nnviz.session.commands import data
 from nnviz.session.snapshot import Snapshot
 from nnviz.training.run import Run
-
-
-class OutputView:
-    """`suits` and `probe` run on the worker too.
-
-    `neuron` is the one under the pointer, and `ranges` is what the fit plot shows.
-    """
-
-    is_beside = False  # it keeps its width, next to the view that takes the rest
-    widget: QWidget
-
-    def __init__(self, lab: Lab, offer: View) -> None:
-        raise NotImplementedError
-
-    @staticmethod
-    def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
-        raise NotImplementedError
-
-    @staticmethod
-    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> object:
-        raise NotImplementedError
-
-    def present(self, snapshot: Snapshot, answer: Any) -> Sequence[Key]:
-        """Returns its keys for the legend. The answer is None until the kernel is loaded."""
-        raise NotImplementedError
 
 
 class FitView(OutputView):
@@ -93,7 +68,7 @@ class FitView(OutputView):
 
     @staticmethod
     def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
-        return dataset.examples.is_drawable
+        return dataset.examples.is_drawable and not image_views.PaintingView.suits(dataset, neuron)
 
     @staticmethod
     def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> probes.Field | probes.Warp:
@@ -131,17 +106,23 @@ class ConfusionView(OutputView):
     widget: Confusion
 
     def __init__(self, lab: Lab, offer: View) -> None:
+        self._lab = lab
         self.widget = Confusion()
+        self.widget.cell_picked.connect(lambda *cell: lab.controller.set_view(sheet="errors", cell=cell))
 
     @staticmethod
     def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
         return bool(dataset.examples.classes) and not (dataset.examples.is_drawable or neuron)
 
     @staticmethod
-    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> probes.Answers:
+    def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> probes.Answers | None:
+        if flow.shows_maps(run.dataset, run.layout):
+            return None  # the lab answers
         return probes.answers(run, test_only=not TruthTable.suits(run.dataset))
 
     def present(self, snapshot: Snapshot, answer: probes.Answers | None) -> Sequence[Key]:
+        if flow.shows_maps(snapshot.dataset, snapshot.layout):
+            answer = image_views.all_answers(self._lab)
         self.widget.present(snapshot.dataset, answer)
         return self.widget.keys
 
@@ -156,7 +137,8 @@ class AgreementView(OutputView):
 
     @staticmethod
     def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
-        return not (dataset.examples.classes or dataset.examples.is_drawable or neuron)
+        is_drawn = dataset.examples.is_drawable or image_views.ReconstructionView.suits(dataset, neuron)
+        return not (dataset.examples.classes or is_drawn or neuron)
 
     @staticmethod
     def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> object:
@@ -220,7 +202,8 @@ class PadView(OutputView):
 
     @staticmethod
     def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
-        return dataset.examples.image_shape == pad.IMAGE_SHAPE
+        shape = dataset.examples.image_shape
+        return bool(shape and shape[0] == 1 and dataset.examples.classes)
 
     @staticmethod
     def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> None:
@@ -285,18 +268,40 @@ VIEWS: tuple[type[OutputView], ...] = (
     ConfusionView,
     AgreementView,
     HistogramView,
+    image_views.ReconstructionView,
+    image_views.PaintingView,
     TruthTableView,
     PadView,
 )
 
 
-def sheets(dataset: Dataset) -> tuple[str, ...]:
+class Sheet(NamedTuple):
+    name: str
+    explanation: str
+    view: type[OutputView] | None = None  # the first sheet has all those that suit
+
+
+def sheets(dataset: Dataset) -> dict[str, Sheet]:
+    examples = dataset.examples
+    found = {"fit": Sheet("Fit", "The network's answers beside the right ones")}
+    if examples.image_shape:
+        found["filters"] = Sheet("Filters", "What the first layers look for", image_views.FiltersView)
+        if examples.is_reconstruction:
+            found["map"] = Sheet("Map", "Where a two-unit layer puts each picture", image_views.MapView)
+        else:
+            found["inputs"] = Sheet("Pixels", "Which pixels the answer depends on", image_views.EvidenceView)
+        if examples.classes:
+            found["errors"] = Sheet("Mistakes", "The pictures that it gets wrong", image_views.MistakesView)
+        return found
     if dataset.is_table:
-        return choices.SHEETS
-    return ("fit", "errors") if dataset.has_unequal_classes and not dataset.is_canvas else ("fit",)
+        found["inputs"] = Sheet("Inputs", "Try a row of your own, and see which inputs matter", InputsView)
+    if dataset.is_table or (dataset.has_unequal_classes and not dataset.is_canvas):
+        found["errors"] = Sheet("Errors", "How wrong it typically is, and on which rows", ErrorsView)
+    return found
 
 
 def suiting(dataset: Dataset, neuron: Neuron | None = None, sheet: str = "fit") -> list[type[OutputView]]:
-    if sheet != "fit" and sheet in sheets(dataset):
-        return [InputsView if sheet == "inputs" else ErrorsView]
-    return [view for view in VIEWS if view.suits(dataset, neuron)]
+    chosen = sheets(dataset).get(sheet)
+    return (
+        [chosen.view] if chosen and chosen.view else [view for view in VIEWS if view.suits(dataset, neuron)]
+    )

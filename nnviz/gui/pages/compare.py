@@ -65,7 +65,7 @@ class ComparePage(Page):
         self.paths = Tool(
             "Paths", lambda: lab.controller.set_view(page="landscape"), "See them on the landscape"
         )
-        self.optimizer_tools = boxed(row(label("Rate", "muted"), self.rate, 6, self.paths, STRETCH))
+        self.optimizer_tools = boxed(row(label("Rate for all", "muted"), self.rate, 6, self.paths, STRETCH))
         self.legend = yielding(Legend())
         self.clear = Tool("Clear", lab.clear, "Remove the race, or else the pinned runs")
         self.tools.setLayout(
@@ -166,13 +166,16 @@ class ComparePage(Page):
 
     def _fill_table(self, pins: list[Pin]) -> None:
         rows = {"": list(self._names.values()), " ": [""] * len(pins)}
+        varied = differences([pin.experiment for pin in pins])
+        if rates := varied.pop("optimizer.learning_rate", None):  # a race cannot be read without them
+            rows["learning rate"] = list(map(shown, rates))
         rows["loss"] = [figure(pin.results.loss) if pin.results.loss >= 0 else "diverged" for pin in pins]
         for part in ("validation", "test"):
             if any(pin.results.of(part, "loss") >= 0 for pin in pins):
                 rows[f"{part} loss"] = [figure(pin.results.of(part, "loss")) for pin in pins]
                 rows[f"{part} score"] = [_score(pin, part) for pin in pins]
         is_race = self._racers is not None and len(pins) == len(self._racers.outcomes)
-        for path, values in differences([pin.experiment for pin in pins]).items():
+        for path, values in varied.items():
             if not (is_race and path.endswith(("kind", "activation"))):  # a race's names say these
                 rows[setting_name(path)] = list(map(shown, values))
         self.table.clear()

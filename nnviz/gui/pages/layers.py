@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QHideEvent, QPainter
+from PySide6.QtGui import QColor, QHideEvent, QPainter
 
 from nnviz.analysis import probes, spreads
 from nnviz.gui.kit import theme
@@ -83,6 +83,14 @@ class Violins(Canvas):
                 )
 
 
+def _colour(layer: int, depth: int) -> str:
+    """Where there are too many to tell apart, they shade from the first to the last."""
+    if depth <= theme.SERIES_COUNT:
+        return theme.series(layer)
+    shades = theme.ramp(theme.colours.negative, theme.colours.faint, theme.colours.positive)
+    return QColor.fromRgb(int(shades[layer * (len(shades) - 1) // (depth - 1)])).name()
+
+
 class LayersPage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
@@ -145,13 +153,14 @@ class LayersPage(Page):
                 draw_lines(
                     painter,
                     self.plot.segments_to_pixels(segments),
-                    theme.pen(theme.series(index), 1.6, joined=True),
+                    theme.pen(_colour(index, len(heights)), 1.6, joined=True),
                 )
             named = (
                 {0, len(heights) - 1}
                 if len(heights) * px(14) > self.plot.area.height()
                 else range(len(heights))
             )
+            names = [*(f"Layer {number}" for number in range(1, len(heights))), "Output"]
             self.plot.name_ends(
-                painter, [(steps[-1], heights[i, -1], f"Layer {i + 1}", theme.series(i)) for i in named]
+                painter, [(steps[-1], heights[i, -1], names[i], _colour(i, len(heights))) for i in named]
             )

@@ -21,6 +21,7 @@ from nnviz.gui.plotting.geometry import thinned, thinned_curve
 from nnviz.gui.plotting.plot import Plot
 from nnviz.gui.plotting.ranges import decades, logarithm, round_up
 from nnviz.kernel.records import Curve
+from nnviz.kernel.trainer import LARGE_WORK
 from nnviz.session.commands import playing
 from nnviz.session.session import TRACES
 from nnviz.session.snapshot import Snapshot
@@ -82,6 +83,11 @@ def _has_schedule(experiment: Experiment) -> bool:
     return experiment.schedule.kind != "constant" or experiment.schedule.warmup > 0
 
 
+def _is_sparse(snapshot: Snapshot) -> bool:
+    """Then the curve has few points, and only the batches' losses show what happens between them."""
+    return len(snapshot.dataset.x) * snapshot.layout.work >= LARGE_WORK
+
+
 def _has_batch_losses(snapshot: Snapshot) -> bool:
     """Whether they differ from the loss on all rows."""
     return snapshot.steps_per_epoch > 1 or any(layer.dropout for layer in snapshot.experiment.layers)
@@ -131,7 +137,7 @@ class LossPage(Page):
         switches = [form.switch("Log scale", "view.log_scale", "Give each factor of ten the same height.")]
         if snapshot.dataset.examples.classes:
             switches.append(form.switch("Accuracy", "view.scores", "Show it in place of the loss."))
-        if _has_batch_losses(snapshot):
+        if _has_batch_losses(snapshot) and not _is_sparse(snapshot):
             explanation = "From the lowest loss on a batch to the highest."
             switches.append(form.switch("Batch losses", "view.batch_losses", explanation))
         if self._curve.penalty.any():
@@ -210,7 +216,7 @@ class LossPage(Page):
         snapshot = self._snapshot
         self._band = np.empty((0, 4))
         if self._shows_accuracy or not (
-            snapshot.experiment.view.batch_losses and _has_batch_losses(snapshot)
+            (snapshot.experiment.view.batch_losses or _is_sparse(snapshot)) and _has_batch_losses(snapshot)
         ):
             return []
         batches = snapshot.history.batches
@@ -281,10 +287,10 @@ class LossPage(Page):
             draw_lines(
                 painter, [[x, area.top(), x, area.bottom()]], theme.pen(colour, 1, 1, Qt.PenStyle.DashLine)
             )
-            left = x + px(5) if x + px(36) < area.right() else x - px(32)
-            write(
-                painter, QRectF(left, area.bottom() - px(18), px(32), px(14)), "Best", colour, 11, LEFT, True
-            )
+            text = f"Best: {best:,}"
+            width = text_width(painter, text, 11, True)
+            left = x + px(5) if x + px(5) + width < area.right() else x - px(3) - width
+            write(painter, QRectF(left, area.bottom() - px(18), width, px(14)), text, colour, 11, LEFT, True)
 
     def _paint_reading(self, painter: QPainter, pointer: QPointF) -> None:
         """The values at the curve's point that is nearest to the pointer."""

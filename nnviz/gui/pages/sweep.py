@@ -1,5 +1,7 @@
 """One or two settings against the final loss or score, on the training rows and the held-out ones."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
@@ -225,7 +227,17 @@ class SweepPage(Page):
         else:
             self.plot.set_range(across, self._vertical_range(), log_y=not self._shows_scores)
             spread = Key("Median, with the middle half of the runs", theme.colours.muted, "band")
-            self.legend.set_keys([*map(parts.key, self.results), spread])
+            self.legend.set_keys([*map(parts.key, self.results), spread, *self._best(values[0])])
+
+    def _best(self, values: Sequence[object]) -> list[Key]:
+        """Test rows never choose anything."""
+        if self._judged != "validation":
+            return []
+        medians = self.quantiles("validation", 0.5)
+        if not np.isfinite(medians).any():
+            return []
+        best = int(np.nanargmax(medians) if self._shows_scores else np.nanargmin(medians))
+        return [Key(f"Best on validation: {shown(values[best])}", shape="text")]
 
     @property
     def _judged(self) -> str:

@@ -7,9 +7,12 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
 
-from nnviz.data import account
+from nnviz import limits
+from nnviz.data import account, images, sources
+from nnviz.data.examples import Examples
 from nnviz.data.features import active_features, available_features
 from nnviz.experiment import Data, Experiment, View, choices
+from nnviz.experiment.layout import shape_text
 from nnviz.experiment.sets import DATA_SETS
 from nnviz.gui.kit.boxes import (
     STRETCH,
@@ -17,6 +20,7 @@ from nnviz.gui.kit.boxes import (
     column,
     described,
     label,
+    named,
     popup,
     row,
     shared_row,
@@ -25,14 +29,16 @@ from nnviz.gui.kit.boxes import (
     yielding,
 )
 from nnviz.gui.kit.theme import px
-from nnviz.gui.kit.widgets import Button, Tool
+from nnviz.gui.kit.widgets import Button, Picker, Switch, Tool
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.form import Fold, Form, is_brief
+from nnviz.gui.link.jobs import Job
 from nnviz.gui.plotting import thumbnails
 from nnviz.session.commands import data as commands
 
 CONTROLS = ("data", "samples", "noise", "test_fraction", "validation_fraction", "label_noise", "features")
-FAVOURITES = ("parabola", "sine", "xor", "circle", "moons", "spiral", "three-blobs", "digits")
+FAVOURITES = ("parabola", "sine", "xor", "circle", "moons", "spiral", "mnist", "digits")
+PICTURE_SIDES = (8, 16, 24, 32, 48, 64, 96)
 ACROSS = 4
 TILE = 44
 
@@ -75,7 +81,7 @@ class DataPanel(Form):
             top += [self._grid(), self._own_data()]
         is_few = sum(map(offer.offers, CONTROLS)) <= 2  # a lesson's few controls all show
         more = self._more() if is_few else Fold(controller, "data", "More settings for the data", self._more)
-        self.setLayout(column(*top, self.summary, self._suggestion(), more, spacing=4))
+        self.setLayout(column(*top, self.summary, more, self._suggestion(), spacing=4))
 
     def _suggestion(self) -> QWidget:
         def applies(experiment: Experiment) -> bool:
@@ -95,7 +101,10 @@ class DataPanel(Form):
         examples = dataset.examples
         tested = len(dataset.test[0])
         name = DATA_SETS[data.source].label if data.source else (data.formula or "")[:40]
-        size = f"{len(dataset.x):,} rows, {tested:,} for testing" if tested else f"{len(dataset.x):,} rows"
+        rows = "pixels" if examples.painting else "pictures" if examples.has_bytes else "rows"
+        size = (
+            f"{len(dataset.x):,} {rows}, {tested:,} for testing" if tested else f"{len(dataset.x):,} {rows}"
+        )
         if len(dataset.validation_rows):
             size += f", {len(dataset.validation_rows):,} for validation"
         lines = [f"{name}: {size}" if name else size]
@@ -149,7 +158,12 @@ class DataPanel(Form):
             Tool(
                 "Formula", lambda: self._perform("formula"), "Data from a formula such as sin 3x", "formula"
             ),
-            Tool("Table", lambda: self._perform("open"), "Open CSV, TSV, text, ARFF, xlsx or xls", "table"),
+            Tool(
+                "Table",
+                lambda: self._perform("open"),
+                "Open CSV, ARFF, Excel, IDX, npz or a photograph",
+                "table",
+            ),
             Tool("Lessons", lambda: self._perform("gallery"), "Lessons and classic experiments", "book"),
         ]
         for tool in tools:
@@ -163,8 +177,14 @@ class DataPanel(Form):
         grid.setSpacing(px(2))
         for index, tile in enumerate(tiles):
             tile.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-            grid.addWidget(tile, *divmod(index, 7))
+            grid.addWidget(tile, *divmod(index, 8))
         own = [
+            Button(
+                "Pictures…",
+                lambda: self._perform("open pictures"),
+                "A folder of pictures for each class",
+                "grid",
+            ),
             Button(
                 "Formula…",
                 lambda: self._perform("formula"),
@@ -234,6 +254,7 @@ class DataPanel(Form):
                 ],
                 features=self._features,
                 data=lambda: [
+                    *self._for_pictures(),
                     self.switch(
                         "Standardize",
                         "data.standardize",
@@ -246,12 +267,54 @@ class DataPanel(Form):
                         ),
                     ),
                     self.only_if(
-                        lambda e: e.data.file,
+                        lambda e: e.data.file and not images.holds_images(e.data.file),
                         Button("Columns…", lambda: self._perform("columns"), "Change how the table is read"),
                     ),
                 ],
             )
         )
+
+    def _for_pictures(self) -> list[QWidget]:
+        def show(experiment: Experiment) -> None:
+            examples = self.controller.snapshot.dataset.examples
+            rebuild.set_value(examples.is_reconstruction)
+            if shape := examples.image_shape:
+                sides = {(side, side): f"{side} × {side}" for side in PICTURE_SIDES}
+                size.set_options(sides | {shape[1:]: shape_text(shape[1:])})
+                size.set_value(shape[1:])
+
+        def resize(sides: tuple[int, int]) -> None:
+            self._read_again(shape=(self.controller.snapshot.dataset.input_shape[0], *sides))
+
+        def can_rebuild(_: Experiment) -> bool:
+            examples = self.controller.snapshot.dataset.examples
+            return bool(examples.image_shape) and len(examples.inputs) <= limits.UNITS
+
+        explanation = "An autoencoder: the network has to give back its input."
+        rebuild = Switch(
+            "Reconstruct", lambda on: self._read_again(task="reconstruction" if on else None), explanation
+        )
+        size = Picker("Picture size", {}, resize)
+        self.follow(show)
+        return [
+            self.only_if(
+                lambda e: e.data.file and images.is_scaled(e.data.file), named("Picture size", size, 92)
+            ),
+            self.only_if(can_rebuild, rebuild),
+        ]
+
+    def _read_again(self, **settings: object) -> None:
+        controller = self.controller
+        snapshot = controller.snapshot
+        data = snapshot.experiment.data.model_copy(update={**settings, "label_noise": 0.0})
+
+        def use(examples: Examples) -> None:
+            controller.fetch(controller.notify, commands.use_pictures, data, examples, snapshot.home)
+
+        def read(job: Job) -> list[Examples]:
+            return [sources.reloaded(data, snapshot.experiment.data, snapshot.dataset.examples, job.progress)]
+
+        controller.jobs.start("open", "Opening", read, use)
 
     def _possible_features(self) -> list[str]:
         return available_features(self.controller.snapshot.dataset.examples)

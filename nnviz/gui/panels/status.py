@@ -185,10 +185,10 @@ class StatusBar(Part):
         if finding:
             count = len(advice.findings)
             turn = f"{self._turn % count + 1} of {count} ›" if count > 1 else ""
-            text = f"{finding.message} {finding.outcome}".strip()
+            text = f"{_when(self.controller.snapshot)}{finding.message} {finding.outcome}".strip()
             return line._replace(text=text, mood="finding", fix=finding.action, turn=turn)
         if advice.remark:
-            return line
+            return line._replace(text=_when(self.controller.snapshot) + line.text)
         if self._advisor.is_trying and not self.controller.snapshot.playing:
             return Line("Trying changes on copies…")
         return None
@@ -234,6 +234,19 @@ class StatusBar(Part):
             self.update()
 
 
+def _is_at_best_step(snapshot: Snapshot) -> bool:
+    return snapshot.experiment.training.keep_best and snapshot.step == best_step(snapshot.history.curve)
+
+
+def _when(snapshot: Snapshot) -> str:
+    """Advice is about how a run ends, which may not be what is on screen."""
+    training = snapshot.experiment.training
+    if snapshot.step < snapshot.end and _is_at_best_step(snapshot):
+        return f"Rewound to step {snapshot.step:,}, where the validation loss is lowest. "
+    is_over = snapshot.diverged or snapshot.step >= training.steps or training.stop_below is not None
+    return "" if is_over else "Looking ahead: "
+
+
 def _has_trained_since(snapshot: Snapshot, message: Message) -> bool:
     return snapshot.step > (message.step if snapshot.edition == message.edition else 0)
 
@@ -248,7 +261,7 @@ def _hint(snapshot: Snapshot) -> str:
         return "Instant mode: change anything, and see the finished run."
     if snapshot.playing:
         return "Training. Space pauses."
-    if snapshot.experiment.training.keep_best and snapshot.step == best_step(snapshot.history.curve):
+    if _is_at_best_step(snapshot):
         return "This is the best step: the validation loss is lowest here."
     if snapshot.step < snapshot.end:
         return "Rewound. Play goes forward again; a change branches off from here."

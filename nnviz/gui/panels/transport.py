@@ -58,7 +58,7 @@ class Readout(Canvas):
             ("Accuracy" if is_accuracy else "R²", score(metrics.score)),
         ]
         if len(snapshot.dataset.validation_rows):
-            figures.append(("Validation", score(metrics.validation_score)))
+            figures.append(("Val. accuracy" if is_accuracy else "Val. R²", score(metrics.validation_score)))
         if len(snapshot.dataset.test_rows):
             figures += [
                 ("Test accuracy" if is_accuracy else "Test R²", score(metrics.test_score)),

@@ -14,7 +14,7 @@ from nnviz.data import sources
 from nnviz.data.examples import Examples
 from nnviz.experiment import Data
 from nnviz.gui.kit import theme
-from nnviz.gui.plotting import colouring
+from nnviz.gui.plotting import colouring, gallery
 from nnviz.gui.plotting.canvas import SMOOTH, draw_cells, draw_lines, image, segments_of, write
 from nnviz.training.state import Fit
 
@@ -49,7 +49,9 @@ def picture(examples: Examples, width: int, height: int, fit: Fit | None = None)
     pixmap = QPixmap(SHARPNESS * width, SHARPNESS * height)
     with _painting(pixmap) as (painter, area):
         if examples.image_shape:
-            _images(painter, examples.x, examples.image_shape, area)
+            _images(painter, examples.x[:40] / (255 if examples.has_bytes else 1), examples.image_shape, area)
+        elif examples.painting:
+            _painting_of(painter, examples, area, fit)
         else:
             _points(painter, examples, area, fit)
     return pixmap
@@ -84,12 +86,17 @@ def _agreement(painter: QPainter, guesses: probes.Guesses, area: QRectF) -> None
 def _images(painter: QPainter, x: Array, shape: tuple[int, int, int], area: QRectF) -> None:
     """Two rows of them, in shades of one colour."""
     across = max(round(2 * area.width() / area.height()), 1)
-    images = np.resize(x[2 : 2 + 2 * across], (2, across, *shape)).mean(axis=2)
+    images = np.resize(np.roll(x, -2, axis=0), (2, across, *shape)).mean(axis=2)
     framed = np.pad(images, ((0, 0), (0, 0), (1, 1), (1, 1)))
     tiles = framed.transpose(0, 2, 1, 3).reshape(2 * framed.shape[2], -1)
     ink = theme.ramp(theme.colours.window, theme.colours.positive)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
     painter.drawImage(area, image(ink.take((tiles.clip(0, 1) * 254).astype(int))))
+
+
+def _painting_of(painter: QPainter, examples: Examples, area: QRectF, fit: Fit | None) -> None:
+    colours = fit.outputs[::-1] if fit else examples.y.reshape(*examples.painting or (), -1)
+    painter.drawImage(area, image(gallery.in_own_colours(colours.transpose(2, 0, 1) / 255)))
 
 
 def _dot_size(rows: int) -> float:

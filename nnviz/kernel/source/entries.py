@@ -41,7 +41,7 @@ def draw_dropout(network: Network, seed: int, step: int) -> None:
     """Leave in each layer's activations what that step multiplied them by, for its first row."""
     for index in range(network.depth):
         layer = network.layers + index
-        fill(layer.a, layer.outputs, 1)
+        fill(layer.output, layer.outputs, 1)
         dropout.forward(layer, False, mixed(training.dropout_key(seed, step), index), 0, 1)
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from nnviz.kernel.records import Layer, Mode, Network
 from nnviz.kernel.source.activations import SOFTMAX, activate, normalize
-from nnviz.kernel.source.layers import dense, dropout, few_rows, norm, skip
+from nnviz.kernel.source.layers import conv, dense, dropout, few_rows, norm, pool, skip
 from nnviz.kernel.source.machine.jit import compiled, inlined
 from nnviz.kernel.source.machine.randomness import mixed
 from nnviz.kernel.source.machine.vectors import vectors_for
@@ -21,6 +21,8 @@ def forward(network: Network, rows: int, mode: int, key: Any, first_row: int) ->
         is_output = index == depth - 1
         if units_along_lanes:
             few_rows.forward(network, layer, is_output, rows)
+        elif layer.is_conv:
+            conv.forward(layer, rows)
         else:
             dense.forward(layer, rows)
 
@@ -28,10 +30,13 @@ def forward(network: Network, rows: int, mode: int, key: Any, first_row: int) ->
             norm.batch_forward(layer, rows, mode != Mode.EVALUATING.value)
         elif layer.norm != norm.NONE:
             norm.layer_forward(layer, rows)
-        vectors = rows * layer.stride if units_along_lanes and not is_output else layer.units * width
+        is_by_row = units_along_lanes and not is_output
+        vectors = rows * layer.stride if is_by_row else layer.units * layer.places * width
         activate(layer.activation, layer.z, layer.a, layer.slope, vectors)
         if layer.activation == SOFTMAX:
             normalize(layer.a, layer.units, width)
+        if layer.pool != pool.NONE:
+            pool.forward(layer, rows)
         if mode == Mode.TRAINING.value and layer.dropout > 0:
             dropout.forward(layer, units_along_lanes, mixed(key, index), first_row, rows)
         if layer.residual:
@@ -56,7 +61,10 @@ def backward(network: Network, rows: int, mode: int, add: bool) -> None:
             norm.batch_backward(layer, rows, mode != Mode.EVALUATING.value, add)
         elif layer.norm != norm.NONE:
             norm.layer_backward(layer, rows, add)
-        dense.gradient(layer, rows, add)
+        if layer.is_conv:
+            conv.gradient(layer, rows, add)
+        else:
+            dense.gradient(layer, rows, add)
         if index > 0:
             _send_down(layer, below, rows)
 
@@ -64,11 +72,17 @@ def backward(network: Network, rows: int, mode: int, add: bool) -> None:
 @inlined
 def _send_down(layer: Layer, below: Layer, rows: int) -> None:
     """From this layer's delta to that of the layer below."""
-    if not (layer.residual or below.residual):
+    if not below.keeps_error:
         dense.backward(layer, below, rows)
         return
-    dense.send_error(layer, below, rows)
+    if layer.is_conv:
+        conv.send_error(layer, below, rows)
+    else:
+        dense.send_error(layer, below, rows)
     if layer.residual:
         skip.backward(layer, below, rows)
+    if below.pool != pool.NONE:
+        pool.backward(below, rows)
+        return
     for i in range(below.outputs * vectors_for(rows)):
         below.delta[i] = below.error[i] * below.slope[i]

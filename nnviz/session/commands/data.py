@@ -48,11 +48,23 @@ def use_table(session: Session, data: Data, examples: Examples, reread_for: Home
     return notice
 
 
+def use_pictures(session: Session, data: Data, examples: Examples, home: Home) -> str | None:
+    """The pictures on screen, at another size or for another task."""
+    if home is not session.home:  # another document has been opened meanwhile
+        return None
+    start = _start_on(session, data, examples, session.run.experiment.title)
+    notice = _notice(session, start)
+    _restart(session, start)
+    return notice
+
+
 def _start_on(session: Session, data: Data, examples: Examples, title: str) -> Start:
     """A design that nnviz suggested gives way to this data's own. Any other is kept, as far as it can be."""
     run = session.run
     old = run.experiment
-    if run.authorship.suggested == design.digest(old):
+    # Reconstruction needs a network of another kind altogether.
+    is_other_kind = examples.is_reconstruction != run.dataset.examples.is_reconstruction
+    if is_other_kind or run.authorship.suggested == design.digest(old):
         start = opening.suggestion_for(data, examples, title)
     else:
         kept = design.adapted(old, data, run.dataset.examples, examples).changed(

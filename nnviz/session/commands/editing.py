@@ -103,13 +103,20 @@ def _hidden(session: Session) -> list[Layer]:
 
 
 def _set_hidden(session: Session, hidden: list[Layer]) -> None:
-    possible = design.with_possible_skips(hidden, session.run.layout.inputs)
+    in_order = sorted(hidden, key=lambda layer: not layer.is_conv)
+    possible = design.with_possible_skips(in_order, session.run.dataset.input_shape)
     change(session, {"layers": [*possible, session.run.experiment.output]})
 
 
 def add_layer(session: Session) -> None:
     hidden = _hidden(session)
     _set_hidden(session, [*hidden, design.next_layer(session.run.experiment)])
+
+
+def add_convolution(session: Session) -> None:
+    hidden = _hidden(session)
+    filters = [layer.units for layer in hidden if layer.is_conv]
+    _set_hidden(session, [*hidden, Layer(kind="conv", units=filters[-1] if filters else 8)])
 
 
 def duplicate_layer(session: Session, index: int) -> None:
@@ -141,17 +148,21 @@ def set_units(session: Session, index: int, units: object) -> None:
 
 
 def set_skip(session: Session, index: int, on: bool) -> None:
-    """The layer takes the width that its skip needs."""
+    """The layer takes the shape that its skip needs."""
     run = session.run
     if index < len(_hidden(session)):
-        changes = design.with_units(run.experiment, index, run.layout.layers[index].inputs) if on else {}
+        layer = run.layout.layers[index]
+        changes = design.with_units(run.experiment, index, layer.input_shape[0]) if on else {}
+        if on and layer.is_conv:
+            changes |= {f"layers.{index}.padding": "same", f"layers.{index}.pool": "none"}
         change(session, changes | {f"layers.{index}.residual": on})
 
 
 def copy_to_every_layer(session: Session, index: int) -> None:
     hidden = _hidden(session)
     if index < len(hidden):
-        _set_hidden(session, [hidden[index]] * len(hidden))
+        model = hidden[index]
+        _set_hidden(session, [model if layer.kind == model.kind else layer for layer in hidden])
 
 
 def set_depth(session: Session, depth: object) -> None:

@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 
 import nnviz
 from nnviz.experiment import choices
-from tests.export.cases import agrees, deep, script
+from tests.export.cases import agrees, convolutional, deep, script
 from tests.helpers import changed, design, trained
 
 os.environ["KERAS_BACKEND"] = "torch"
@@ -32,7 +32,7 @@ def test_safetensors_loads_strictly_into_the_exported_module(run, tmp_path):
 
 def both_losses(experiment, folder, name, steps):
     """Each step's objective on its batch, from the exported training function and from nnviz."""
-    run = nnviz.Run(experiment)
+    run = experiment if isinstance(experiment, nnviz.Run) else nnviz.Run(experiment)
     names = script(run, folder, name)
     classes = run.dataset.examples.classes
     y = np.take(classes, run.dataset.y.astype(int)) if classes else run.dataset.y
@@ -101,6 +101,11 @@ def test_the_exported_training_has_norms_skips_freezing_and_warm_up(tmp_path, na
     )
     experiment = experiment.changed({f"layers.{frozen}.frozen": True})
     np.testing.assert_allclose(*both_losses(experiment, tmp_path, name, 20), rtol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["pytorch", "keras"])
+def test_the_exported_training_has_convolutions(tmp_path, name):
+    np.testing.assert_allclose(*both_losses(convolutional(), tmp_path, name, 12), rtol=1e-3)
 
 
 def test_tensors_are_taken_as_arrays_are():

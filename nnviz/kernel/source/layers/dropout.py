@@ -15,23 +15,23 @@ def forward(layer: Layer, units_along_lanes: int, key: Any, first_row: int, rows
 
     The slope is multiplied by the same number, which is the whole of the backward pass.
     """
-    # A row's draw for a unit is number row × MOST_UNITS + unit in the stream.
+    row_gap = max(MOST_UNITS, layer.outputs)  # a draw is number row × row_gap + unit in the stream
     if units_along_lanes:
         lines = rows
         width = layer.stride
-        line_gap = MOST_UNITS
+        line_gap = row_gap
         lane_gap = 1
     else:
-        lines = layer.units
+        lines = layer.outputs
         width = vectors_for(rows)
         line_gap = 1
-        lane_gap = MOST_UNITS
-    a = layer.a
-    slope = layer.slope
+        lane_gap = row_gap
+    a = layer.output
+    slope = layer.output_slope
     p = layer.dropout
     for line in range(lines):
         for column in range(width):
-            number = first_row * MOST_UNITS + line * line_gap + column * LANES * lane_gap
+            number = first_row * row_gap + line * line_gap + column * LANES * lane_gap
             keep = where(uniform(key, number, lane_gap) < p, 0, 1 / (1 - p))
             a[line * width + column] *= keep
             slope[line * width + column] *= keep

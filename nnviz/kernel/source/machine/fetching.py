@@ -101,8 +101,8 @@ def _by_row(to: Vectors, data: Rows, columns: int, first: int, rows: int) -> Non
 def fetch(network: Network, data: Rows, first: int, rows: int) -> None:
     layer = network.layers
     if network.units_along_lanes:
-        _by_row(layer.x, data, layer.inputs, first, rows)
+        _by_row(layer.x, data, network.inputs, first, rows)
     else:
-        _by_column(layer.x, data.x, layer.inputs, data, first, rows)
+        _by_column(layer.x, data.x, network.inputs, data, first, rows)
     if data.labelled:
         _by_column(network.y, data.y, network.output.units, data, first, rows)

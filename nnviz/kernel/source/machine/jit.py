@@ -16,6 +16,7 @@ from numba.extending import (
     lower_getattr_generic,
     lower_setattr_generic,
     models,
+    overload,
     register_model,
     type_callable,
 )
@@ -49,6 +50,17 @@ def compiled(function: F) -> F:
 def inlined(function: F) -> F:
     """Compiled into each caller, where constant arguments fold away and vectors stay in registers."""
     return _jit(function, forceinline=True)
+
+
+def by_type(versions: dict[type, Callable[..., Any]]) -> Callable[..., Any]:
+    """A function of (named tuple, number) that calls the version for the tuple's class."""
+
+    def choose(value: Any, number: Any) -> Any:
+        version = versions[value.instance_class]
+        return lambda value, number: version(value, number)
+
+    overload(choose, jit_options={**FLAGS, "forceinline": True}, strict=False)(choose)
+    return choose
 
 
 def primitive(typer: Callable[..., Any]) -> Any:

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from nnviz.kernel.source.machine.jit import TARGET, inlined
+from nnviz.kernel.source.machine.jit import TARGET, by_type, inlined
 from nnviz.kernel.source.machine.vectors import (
     Floats,
+    Ints,
     Vectors,
     fill,
     floats,
@@ -16,7 +17,7 @@ from nnviz.kernel.source.machine.vectors import (
 )
 
 WIDE = 4 if TARGET.registers == 32 else 3  # vectors across a tile: as many as the registers allow
-ALONE, PLUS, TIMES = range(3)
+ALONE, PLUS, TIMES, ADDED = range(4)
 
 
 class Lines(NamedTuple):
@@ -24,6 +25,22 @@ class Lines(NamedTuple):
 
     start: Vectors
     stride: int
+
+
+class Shifted(NamedTuple):
+    """A matrix whose rows start at listed places in one buffer, and so may overlap."""
+
+    start: Vectors
+    offsets: Ints
+    scale: int  # vectors for each unit of an offset
+
+
+_row = by_type(
+    {
+        Lines: inlined(lambda matrix, row: matrix.start + row * matrix.stride),
+        Shifted: inlined(lambda matrix, row: matrix.start + matrix.offsets[row] * matrix.scale),
+    }
+)
 
 
 class Numbers(NamedTuple):
@@ -35,11 +52,11 @@ class Numbers(NamedTuple):
 
 
 class Product(NamedTuple):
-    """c = a @ b, alone, plus `base`, or times `base` element by element."""
+    """c = a @ b, alone, plus `base`, times `base` element by element, or added to what c holds."""
 
-    c: Lines
+    c: Lines | Shifted
     a: Numbers
-    b: Lines
+    b: Lines | Shifted
     depth: int
     base: Lines
     how: int
@@ -54,20 +71,20 @@ def _tile(p: Product, row: int, column: int, height: int, width: int) -> None:
             for j in range(width):
                 sums[i * width + j] = p.base.start[(row + i) * p.base.stride + column + j]
     a = p.a.start + row * p.a.row_stride
-    b = p.b.start + column
-    for _ in range(p.depth):
+    for k in range(p.depth):
+        b = _row(p.b, k) + column
         for i in range(height):
             for j in range(width):
                 sums[i * width + j] += a[i * p.a.row_stride] * b[j]
         a = a + p.a.column_stride
-        b = b + p.b.stride
     if p.how == TIMES:
         for i in range(height):
             for j in range(width):
                 sums[i * width + j] *= p.base.start[(row + i) * p.base.stride + column + j]
     for i in range(height):
+        c = _row(p.c, row + i) + column
         for j in range(width):
-            p.c.start[(row + i) * p.c.stride + column + j] = sums[i * width + j]
+            c[j] = c[j] + sums[i * width + j] if p.how == ADDED else sums[i * width + j]
 
 
 @inlined
@@ -98,18 +115,29 @@ def multiply(p: Product, rows: int, width: int) -> None:
 
 
 @inlined
-def _dot_tile(sums: Vectors, a: Lines, height: int, b: Lines, last: int, depth: int) -> None:
-    """Lane by lane, the dot products of `height` rows of a with four of b, none past row `last`."""
-    fill(sums, 4 * height, 0)
+def add_dots(
+    sums: Vectors, a: Lines | Shifted, row: int, height: int, b: Lines, last: int, depth: int
+) -> None:
+    """Lane by lane, add the dot products of `height` rows of a with four of b, none past row `last`."""
     for k in range(depth):
         for j in range(4):
             for i in range(height):
-                sums[4 * i + j] += a.start[i * a.stride + k] * b.start[min(j, last) * b.stride + k]
+                sums[4 * i + j] += _row(a, row + i)[k] * _row(b, min(j, last))[k]
+
+
+@inlined
+def store_totals(c: Lines, sums: Vectors, row: int, height: int, quad: int, last: int, add: bool) -> None:
+    """Add up the lanes of those dot products, into four columns of c."""
+    for i in range(height):
+        result = four_totals(sums[4 * i], sums[4 * i + 1], sums[4 * i + 2], sums[4 * i + 3])
+        result = where(quad_numbers() <= last, result, 0)  # the padding stays zero
+        place = quads(_row(c, row + i))
+        place[quad] = place[quad] + result if add else result
 
 
 @inlined
 def _from_row(matrix: Lines, row: int) -> Lines:
-    return Lines(matrix.start + row * matrix.stride, matrix.stride)
+    return Lines(_row(matrix, row), matrix.stride)
 
 
 @inlined
@@ -119,12 +147,9 @@ def _dot_rows(
     sums = registers()
     for quad in range((columns + 3) // 4):
         last = columns - 1 - 4 * quad
-        _dot_tile(sums, _from_row(a, row), height, _from_row(b, 4 * quad), last, depth)
-        for i in range(height):
-            result = four_totals(sums[4 * i], sums[4 * i + 1], sums[4 * i + 2], sums[4 * i + 3])
-            result = where(quad_numbers() <= last, result, 0)  # the padding stays zero
-            place = quads(c.start + (row + i) * c.stride)
-            place[quad] = place[quad] + result if add else result
+        fill(sums, 4 * height, 0)
+        add_dots(sums, a, row, height, _from_row(b, 4 * quad), last, depth)
+        store_totals(c, sums, row, height, quad, last, add)
 
 
 @inlined
@@ -134,7 +159,8 @@ def multiply_transposed(c: Lines, a: Lines, b: Lines, rows: int, columns: int, d
         sums = registers()
         result = registers()
         for row in range(0, rows, 4):
-            _dot_tile(sums, b, 1, _from_row(a, row), rows - 1 - row, depth)
+            fill(sums, 4, 0)
+            add_dots(sums, b, 0, 1, _from_row(a, row), rows - 1 - row, depth)
             quads(result)[0] = four_totals(sums[0], sums[1], sums[2], sums[3])
             for i in range(min(4, rows - row)):
                 place = floats(c.start + (row + i) * c.stride)
