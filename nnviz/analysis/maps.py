@@ -10,7 +10,7 @@ from nnviz.experiment.layout import LayerLayout
 from nnviz.training.learner import Learner
 
 MOST_SHOWN = 64  # of one layer's units
-COVERS_ACROSS = 12
+COVERS_ACROSS = 10
 MAP_POINTS = 1500
 
 
@@ -56,14 +56,14 @@ def evidence(run: Learner, raw: Array) -> Evidence:
     outputs = run.forward(np.concatenate([picture[None], covered]).reshape(len(covers) + 1, -1))
     answer = int(encoder.classify(outputs[:1])[0]) if encoder.classes else 0
     strengths = _strengths(run, outputs.astype(np.float64), answer)
-    support = np.tensordot(strengths[0] - strengths[1:], covers, 1) / covers.sum(axis=0)
+    support = np.einsum("c,cyx->yx", strengths[0] - strengths[1:], covers) / covers.sum(axis=0)
     return Evidence(raw, answer, support)
 
 
 def _bands(side: int) -> Array:
     """Which pixels each of some overlapping bands has."""
-    width = max(round(side / 7), 1)
-    starts = spread(side - width + 1, COVERS_ACROSS + 1)[:, None]
+    width = max(round(side / 6), 1)
+    starts = spread(side - width + 1, COVERS_ACROSS)[:, None]
     return (starts <= np.arange(side)) & (np.arange(side) < starts + width)
 
 

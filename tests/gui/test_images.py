@@ -62,8 +62,9 @@ def test_mnist_shows_its_maps_filters_mistakes_and_evidence(start):
 @pytest.mark.parametrize("key", ["Ctrl+2", "Ctrl+3", "Ctrl+7"])
 def test_a_convolution_is_added_by_its_button_and_every_page_takes_it(start, key):
     app = start("digits")
+    app.window.resize(1500, 800)
     app.click("Conv")
-    app.click("Layer 1 in brief")
+    app.click("Layer 1 settings")
     app.pick("Pooling", "Max")
     app.find("Pooling").window().close()
     assert app.snapshot.layout.layers[0].output_shape == (8, 4, 4)

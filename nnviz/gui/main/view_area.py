@@ -7,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from nnviz.analysis import flow
 from nnviz.experiment import View
 from nnviz.gui.kit.boxes import yielding
 from nnviz.gui.kit.theme import px
@@ -60,7 +61,7 @@ class ViewArea(QWidget):
         self.panels: dict[str, QWidget] = {}
         self.tabs: Tabs | None = None
         self._is_brief = False
-        self._dataset: object = None
+        self._subject: object = None
         self._cells: dict[str, Cell] = {}
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
@@ -115,19 +116,22 @@ class ViewArea(QWidget):
             self._share_width()
 
     def _follow_data(self, snapshot: Snapshot) -> None:
-        if snapshot.dataset is not self._dataset:
-            self._dataset = snapshot.dataset
+        if (snapshot.dataset, snapshot.layout.has_conv) != self._subject:
+            self._subject = snapshot.dataset, snapshot.layout.has_conv
             self._share_width()
 
     def _share_width(self) -> None:
         """An output with a table or a pad beside it needs more room, and a scene with few controls has it."""
         from nnviz.gui.output.views import suiting
 
-        has_extra = any(view.is_beside for view in suiting(self._controller.snapshot.dataset))
+        snapshot = self._controller.snapshot
+        has_extra = any(view.is_beside for view in suiting(snapshot.dataset))
         if self._cells.get("page") == BOTTOM:  # the plot is low, so width is no use to it
             share = 54 if has_extra else 46
         else:
             share = 63 if self._is_brief else 62 if has_extra else 56
+            if flow.shows_maps(snapshot.dataset, snapshot.layout):  # they need the room too
+                share = 53
             if self.tabs:  # whose names should be whole
                 share = max(
                     min(share, 100 - math.ceil(100 * self.tabs.least_width / max(self.width(), 1))), 46
