@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,6 +13,7 @@ from nnviz import limits
 from nnviz.errors import Error
 
 StrPath = str | os.PathLike[str]
+Content = bytes | Callable[[BinaryIO], object]  # a function writes what is too large to hold twice
 
 _PACKAGE = Path(__file__).parent
 # A wheel or a bundle carries the folder inside the package; a checkout keeps it alongside.
@@ -52,7 +54,7 @@ def check_writable(path: StrPath) -> None:
             raise Error(f"Cannot write {path}: it is write-protected. Choose another name.")
 
 
-def write(path: StrPath, content: bytes) -> None:
+def write(path: StrPath, content: Content) -> None:
     """Write a draft beside the file, then swap: a full disk or a kill leaves the earlier file whole."""
     try:
         check_writable(path)
@@ -64,7 +66,7 @@ def write(path: StrPath, content: bytes) -> None:
         raise Error(f"Cannot write {path}: {_reason(error)}.") from None
 
 
-def _write_draft_and_swap(target: Path, content: bytes) -> bool:
+def _write_draft_and_swap(target: Path, content: Content) -> bool:
     """False if another writer took the draft for abandoned, in an instant when it was not locked."""
     draft = target.with_name(_DRAFT.format(os.urandom(6).hex()))
     file = draft.open("xb")
@@ -74,7 +76,10 @@ def _write_draft_and_swap(target: Path, content: bytes) -> bool:
                 _lock(file)
             if target.is_file():
                 shutil.copymode(target, draft)  # a private file stays private
-            file.write(content)
+            if callable(content):
+                content(file)
+            else:
+                file.write(content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

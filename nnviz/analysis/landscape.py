@@ -6,14 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nnviz.analysis.path import weights_along
-from nnviz.arrays import Array, Floats
+from nnviz.arrays import Array, Floats, spread
 from nnviz.errors import Error
 from nnviz.experiment.layout import Layout, Place
-from nnviz.kernel.buffers import Stop
+from nnviz.kernel.buffers import Rows, Stop
 from nnviz.training.run import Run
 from nnviz.training.state import RunState
 
 PATH_VALUES = 20_000_000  # parameters × steps kept in memory
+POINT_WORK = 5e7  # multiply-adds for one point. With more, the loss is of a sample of the rows
+FEWEST_ROWS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,7 @@ class Landscape:
     losses: Array  # [up][across], NaN until known
     rivals: dict[str, Array]  # other runs' paths, by their names
     done: float = 0
+    sampled_rows: int = 0  # 0 if the loss is on them all
 
     def locate(self, run: Run) -> Array | None:
         """Where the run is on the plane, if it is still a network of this size."""
@@ -112,6 +115,12 @@ def survey(
 def _measure(run: Run, landscape: Landscape) -> Iterator[Landscape]:
     size = len(landscape.up)
     losses = landscape.losses
+    x, y = run.dataset.train
+    rows = spread(len(x), max(int(POINT_WORK / run.layout.work), FEWEST_ROWS))
+    if len(rows) < len(x):
+        x, y = x[rows], y[rows]
+        landscape = replace(landscape, sampled_rows=len(rows))
+    sample = Rows(x, y)
     known = np.zeros((size, size), bool)
     # At each point: the whole origin, and so much of each axis.
     shares = np.stack(np.broadcast_arrays(1, landscape.across, landscape.up[:, None]), axis=-1)
@@ -123,6 +132,6 @@ def _measure(run: Run, landscape: Landscape) -> Iterator[Landscape]:
                     for column in range(0, size, stride):
                         if not known[row, column]:
                             move_to(shares[row, column])
-                            losses[row : row + stride, column : column + stride] = run.loss()
+                            losses[row : row + stride, column : column + stride] = run.lens.objective(sample)
                             known[row, column] = True
                 yield replace(landscape, losses=losses.copy(), done=float(known.mean()))

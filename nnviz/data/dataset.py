@@ -1,5 +1,6 @@
 """Examples made ready for training: split, edited by hand, and encoded."""
 
+import weakref
 from functools import cached_property
 
 import numpy as np
@@ -14,6 +15,15 @@ from nnviz.experiment import Experiment
 from nnviz.experiment.layout import Shape
 
 UNEQUAL = 1.5  # times as many rows in one class as in another
+
+
+_newest: weakref.WeakKeyDictionary[Preparation, weakref.ref["Dataset"]] = weakref.WeakKeyDictionary()
+
+
+def in_use_with(preparation: Preparation) -> "Dataset | None":
+    """One that a copy of a run can share, so that its rows are not encoded and held twice."""
+    known = _newest.get(preparation)
+    return known() if known else None
 
 
 class Dataset:
@@ -42,6 +52,7 @@ class Dataset:
         self.test = self._encoded(self.x, self.y, self.is_test)
         self.validation_rows = np.flatnonzero(self.is_validation)
         self.test_rows = np.flatnonzero(self.is_test)
+        _newest[self.preparation] = weakref.ref(self)
         self.largest = max(float(max(table.max(), -table.min())) for table in self.train)
 
     def _among(self, marked: Array | None) -> Array:

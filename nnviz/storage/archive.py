@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, BinaryIO, Protocol
 
 import numpy as np
 
@@ -55,17 +55,26 @@ class Writer:
         text = json.dumps(manifest)
         size = len(text) + sum(array.nbytes + 512 for _, array in self._arrays.values())
         limits.check_bytes(f"The {kind}", size)  # whatever is saved must open again
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w") as package:
-            package.writestr(zipfile.ZipInfo(MANIFEST), text, zipfile.ZIP_DEFLATED)
-            for name, array in self._arrays.values():
-                if shared.is_name(name):
-                    shared.put(Path(path), name, array)
-                    continue
-                with package.open(zipfile.ZipInfo(name), "w") as member:
-                    np.lib.format.write_array(member, np.ascontiguousarray(array), (1, 0), allow_pickle=False)
-        files.write(path, buffer.getvalue())
-        return _fingerprint(package)
+        fingerprints = []
+
+        def write(file: BinaryIO) -> None:
+            with zipfile.ZipFile(file, "w") as package:
+                package.writestr(zipfile.ZipInfo(MANIFEST), text, zipfile.ZIP_DEFLATED)
+                for name, array in self._arrays.values():
+                    if not shared.is_name(name):
+                        _write_array(package, name, array)
+            fingerprints.append(_fingerprint(package))
+
+        for name, array in self._arrays.values():
+            if shared.is_name(name):
+                shared.put(Path(path), name, array)
+        files.write(path, write)
+        return fingerprints[-1]
+
+
+def _write_array(package: zipfile.ZipFile, name: str, array: Array) -> None:
+    with package.open(zipfile.ZipInfo(name), "w") as member:
+        np.lib.format.write_array(member, np.ascontiguousarray(array), (1, 0), allow_pickle=False)
 
 
 class Reader:

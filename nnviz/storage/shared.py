@@ -5,7 +5,6 @@ Each copy has its own hard link to them, so removing one copy can never take the
 
 import contextlib
 import hashlib
-import io
 import os
 import re
 from pathlib import Path
@@ -37,9 +36,9 @@ def put(copy: Path, name: str, array: Array) -> None:
         with contextlib.suppress(OSError):  # it has just gone, or this disk has no links
             os.link(twin, _place(copy, name))
             return
-    buffer = io.BytesIO()
-    np.lib.format.write_array(buffer, np.ascontiguousarray(array), (1, 0), allow_pickle=False)
-    files.write(_place(copy, name), buffer.getvalue())
+    files.write(
+        _place(copy, name), lambda file: np.lib.format.write_array(file, np.ascontiguousarray(array), (1, 0))
+    )
 
 
 def read(copy: Path, name: str) -> bytes:

@@ -65,6 +65,9 @@ class Lens:
             self._network.record.l2 = 0
         return self._network.trace(Rows(x, y), Mode.LOOKING if as_batch and len(x) > 1 else Mode.EVALUATING)
 
+    def objective(self, rows: Rows) -> float:
+        return self._trainer.evaluator.loss(rows) + self._trainer.evaluator.penalty()
+
     def finish(self, layer: int, outputs: Floats) -> Floats:
         """What the network would give, if that hidden layer gave these."""
         trainer = self._trainer

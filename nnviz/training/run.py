@@ -10,7 +10,7 @@ import numpy as np
 from nnviz import limits
 from nnviz.arrays import Floats, Weights
 from nnviz.data import given, sources
-from nnviz.data.dataset import Dataset
+from nnviz.data.dataset import Dataset, in_use_with
 from nnviz.data.examples import Examples
 from nnviz.errors import Cancelled, Diverged, Error
 from nnviz.experiment import Experiment
@@ -313,7 +313,8 @@ class Run(Learner):
     @classmethod
     def from_state(cls, state: RunState, stop: Stop | None = None, dataset: Dataset | None = None) -> Self:
         """A run of its own that carries on from the state. A dataset of the same rows saves work."""
-        if dataset and dataset.preparation is state.preparation:
+        dataset = dataset or in_use_with(state.preparation)
+        if dataset and dataset.preparation is state.preparation and dataset.examples is state.examples:
             dataset = dataset.suited_to(state.experiment)
         else:
             dataset = Dataset(state.examples, state.experiment, state.preparation)

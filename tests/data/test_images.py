@@ -9,10 +9,11 @@ from PIL import Image
 
 import nnviz
 from nnviz import cli
-from nnviz.analysis import maps, step_through
+from nnviz.analysis import landscape, maps, step_through
 from nnviz.data import design as designs
 from nnviz.data import handwriting, sources
 from nnviz.experiment import Data
+from nnviz.experiment.layout import Place
 from nnviz.storage import opening, recovery
 from tests.export.cases import convolutional
 from tests.helpers import changed, design
@@ -86,6 +87,16 @@ def test_every_form_gives_the_same_bytes_and_keeps_its_test_set(tmp_path, write,
     assert not test_rows or run.dataset.test_rows.tolist() == list(range(24, 30))
     run.export(tmp_path / "recipe.toml")
     assert nnviz.Run(nnviz.Experiment.load(tmp_path / "recipe.toml")).loss() == run.loss()
+
+
+def test_a_pixel_table_may_have_other_columns_but_no_blank_pixel(tmp_path):
+    path = write_table(tmp_path)
+    header, *rows = path.read_text().splitlines()
+    path.write_text("\n".join([f"id,{header}", *(f"{n},{row}" for n, row in enumerate(rows))]))
+    assert (load(path).x == PICTURES.reshape(30, -1)).all()
+    path.write_text("\n".join([header, rows[0].rpartition(",")[0] + ",", *rows[1:]]))
+    with pytest.raises(nnviz.Error, match="'pixel143' should be a number"):
+        load(path)
 
 
 def test_an_npz_has_its_channels_last_and_one_hot_labels(tmp_path):
@@ -267,6 +278,13 @@ def test_mnist_is_learnt_and_reads_drawn_digits_of_any_size_and_place(mnist, siz
     drawings = [[np.array(stroke) * size + corner for stroke in strokes] for strokes in DRAWN.values()]
     rows = [handwriting.as_row(strokes, mnist.dataset.examples) for strokes in drawings]
     assert mnist.predict(rows).argmax(axis=1).tolist() == list(DRAWN)
+
+
+def test_a_copy_shares_the_pictures_and_a_landscape_samples_them(mnist):
+    assert nnviz.Run.from_state(mnist.state()).dataset is mnist.dataset
+    state = nnviz.Run(mnist.experiment, data=mnist.dataset).state()
+    *_, found = landscape.survey(state, mnist.stop, (Place(0, "bias", 0), Place(0, "bias", 1)), size=4)
+    assert 64 <= found.sampled_rows < 200 and np.isfinite(found.losses).all()
 
 
 def test_recovery_copies_share_the_pictures_and_each_opens_alone(mnist):

@@ -141,6 +141,8 @@ class LandscapePage(Page):
         self._lines = np.concatenate([contour(shares, level) for level in (np.arange(LEVELS) + 0.5) / LEVELS])
         self.plot.set_range((landscape.across[0], landscape.across[-1]), (landscape.up[0], landscape.up[-1]))
         scale = f"Loss {figure(10.0**low, 2)} (full colour) to {figure(10.0**high, 2)}."
+        if landscape.sampled_rows:
+            scale += f" On a sample of {landscape.sampled_rows:,} rows."
         if landscape.explained is None:
             self.plot.set_labels(*self._axis_names())
             self.caption.setText(f"The whole landscape. {scale}" if self._is_whole else scale)
