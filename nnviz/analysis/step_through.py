@@ -130,9 +130,10 @@ def _row(run: Run, x: Floats, y: Floats) -> Working:
     formulas = ["x: the inputs", "y: the target"]
     if not (encoder.input_scaling.is_identity and encoder.target_scaling.is_identity):
         formulas.append("both after standardizing")
-    inputs = [
-        f"{_sub('x', i)} = {_n(x[i])}   ({term.name})" for i, term in enumerate(encoder.terms[:MOST_LINES])
-    ]
+    # A picture's first pixels are all background.
+    order = np.argsort(-np.abs(x - np.median(x)), kind="stable") if encoder.image_shape else np.arange(len(x))
+    shown = np.sort(order[:MOST_LINES]).tolist()
+    inputs = [f"{_sub('x', i)} = {_n(x[i])}   ({encoder.terms[i].name})" for i in shown]
     targets = "y = " + ", ".join(map(_n, y[:MOST_LINES]))
     return Working(formulas, [targets, *_listed(inputs, len(x))])
 

@@ -105,12 +105,13 @@ def _shapes(index: int, design: Layer, given: Shape) -> tuple[Shape, Shape]:
     sides = [side + 2 * design.border - design.size + 1 for side in given[1:]]
     if min(sides) < 1:
         raise Error(
-            f"layers.{index}.size: a filter of {design.size} × {design.size} does not fit in maps of "
+            f"layers.{index}.size: a filter of {design.size} × {design.size} does not fit in "
+            f"layer {index + 1}'s input, maps of "
             f"{shape_text(given[1:])}. Pad them, or pool less."
         )
     pooled = sides if design.pool == "none" else [side // 2 for side in sides]
     if min(pooled) < 1:
-        raise Error(f"layers.{index}.pool: maps of {shape_text(tuple(sides))} are too small to pool.")
+        raise Error(f"layers.{index}.pool: layer {index + 1}'s maps are only {shape_text(tuple(sides))}.")
     return (design.units, *sides), (design.units, *pooled)
 
 

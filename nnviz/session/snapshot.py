@@ -1,6 +1,7 @@
 """One moment of a session, as a value that the window can draw at its leisure."""
 
 import math
+import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -22,6 +23,8 @@ Probe = Callable[[Run], Any]  # a view's question, which the worker answers
 
 MEASURED_ROWS = 2500  # for a budget of 1
 RESTING_BUDGET = 100
+FEWEST_ROWS = 300  # the score of fewer would mislead
+PATIENCE = 40  # a dear measurement stands for so many times as long as it took
 
 
 class Kernel(Enum):
@@ -139,12 +142,33 @@ def measure(run: Run, playing: bool) -> Metrics:
     if run.dataset.is_empty:
         return Metrics()
     budget = 1 if playing else RESTING_BUDGET
-    most = min(run.lens.affordable_rows(budget / 2), MEASURED_ROWS * budget)
+    most = min(max(run.lens.affordable_rows(budget / 2), FEWEST_ROWS), MEASURED_ROWS * budget)
     loss, score = _loss_and_score(run, *run.dataset.train, most)
     test_loss, test_score = _loss_and_score(run, *run.dataset.test, most)
     validation = _loss_and_score(run, *run.dataset.validation, most)
     exact = max(len(x) for x, _ in (run.dataset.train, run.dataset.validation, run.dataset.test)) <= most
     return Metrics(loss, score, test_loss, test_score, run.penalty(), exact, *validation)
+
+
+class Meter:
+    """`measure` for every frame. Where the fewest rows are too much for a frame, figures are reused."""
+
+    def __init__(self) -> None:
+        self._subject: object = None
+        self._due = 0.0
+        self._metrics = Metrics()
+
+    def __call__(self, run: Run, playing: bool) -> Metrics:
+        if run.lens.affordable_rows(0.5) >= FEWEST_ROWS:
+            return measure(run, playing)
+        moment = None if playing else (run.step, run.parameters.tobytes(), run.experiment.training)
+        subject = (run.timeline, run.dataset, moment)
+        start = time.perf_counter()
+        if subject != self._subject or (playing and start > self._due):
+            self._metrics = measure(run, playing)
+            self._subject = subject
+            self._due = start + PATIENCE * (time.perf_counter() - start)
+        return self._metrics
 
 
 def _loss_and_score(run: Run, x: Floats, y: Floats, most: int) -> tuple[float, float]:

@@ -40,6 +40,7 @@ class Worker:
         self._stop = Stop()
         self._session = Session(document, self._stop, listener.left)
         self._failing: set[str] = set()  # the probes whose failure has been reported
+        self._meter = snapshot.Meter()
         self._threads: list[threading.Thread] = []
         self._closing = threading.Event()
         self.first_snapshot = snapshot.take(self._session, 0, Kernel.LOADING, {})
@@ -278,7 +279,7 @@ class Worker:
         """A probe that fails loses only its own answer, and is reported once until it works again."""
         playing = self._session.playback.is_playing
         probes: dict[str, Probe] = {
-            "metrics": lambda run: snapshot.measure(run, playing),
+            "metrics": lambda run: self._meter(run, playing),
             **wanted,
         }
         answers = {}

@@ -14,6 +14,7 @@ from nnviz.data import design as designs
 from nnviz.data import handwriting, sources
 from nnviz.experiment import Data
 from nnviz.experiment.layout import Place
+from nnviz.session import snapshot
 from nnviz.storage import opening, recovery
 from tests.export.cases import convolutional
 from tests.helpers import changed, design
@@ -180,7 +181,7 @@ def test_what_is_too_large_or_pickled_is_refused_unread(tmp_path):
         ({"layers__1__norm": "layer"}, "for dense layers"),
         ({"layers__0__kind": "dense"}, "before every dense layer"),
         ({"layers__0__pool": "max"}, "3 × 11 × 14 inputs and 3 × 5 × 7"),
-        ({"layers__2__size": 7, "layers__2__padding": "valid"}, "does not fit in maps of 3 × 5"),
+        ({"layers__2__size": 7, "layers__2__padding": "valid"}, "layer 3's input, maps of 3 × 5"),
     ],
 )
 def test_impossible_convolutions_are_refused_with_the_reason(paths, words):
@@ -285,6 +286,15 @@ def test_a_copy_shares_the_pictures_and_a_landscape_samples_them(mnist):
     state = nnviz.Run(mnist.experiment, data=mnist.dataset).state()
     *_, found = landscape.survey(state, mnist.stop, (Place(0, "bias", 0), Place(0, "bias", 1)), size=4)
     assert 64 <= found.sampled_rows < 200 and np.isfinite(found.losses).all()
+
+
+def test_the_figures_while_playing_are_from_enough_rows_and_those_at_rest_are_current(mnist):
+    run = mnist.fork()
+    meter = snapshot.Meter()
+    assert meter(run, playing=True).test_score == pytest.approx(run.score(test=True), abs=0.025)
+    assert meter(run, playing=False) is meter(run, playing=False)
+    run.tensors = {"layers.2.weight": 0 * run.tensors["layers.2.weight"]}
+    assert meter(run, playing=False).test_score < 0.2
 
 
 def test_recovery_copies_share_the_pictures_and_each_opens_alone(mnist):

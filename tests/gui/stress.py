@@ -125,7 +125,7 @@ class Stress:
             *lessons.SHIPPED,
             *DATA_SETS,
             *[str(self.folder / name) for name in TABLES] * 3,
-            *self.pictures * 5,
+            *self.pictures * 8,
             *[path] * 20,
         ]
         match self.chance.randrange(9):

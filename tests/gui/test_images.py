@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 
 from tests.data.test_images import DRAWN, write_classes
 from tests.gui.driver import pixels
+from tests.helpers import design
 
 
 def train(app, steps):
@@ -80,7 +81,7 @@ def test_a_convolution_is_added_by_its_button_and_every_page_takes_it(start, key
 def test_an_autoencoder_decodes_the_place_under_the_pointer(start):
     app = start("digits")
     app.click("More settings for the data")
-    app.click("Reconstruct")
+    app.click("Autoencoder")
     train(app, 1500)
     assert len(app.find("Reconstructions").exhibits) == 12
     app.click("Map")
@@ -90,7 +91,7 @@ def test_an_autoencoder_decodes_the_place_under_the_pointer(start):
         app.settle()
         decoded.append(pixels(app.find("Decoded picture")))
     assert (decoded[0] != decoded[1]).any()
-    app.click("Reconstruct")
+    app.click("Autoencoder")
     assert len(app.snapshot.dataset.examples.classes) == 10 and not app.errors
 
 
@@ -107,3 +108,24 @@ def test_a_folder_opens_and_takes_another_size_and_one_picture_is_painted(start,
     train(app, 1000)
     original, painted = (each.pictures[0] & 255 for each in app.find("Painting").exhibits)
     assert np.abs(original.astype(int) - painted).mean() < 8 and not app.errors
+
+
+def test_advice_seeds_and_races_work_on_a_convolution(start, tmp_path):
+    filters = {"kind": "conv", "units": 4, "pool": "max"}
+    training = {"loss": "cross_entropy", "batch_size": 32, "steps": 300}
+    stuck = design(
+        filters, (10, "softmax"), data={"source": "digits"}, training=training, optimizer__learning_rate=1e-6
+    )
+    stuck.save(tmp_path / "stuck.toml")
+    app = start(str(tmp_path / "stuck.toml"))
+    app.finish()
+    assert "rate" in app.advice()
+    app.key("Ctrl+Return")
+    app.finish()
+    assert app.snapshot.layout.has_conv and app.snapshot.metrics.score > 0.85
+    lab = app.window.lab
+    lab.try_seeds(3)
+    app.key("Ctrl+5")
+    lab.race("activations")
+    app.key("Ctrl+4")
+    assert len(lab.seeds.outcomes) == 3 and len(lab.racers.outcomes) == 6 and not app.errors

@@ -73,20 +73,22 @@ class SteadyConcern:
     """`is_of_concern` for every frame. While the run plays it looks now and then, and is slow to change."""
 
     INTERVAL = 0.25
+    SHARE = 0.01  # of the time, at most
     PATIENCE = 3
 
     def __init__(self) -> None:
         self._subject: object = None
         self._moment: object = None
-        self._time = 0.0
+        self._due = 0.0
         self._doubts = 0
         self._answer = False
 
     def __call__(self, run: Run, playing: bool) -> bool:
         subject = (run.timeline, len(run.timeline.events), _is_finished(run), playing)
         is_new = subject != self._subject
-        is_due = time.perf_counter() - self._time > self.INTERVAL if playing else run.step != self._moment
+        is_due = time.perf_counter() > self._due if playing else run.step != self._moment
         if is_new or is_due:
+            start = time.perf_counter()
             answer = is_of_concern(run, playing)
             self._doubts = 0 if answer == self._answer else self._doubts + 1
             if is_new or not playing or self._doubts >= self.PATIENCE:
@@ -94,7 +96,8 @@ class SteadyConcern:
                 self._doubts = 0
             self._subject = subject
             self._moment = run.step
-            self._time = time.perf_counter()
+            now = time.perf_counter()
+            self._due = now + max(self.INTERVAL, (now - start) / self.SHARE)
         return self._answer
 
 

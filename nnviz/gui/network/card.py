@@ -88,7 +88,10 @@ class LayerCard(Form):
         metrics = self.extras.fontMetrics()
         forms = [", ".join(each.word for each in extras), " ".join(each.short for each in extras)]
         fitting = (text for text in forms if metrics.horizontalAdvance(text) < self.width() - px(2))
-        self.extras.setText(next(fitting, "".join(each.short[0] for each in extras)))
+        is_conv = bool(extras) and "×" in extras[0].short
+        self.extras.setText(
+            next(fitting, extras[0].short if is_conv else "".join(each.short[0] for each in extras))
+        )
         self.extras.setToolTip(tip(forms[0]))
         self.extras.setVisible(bool(extras))
 
@@ -156,6 +159,7 @@ class LayerCard(Form):
             layout.addWidget(named("Units", self._units(form), settings.LABEL))
             layout.addWidget(named("Activation", self._activation(form), settings.LABEL))
         if self.offer.offers("layers"):
+            layout.addLayout(settings.of_convolution(form, self.index))
             layout.addLayout(settings.of_any_layer(form, self.index))
         if self.offer.offers("layers") and not self.is_output:
             layout.addLayout(settings.of_hidden_layer(form, self.index))

@@ -24,6 +24,7 @@ from nnviz.session.snapshot import Snapshot
 
 MOST_BARS = 16
 LARGEST_TILE = 132
+TEMPLATE_ROOM = 46  # each; with less, a template is a smear
 
 
 class Spot(NamedTuple):
@@ -78,7 +79,9 @@ class MapsDiagram(Canvas):
         if index == len(layers) - 1 and len(values) <= MOST_BARS:
             return []
         if index == 0:
-            return [gallery.of_filter(each, len(each) == 3) for each in self._filters[0].weights]
+            room = self.width() / len(layers) * self.height()
+            templates = self._filters[0].weights[: max(int(room / px(TEMPLATE_ROOM) ** 2), 4)]
+            return [gallery.of_filter(each, len(each) == 3) for each in templates]
         return [_as_block(values)]
 
     def _room(self, column: int) -> QRectF:
@@ -116,7 +119,7 @@ class MapsDiagram(Canvas):
         painter.setPen(theme.pen(theme.colours.accent, 2))
         lit = self.controller.lit
         if lit and lit[0] is not None and lit[0] + 1 < len(boxes):
-            painter.drawRoundedRect(boxes[lit[0] + 1].adjusted(-4, -4, 4, 4), px(5), px(5))
+            painter.drawRoundedRect(boxes[lit[0] + 1].adjusted(-3, -3, 3, 2), px(5), px(5))
         if self.spot and self._is_conv(self.spot.layer):
             self._draw_window(painter, self.spot)
         place = QRectF(px(8), self.height() - px(17), self.width() - px(12), px(16))
@@ -140,7 +143,7 @@ class MapsDiagram(Canvas):
         shape = layout.layers[column - 1].output_shape if column else self._snapshot.dataset.input_shape
         text = shape_text(shape) if len(shape) > 1 else f"{shape[0]} units"
         if len(places) > 1 and len(places) < shape[0]:
-            text += f", the first {len(places)}"
+            text = f"{len(places)} of {text}"
         room = self._room(column)
         below = QRectF(room.left() - px(4), box.bottom() + 2, room.width() + px(8), px(14))
         write(painter, below, text, theme.colours.muted, 10)
@@ -190,8 +193,9 @@ class MapsDiagram(Canvas):
         sums = (windows @ weights.ravel() + biases).reshape(layer.map_shape[1:])
         stride = 1 if design.pool == "none" else 2
         square = sums[stride * spot.y :, stride * spot.x :][:stride, :stride]
+        numbers = ", ".join(figure(each, 2) for each in square.ravel())
         steps = [
-            f"Σ weight × window + bias = {', '.join(figure(each, 2) for each in square.ravel())}",
+            f"Σ weight × window + bias{' at 4 places' * (stride - 1)} = {numbers}",
             "norm" * (design.norm != "none"),
             choices.ACTIVATIONS[design.activation].label,
             design.pool * (design.pool != "none"),
@@ -208,6 +212,8 @@ class MapsDiagram(Canvas):
             return "Click for the next picture."
         if self._snapshot.layout.has_conv:
             return "Each filter's map: blue +, orange −. Point at a pixel, or click a map."
+        if len(self._columns) == 2 and not self._columns[1]:
+            return "Filters, over the output, shows each class's weights as a picture."
         return "Layer 1's weights, as pictures: blue +, orange −. Click one to enlarge it."
 
     def spot_at(self, point: QPointF) -> Spot | None:

@@ -37,7 +37,6 @@ def of_hidden_layer(form: Form, index: int) -> QLayout:
     layer = form.controller.snapshot.experiment.layers[index]
     norms = {key: each for key, each in choices.NORMS.items() if key != "layer" or not layer.is_conv}
     return column(
-        *(_of_convolution(form, path) if layer.is_conv else []),
         *([_skip(form, index)] if index or layer.residual else []),
         named("Norm", form.picker("Norm", f"{path}.norm", norms), LABEL),
         form.slider("Dropout", f"{path}.dropout", shares, "The share of units silenced in each step."),
@@ -46,13 +45,16 @@ def of_hidden_layer(form: Form, index: int) -> QLayout:
     )
 
 
-def _of_convolution(form: Form, path: str) -> list[QWidget]:
+def of_convolution(form: Form, index: int) -> QLayout:
+    if not form.controller.snapshot.experiment.layers[index].is_conv:
+        return column()
+    path = f"layers.{index}"
     sizes = {size: f"{size} × {size}" for size in choices.FILTER_SIZES}
-    return [
+    return column(
         named("Filter size", form.picker("Filter size", f"{path}.size", sizes), LABEL),
         named("Padding", form.picker("Padding", f"{path}.padding", choices.PADDINGS), LABEL),
         named("Pooling", form.picker("Pooling", f"{path}.pool", choices.POOLS), LABEL),
-    ]
+    )
 
 
 def _skip(form: Form, index: int) -> QWidget:

@@ -41,10 +41,14 @@ class CodeMap(Canvas):
         present = np.unique(self._groups).tolist()
         for group in present:
             draw_lines(painter, dots[self._groups == group], theme.pen(theme.series(group), 3, 0.7))
+        tags: list[QRectF] = []
         for group in present if 0 < len(self._names) <= MOST_NAMED else ():
             name = self._names[group][:14]
             tag = QRectF(0, 0, text_width(painter, name, 13, True) + px(8), px(18))
             tag.moveCenter(QPointF(*np.median(np.column_stack([x, y])[self._groups == group], axis=0)))
+            while any(map(tag.intersects, tags)):
+                tag.translate(0, px(4))
+            tags.append(tag)
             painter.setPen(theme.pen(theme.series(group), 1.5))
             painter.setBrush(theme.colour(theme.colours.card, 0.9))
             painter.drawRoundedRect(tag, px(5), px(5))

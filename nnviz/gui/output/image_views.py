@@ -131,7 +131,7 @@ class MistakesView(OutputView):
         cell = snapshot.experiment.view.cell
         if cell and max(cell) < len(names):
             picked = np.flatnonzero((actual == cell[0]) & (chosen == cell[1]))
-            what = f"are {names[cell[0]][:20]}, and taken for {names[cell[1]][:20]}"
+            what = f"fall in the cell {names[cell[0]][:20]} → {names[cell[1]][:20]} (actual → predicted)"
         else:
             picked = np.flatnonzero(actual != chosen)
             what = "are wrong. Each says actual → predicted"
@@ -225,7 +225,10 @@ class PaintingView(OutputView):
     def present(self, snapshot: Snapshot, answer: Array | None) -> Sequence[Key]:
         examples = snapshot.dataset.examples
         original = examples.y.T.reshape(-1, *examples.painting or ())
-        named = {"The picture": original, "The network's": original * 0 if answer is None else answer}
+        named = {
+            "The picture": original,
+            "The network's painting": original * 0 if answer is None else answer,
+        }
         self.widget.show_exhibits(
             [Exhibit([gallery.in_own_colours(each / 255)], name) for name, each in named.items()]
         )

@@ -35,7 +35,9 @@ def prediction_text(dataset: Dataset, flow: Flow, gives_chances: bool) -> str:
     encoder = dataset.encoder
     outputs = flow.prediction
     if dataset.examples.is_reconstruction:
-        return f"rebuilt with a typical error of {figure(float(np.abs(outputs - flow.raw).mean()))}"
+        low, high = dataset.pixel_range
+        miss = np.abs(outputs - flow.raw).mean() / ((high - low) or 1)
+        return f"rebuilt, with a mean error of {miss:.0%} of the range"
     if not encoder.classes:
         named = zip(encoder.targets[:MOST_NAMED], outputs, strict=False)
         return ", ".join(f"{name} = {figure(value, 4)}" for name, value in named)

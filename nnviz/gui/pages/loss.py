@@ -16,7 +16,7 @@ from nnviz.gui.link.form import Form
 from nnviz.gui.link.lab import Lab
 from nnviz.gui.pages import parts
 from nnviz.gui.pages.page import Page
-from nnviz.gui.plotting.canvas import LEFT, Key, Legend, draw_lines, text_width, write
+from nnviz.gui.plotting.canvas import LEFT, Key, Legend, draw_lines, segments_of, text_width, write
 from nnviz.gui.plotting.geometry import thinned, thinned_curve
 from nnviz.gui.plotting.plot import Plot
 from nnviz.gui.plotting.ranges import decades, logarithm, round_up
@@ -71,7 +71,8 @@ def _up_to_now(snapshot: Snapshot) -> Curve:
     """The curve, and the present loss if it is newer than the curve's last point."""
     curve = snapshot.history.curve
     now = snapshot.metrics
-    is_newer = not len(curve.step) or (now.exact and curve.step[-1] < snapshot.step)
+    is_close = now.exact or (_is_sparse(snapshot) and not snapshot.playing)
+    is_newer = not len(curve.step) or (is_close and curve.step[-1] < snapshot.step)
     if not (snapshot.ready and snapshot.step == snapshot.end and is_newer):
         return curve
     point = (snapshot.step, now.loss, now.test_loss, now.penalty, np.nan, now.validation_loss)
@@ -167,6 +168,8 @@ class LossPage(Page):
         )  # of all the curve
         keys, heights = self._show_series(far, width)
         keys += self._show_band(far, width)
+        if _is_sparse(snapshot):
+            heights.append(self._band[:, 3])
         if snapshot.traces and not self._shows_accuracy:
             keys.append(Key("Earlier", theme.colours.faint, "thin"))
             low, high = decades(*heights)
@@ -195,6 +198,8 @@ class LossPage(Page):
         heights = []
         for part, item in self.series.items():
             values = getattr(curve, parts.column(part, "accuracy" if self._shows_accuracy else "loss"))
+            if _is_sparse(self._snapshot) and _has_batch_losses(self._snapshot) and not self._shows_accuracy:
+                values = np.where(curve.step > 0, values, np.nan)  # the first fall is no straight line
             x, y = (
                 thinned_curve(curve.step, self._height(values), far, width)
                 if part in shown
@@ -257,6 +262,9 @@ class LossPage(Page):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
         for left, right, (_, bottom, _, top) in zip(edges, edges[1:], bars.tolist(), strict=False):
             painter.fillRect(QRectF(left, top, right - left, max(bottom - top, 2)), colour)
+        if _is_sparse(self._snapshot):
+            middles = segments_of(bars[:, 0], bars[:, 1::2].mean(axis=1))
+            draw_lines(painter, middles, theme.pen(theme.colours.accent, 1, 0.4))
 
     def _paint_timeline(self, painter: QPainter) -> None:
         snapshot = self._snapshot

@@ -290,9 +290,9 @@ class DataPanel(Form):
             examples = self.controller.snapshot.dataset.examples
             return bool(examples.image_shape) and len(examples.inputs) <= limits.UNITS
 
-        explanation = "An autoencoder: the network has to give back its input."
+        explanation = "The network has to reconstruct its input."
         rebuild = Switch(
-            "Reconstruct", lambda on: self._read_again(task="reconstruction" if on else None), explanation
+            "Autoencoder", lambda on: self._read_again(task="reconstruction" if on else None), explanation
         )
         size = Picker("Picture size", {}, resize)
         self.follow(show)

@@ -82,6 +82,8 @@ def _start_on(session: Session, data: Data, examples: Examples, title: str) -> S
 def _notice(session: Session, start: Start) -> str | None:
     old = session.run.experiment
     new = start.experiment
+    if start.examples.is_reconstruction != session.run.dataset.examples.is_reconstruction:
+        return "This task needs another kind of network, so it brings its own design. Undo comes back."
     if start.authorship.suggested:
         is_same = design.digest(old) == design.digest(new)
         return None if is_same else "This data brings a design that suits it. One that you edit stays yours."
@@ -91,7 +93,10 @@ def _notice(session: Session, start: Start) -> str | None:
 
 
 def _restart(session: Session, start: Start) -> None:
+    is_other_shape = start.examples.image_shape != session.run.dataset.examples.image_shape
     session.restart(start.experiment, start.examples)
+    if is_other_shape:  # a drawing was made into a picture of the old shape
+        session.set_view({"strokes": (), "probe": None, "probe_row": None})
     session.run.authorship = start.authorship
 
 
