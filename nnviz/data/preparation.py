@@ -57,8 +57,8 @@ def prepare(
         is_linear = experiment.output.activation == "linear"
         if is_linear and examples.is_reconstruction and not data.features:
             target_scaling = input_scaling
-        elif not is_linear and (examples.painting or examples.y.dtype == np.uint8):
-            target_scaling = target_scaling._replace(scale=target_scaling.scale * 255)  # for a sigmoid
+        elif not is_linear and (examples.painting or examples.y.dtype == np.uint8):  # into a sigmoid's range
+            target_scaling = target_scaling._replace(scale=target_scaling.scale * max(examples.y.max(), 1))
         elif is_linear and not examples.classes:
             is_yes_or_no = np.asarray(np.isin(examples.y, (0, 1)).all(axis=0))
             target_scaling = Scaling.fit(examples.y[is_training]).without(is_yes_or_no)

@@ -4,6 +4,7 @@ Version 1 stored neither the split nor the scaling, and left some settings to th
 Those defaults are written down here, and never change.
 """
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from nnviz.data.examples import Examples
@@ -81,5 +82,6 @@ def _run(stored: dict[str, Any], reader: Reader) -> dict[str, Any]:
     with explained():
         examples = stored_data.restore_examples(stored_data.StoredExamples.model_validate(data), reader)
     experiment = _recipe(stored["recipe"], examples)
-    preparation = stored_data.store_preparation(prepare(examples, experiment), reader)
+    as_a_table = replace(examples, image_shape=None)  # version 1 standardized each pixel by itself
+    preparation = stored_data.store_preparation(prepare(as_a_table, experiment), reader)
     return {**stored, "recipe": experiment, "data": data, "preparation": preparation, "pins": []}

@@ -202,6 +202,13 @@ def test_each_channel_has_one_mean_and_scale_and_pictures_are_predicted_in_their
         run.predict(np.zeros((1, 3, 14, 11)))
 
 
+def test_a_run_keeps_its_own_copy_of_the_pictures_and_scales_them_for_a_sigmoid():
+    inked = (PICTURES > 127).astype(np.uint8)
+    run = nnviz.Run(design((144, "sigmoid"), data__task="reconstruction"), x=inked)
+    inked[:] = 0
+    assert run.dataset.x.any() and run.dataset.train[1].max() == 1
+
+
 def test_rewinding_and_reopening_a_convolution_are_exact(tmp_path):
     run = convolutional(layers__1__dropout=0.2, training__shuffle=True)
     run.train(17)

@@ -5,6 +5,7 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
 
 from tests.data.test_images import DRAWN, write_classes
 from tests.gui.driver import pixels
@@ -68,7 +69,7 @@ def test_a_convolution_is_added_by_its_button_and_every_page_takes_it(start, key
     app.click("Layer 1 settings")
     app.pick("Pooling", "Max")
     app.find("Pooling").window().close()
-    assert app.snapshot.layout.layers[0].output_shape == (8, 4, 4)
+    assert any("8 × 4 × 4" in each.text() for each in app.window.findChildren(QLabel) if each.isVisible())
     train(app, 300)
     app.key(key)
     for _ in range(11 if key == "Ctrl+3" else 0):

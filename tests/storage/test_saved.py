@@ -181,12 +181,15 @@ def test_a_saved_run_keeps_its_split_and_scaling_whatever_the_rules(tmp_path, mo
     assert (again.predict([3]) == run.predict([3])).all()
 
 
-def test_images_keep_their_shape(tmp_path):
-    nnviz.Run(opening.load("digits").content.experiment).save(path := tmp_path / "digits.nnviz")
+def test_images_keep_their_shape_and_their_scaling(tmp_path):
+    experiment = changed(opening.load("digits").content.experiment, data__standardize=True)
+    nnviz.Run(experiment).save(path := tmp_path / "digits.nnviz")
 
     def as_version_1(manifest, _):
         manifest["version"] = 1
         del manifest["run"]["preparation"], manifest["run"]["pins"], manifest["run"]["data"]["image_shape"]
 
-    for each in (path, rewritten(path, as_version_1)):
-        assert nnviz.Run.load(each).dataset.examples.image_shape == (1, 8, 8)
+    new, old = (nnviz.Run.load(each).dataset for each in (path, rewritten(path, as_version_1)))
+    assert new.examples.image_shape == old.examples.image_shape == (1, 8, 8)
+    assert len(set(new.encoder.input_scaling.mean)) == 1
+    np.testing.assert_allclose(old.encoder.input_scaling.mean, old.x[old.is_training].mean(axis=0))

@@ -45,9 +45,9 @@ def are_bytes(values: Array) -> bool:
 
 
 def as_rows(pictures: Array) -> Array:
-    """Whole numbers from 0 to 255 are kept as bytes."""
+    """Whole numbers from 0 to 255 are kept as bytes. It is a copy, which its giver cannot change."""
     rows = pictures.reshape(len(pictures), math.prod(pictures.shape[1:]))
-    return np.ascontiguousarray(rows, np.uint8 if are_bytes(rows) else np.float64)
+    return np.array(rows, np.uint8 if are_bytes(rows) else np.float64, order="C")
 
 
 def columns(shape: ImageShape) -> tuple[Column, ...]:

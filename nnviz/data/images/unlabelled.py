@@ -13,6 +13,8 @@ from nnviz.errors import Error
 from nnviz.experiment import Data
 from nnviz.experiment.layout import shape_text
 
+DIMMEST = 16  # a set with no brighter pixel has a scale of its own
+
 
 def read(path: Path, trained_on: Examples) -> tuple[list[str], Array]:
     """Each one's name or number, and its row. Picture files are scaled to the size of the training ones."""
@@ -25,7 +27,7 @@ def read(path: Path, trained_on: Examples) -> tuple[list[str], Array]:
         if found.image_shape != shape:
             raise Error(f"{path.name} should hold pictures of {shape_text(shape)}.")
         return [str(number + 1) for number in range(len(found.x))], found.x
-    if not trained_on.has_bytes:
+    if not trained_on.has_bytes or trained_on.x.max() <= DIMMEST:
         raise Error("Picture files have values from 0 to 255, and this network was trained on others.")
     folder = path if path.is_dir() else path.parent
     paths = sorted(filter(_is_picture, path.rglob("*"))) if path.is_dir() else [path]

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLayout, QSizePolicy, QWidget
 
 from nnviz.analysis import flow, maps, probes
 from nnviz.experiment import Experiment, Layer, View, choices
+from nnviz.experiment.layout import shape_text
 from nnviz.gui.kit.boxes import (
     STRETCH,
     boxed,
@@ -81,19 +82,28 @@ class LayerCard(Form):
             name = choices.ACTIVATIONS[layer.activation].label
             has_room = self.brief.fontMetrics().horizontalAdvance(name) + px(10) < self.width()
             self.brief.setText(f"{layer.units}\n{name}" if has_room else str(layer.units))
-            self._show_extras(extras_of(layer))
+            self._show_extras(layer)
 
-    def _show_extras(self, extras: list[Extra]) -> None:
-        """In the longest form that fits."""
-        metrics = self.extras.fontMetrics()
-        forms = [", ".join(each.word for each in extras), " ".join(each.short for each in extras)]
-        fitting = (text for text in forms if metrics.horizontalAdvance(text) < self.width() - px(2))
-        is_conv = bool(extras) and "×" in extras[0].short
-        self.extras.setText(
-            next(fitting, extras[0].short if is_conv else "".join(each.short[0] for each in extras))
-        )
-        self.extras.setToolTip(tip(forms[0]))
+    def _show_extras(self, layer: Layer) -> None:
+        """In the longest form that fits. A convolution also gives the shape of its output."""
+        extras = extras_of(layer)
+        words = ", ".join(each.word for each in extras)
+        shortest = extras[0].short if layer.is_conv else "".join(each.short[0] for each in extras)
+        lines = [self._fitting(words, " ".join(each.short for each in extras), shortest)]
+        layers = self.controller.snapshot.layout.layers
+        if layer.is_conv and self.index < len(layers):
+            shape = shape_text(layers[self.index].output_shape)
+            lines.append(self._fitting(f"→ {shape}", shape.replace(" ", ""), ""))
+            words += f". It gives {shape}."
+        self.extras.setText("\n".join(lines))
+        self.extras.setToolTip(tip(words))
         self.extras.setVisible(bool(extras))
+
+    def _fitting(self, *forms: str) -> str:
+        metrics = self.extras.fontMetrics()
+        return next(
+            (text for text in forms if metrics.horizontalAdvance(text) < self.width() - px(2)), forms[-1]
+        )
 
     def set_crowded(self, is_crowded: bool) -> None:
         self.full.setVisible(not is_crowded)
@@ -242,7 +252,8 @@ class NetworkCard(Part):
         self.cards.size_text.setText(f"{snapshot.layout.parameter_count:,}\nparameters")
         if snapshot.experiment.layers is not self._layers:
             self._layers = snapshot.experiment.layers
-            self.cards.setFixedHeight(px(66 if any(map(extras_of, self._layers)) else 52))
+            extra_lines = any(map(extras_of, self._layers)) + snapshot.layout.has_conv
+            self.cards.setFixedHeight(px(52 + 14 * extra_lines))
         if snapshot.dataset is not self._dataset:
             self._dataset = snapshot.dataset
             self.cards.name_room = name_room(snapshot.dataset.encoder)

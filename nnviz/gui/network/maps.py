@@ -141,7 +141,8 @@ class MapsDiagram(Canvas):
             box = box.united(place)
         layout = self._snapshot.layout
         shape = layout.layers[column - 1].output_shape if column else self._snapshot.dataset.input_shape
-        text = shape_text(shape) if len(shape) > 1 else f"{shape[0]} units"
+        is_conv = self._is_conv(column - 1)  # then its card has the shape
+        text = f"{shape[0]} {'maps' if is_conv else 'units'}" if column else shape_text(shape)
         if len(places) > 1 and len(places) < shape[0]:
             text = f"{len(places)} of {text}"
         room = self._room(column)
