@@ -224,6 +224,7 @@ def test_runs_that_end_well_show_no_finding_on_the_way():
 
 def test_a_concern_must_hold_for_a_while_before_it_shows(monkeypatch):
     monkeypatch.setattr(SteadyConcern, "INTERVAL", -1)
+    monkeypatch.setattr(SteadyConcern, "SHARE", float("inf"))
     run = nnviz.Run(changed("deep-l2-dead"))
     steady = SteadyConcern()
     assert not steady(run, playing=True)
