@@ -15,6 +15,11 @@ def pytest_configure(config):
     os.environ.setdefault("NNVIZ_CACHE_DIR", str(config.rootpath / ".pytest_cache" / "kernels"))
 
 
+def pytest_collection_modifyitems(items):
+    """The compiles go first, so that no core is left waiting for them at the end."""
+    items.sort(key=lambda item: item.path.name != "test_builds.py")
+
+
 @pytest.fixture(autouse=True)
 def _own_folders_and_no_leaked_threads(tmp_path, monkeypatch):
     monkeypatch.setenv("NNVIZ_DATA_DIR", str(tmp_path / "user-data"))
