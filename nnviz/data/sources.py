@@ -11,10 +11,11 @@ from nnviz.data.examples import Examples, as_classes
 from nnviz.data.images import pixels
 from nnviz.errors import Error
 from nnviz.experiment import Data, Experiment
+from nnviz.experiment.sections import PREPARING_KEYS
 
 Progress = Callable[[float], None]  # told the share that is done; it may raise `Cancelled`
 
-_AFTERWARDS = {"test_fraction", "validation_fraction", "label_noise", "standardize", "features", "edits"}
+_AFTERWARDS = {*PREPARING_KEYS, "edits"}
 _FOR_TABLES = (
     "columns",
     "inputs",

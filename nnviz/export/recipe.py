@@ -8,6 +8,7 @@ import numpy as np
 from nnviz import limits
 from nnviz.data.examples import BLANK
 from nnviz.experiment import text
+from nnviz.experiment.sections import PREPARING_KEYS
 from nnviz.training.run import Run
 
 
@@ -39,19 +40,7 @@ def render(run: Run, folder: Path) -> bytes:
             [_cell(value, known) for value, known in zip(row, names, strict=True)]
             for row in np.hstack([examples.x, y]).tolist()
         ]
-        kept = {
-            key: getattr(data, key)
-            for key in (
-                "seed",
-                "missing",
-                "test_fraction",
-                "validation_fraction",
-                "label_noise",
-                "standardize",
-                "features",
-                "edits",
-            )
-        }
+        kept = {key: getattr(data, key) for key in ("seed", "missing", *PREPARING_KEYS, "edits")}
         columns = [*(column.name for column in examples.inputs), *targets]
         embedded = {"points": points, "columns": columns, "targets": targets, "task": examples.task}
         experiment = experiment.changed({"data": kept | embedded | {"shape": examples.image_shape}})

@@ -14,6 +14,7 @@ from nnviz.data.dataset import Dataset, in_use_with
 from nnviz.data.examples import Examples
 from nnviz.errors import Cancelled, Diverged, Error
 from nnviz.experiment import Experiment
+from nnviz.experiment.sections import PREPARING_KEYS
 from nnviz.kernel.buffers import Stop
 from nnviz.kernel.records import Curve, Status
 from nnviz.kernel.trainer import TrainingState
@@ -335,20 +336,7 @@ class Run(Learner):
 def _for_arrays(experiment: Experiment) -> Experiment:
     """The recipe without the source that the arrays replace."""
     data = experiment.data
-    kept = {
-        key: getattr(data, key)
-        for key in (
-            "seed",
-            "task",
-            "shape",
-            "missing",
-            "test_fraction",
-            "validation_fraction",
-            "label_noise",
-            "standardize",
-            "features",
-        )
-    }
+    kept = {key: getattr(data, key) for key in ("seed", "task", "shape", "missing", *PREPARING_KEYS)}
     if data.source:
         kept |= {key: data.setting(key) for key in ("test_fraction", "standardize")}
     return experiment.changed({"data": kept})

@@ -134,6 +134,10 @@ class Controller(QObject):
         """Have the visible parts' probes answered, now and in every later snapshot."""
         self.worker.ask({name: probe for each in self._watchers for name, probe in each.probes().items()})
 
+    def follow_picture(self, row: int) -> None:
+        """Send one of the data's pictures through the network, in place of any drawing."""
+        self.set_view(probe=None, strokes=(), probe_row=int(row))
+
     def flow_probe(self) -> dict[str, Probe]:
         """The diagram and the output both show it, and either may be hidden."""
         return {"flow": flow.stepped if self.lit else partial(flow.chosen, pointed=self.pointed)}

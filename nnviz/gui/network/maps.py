@@ -241,7 +241,7 @@ class MapsDiagram(Canvas):
             return
         rows = self._snapshot.dataset.held_out[1]
         following = np.searchsorted(rows, -1 if self._flow.row is None else self._flow.row, side="right")
-        self.controller.set_view(probe=None, strokes=(), probe_row=int(rows[following % len(rows)]))
+        self.controller.follow_picture(rows[following % len(rows)])
 
     def leaveEvent(self, event: QEvent) -> None:
         self.spot = None

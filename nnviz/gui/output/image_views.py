@@ -10,7 +10,6 @@ from nnviz.arrays import Array, spread
 from nnviz.data.dataset import Dataset
 from nnviz.experiment import View
 from nnviz.gui.kit.boxes import boxed, row
-from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.lab import Lab
 from nnviz.gui.output.code_map import CodeMap
 from nnviz.gui.output.view import OutputView
@@ -28,10 +27,6 @@ PAINTING_BUDGET = 10
 
 def _said(text: str) -> Sequence[Key]:
     return [Key(text, shape="text")]
-
-
-def _follow_row(controller: Controller, rows: Array, index: int) -> None:
-    controller.set_view(probe=None, strokes=(), probe_row=int(rows[index]))
 
 
 def all_answers(lab: Lab) -> probes.Answers | None:
@@ -113,7 +108,7 @@ class MistakesView(OutputView):
         self._lab = lab
         self.rows: Array = np.zeros(0, np.intp)
         self.widget = Gallery("Mistakes", is_clickable=True)
-        self.widget.clicked.connect(lambda index: _follow_row(lab.controller, self.rows, index))
+        self.widget.clicked.connect(lambda index: lab.controller.follow_picture(self.rows[index]))
 
     @staticmethod
     def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> None:
@@ -154,7 +149,7 @@ class ReconstructionView(OutputView):
     def __init__(self, lab: Lab, offer: View) -> None:
         self._rows: Array = np.zeros(0, np.intp)
         self.widget = Gallery("Reconstructions", is_clickable=True)
-        self.widget.clicked.connect(lambda index: _follow_row(lab.controller, self._rows, index))
+        self.widget.clicked.connect(lambda index: lab.controller.follow_picture(self._rows[index]))
 
     @staticmethod
     def suits(dataset: Dataset, neuron: Neuron | None) -> bool:
