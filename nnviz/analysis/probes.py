@@ -261,7 +261,7 @@ def warp(run: Run, layer: int) -> Warp:
         a = a @ np.linalg.eigh(a.T @ a)[1][:, -2:]
         # Main directions can flip from frame to frame, so turn the picture to match the inputs.
         left, _, right = np.linalg.svd(a.T @ (raw - raw.mean(axis=0)))
-        a = a @ left @ right
+        a = (a @ left @ right).astype(np.float32)
     a = np.pad(a, ((0, 0), (0, 2 - a.shape[1])))
     mesh = a[: side * side].reshape(side, side, 2)
     return Warp(np.concatenate([mesh[::2], mesh.transpose(1, 0, 2)[::2]]), rows, a[side * side :], projected)

@@ -148,7 +148,7 @@ class _Norm(NamedTuple):
     shift: float
 
     @classmethod
-    def of(cls, run: Run, index: int, inputs: Floats, unit: int) -> "_Norm":
+    def of(cls, run: Run, index: int, inputs: Floats, unit: int) -> _Norm:
         tensors = run.layout.layers[index]
         sums = inputs.astype(np.float64) @ run.lens.values(tensors.weight) + run.lens.values(tensors.bias)
         gain, shift, *running = (float(run.lens.values(tensor)[unit]) for tensor in tensors.norm)

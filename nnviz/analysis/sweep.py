@@ -155,7 +155,7 @@ def train_all(
         score = Yardstick.of(run.dataset).score(run, run.dataset.train)
         return Outcome(trial, run.results(), score, curve, keep(run))
 
-    threads = threads or os.cpu_count() or 1
+    threads = threads or os.process_cpu_count() or 1
     waiting = iter(trials)
     with ThreadPoolExecutor(threads, "nnviz_sweep") as pool:
         running = deque(pool.submit(train, trial) for trial in islice(waiting, 8 * threads))

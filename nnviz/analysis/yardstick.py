@@ -19,7 +19,7 @@ class Yardstick(NamedTuple):
     by_recall: bool = False
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Yardstick":
+    def of(cls, dataset: Dataset) -> Yardstick:
         if not dataset.examples.classes:
             return cls("R²", 0, is_share=False)
         counts = dataset.class_counts

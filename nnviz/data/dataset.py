@@ -17,10 +17,10 @@ from nnviz.experiment.layout import Shape
 UNEQUAL = 1.5  # times as many rows in one class as in another
 
 
-_newest: weakref.WeakKeyDictionary[Preparation, weakref.ref["Dataset"]] = weakref.WeakKeyDictionary()
+_newest: weakref.WeakKeyDictionary[Preparation, weakref.ref[Dataset]] = weakref.WeakKeyDictionary()
 
 
-def in_use_with(preparation: Preparation) -> "Dataset | None":
+def in_use_with(preparation: Preparation) -> Dataset | None:
     """One that a copy of a run can share, so that its rows are not encoded and held twice."""
     known = _newest.get(preparation)
     return known() if known else None
@@ -86,7 +86,7 @@ class Dataset:
     def suits(self, experiment: Experiment) -> bool:
         return _needs(experiment) == _needs(self._made_for)
 
-    def suited_to(self, experiment: Experiment) -> "Dataset":
+    def suited_to(self, experiment: Experiment) -> Dataset:
         """The same examples as that experiment needs them, with all reused that can be."""
         if self.suits(experiment):
             return self

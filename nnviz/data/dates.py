@@ -79,6 +79,6 @@ def as_text(days: float, precision: str = "minutes") -> str:
     """With no time at midnight."""
     try:
         moment = EPOCH + timedelta(seconds=round(days * _DAY.total_seconds()))
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         return f"{days:g}"
     return re.sub(" 00:00(:00)?$", "", moment.isoformat(" ", precision))

@@ -30,7 +30,7 @@ class Encoder:
     image_shape: ImageShape | None
 
     @classmethod
-    def of(cls, examples: Examples, preparation: Preparation, experiment: Experiment) -> "Encoder":
+    def of(cls, examples: Examples, preparation: Preparation, experiment: Experiment) -> Encoder:
         output = experiment.output
         _check_output(examples, output.units)
         is_signed = experiment.training.loss == "hinge" or (output.units == 1 and output.activation == "tanh")

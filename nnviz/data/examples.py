@@ -97,7 +97,7 @@ class Examples:
     def has_bytes(self) -> bool:
         return bool(self.x.dtype == np.uint8)
 
-    def of_rows(self, x: Array, y: Array) -> "Examples":
+    def of_rows(self, x: Array, y: Array) -> Examples:
         """The same columns, with other rows."""
         return replace(
             self, x=x, y=x if self.is_reconstruction else y, test_rows=0, groups=None, painting=None

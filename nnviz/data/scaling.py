@@ -12,17 +12,17 @@ class Scaling(NamedTuple):
     scale: Doubles
 
     @classmethod
-    def identity(cls, columns: int) -> "Scaling":
+    def identity(cls, columns: int) -> Scaling:
         return cls(np.zeros(columns), np.ones(columns))
 
     @classmethod
-    def fit(cls, values: Doubles) -> "Scaling":
+    def fit(cls, values: Doubles) -> Scaling:
         deviation = values.std(axis=0)
         varies = (values.max(axis=0) > values.min(axis=0)) & (deviation > 1e-30)
         return cls(values.mean(axis=0), np.where(varies, deviation, 1))
 
     @classmethod
-    def by_channel(cls, pictures: Array, channels: int) -> "Scaling":
+    def by_channel(cls, pictures: Array, channels: int) -> Scaling:
         """The same for all of a channel's pixels. It is summed in blocks, so bytes are never all doubles."""
         planes = pictures.reshape(len(pictures), channels, -1)
         mean = planes.mean(axis=(0, 2), dtype=np.float64)
@@ -32,7 +32,7 @@ class Scaling(NamedTuple):
         scale = np.where(deviation > 1e-9 * np.abs(mean) + 1e-30, deviation, 1)
         return cls(mean.repeat(planes.shape[2]), scale.repeat(planes.shape[2]))
 
-    def without(self, columns: Array) -> "Scaling":
+    def without(self, columns: Array) -> Scaling:
         """The same, but leaving the marked columns as they are."""
         return Scaling(np.where(columns, 0, self.mean), np.where(columns, 1, self.scale))
 

@@ -93,7 +93,7 @@ class Experiment(Section):
         for key in path.split("."):
             try:
                 node = node[int(key)] if isinstance(node, tuple) else getattr(node, key)
-            except (AttributeError, IndexError, ValueError):
+            except AttributeError, IndexError, ValueError:
                 raise Error(f"{path}: the recipe has no {key!r} there.") from None
         return node
 

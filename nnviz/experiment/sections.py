@@ -117,7 +117,7 @@ class Data(Section):
         is_few = self.test_fraction is None and not self.source and rows < FEWEST_TO_SPLIT
         return 0.0 if is_few else float(self.setting("test_fraction"))
 
-    def equals_but_for_edits(self, other: "Data") -> bool:
+    def equals_but_for_edits(self, other: Data) -> bool:
         return self is other or all(value == getattr(other, key) for key, value in self if key != "edits")
 
     def spare_its_table(self, path: StrPath) -> None:

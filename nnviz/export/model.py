@@ -73,7 +73,7 @@ class Model:
     takes_doubles: bool  # float32 would blur the inputs, as it does timestamps
 
     @classmethod
-    def of(cls, run: Run) -> "Model":
+    def of(cls, run: Run) -> Model:
         parameters = run.parameters
         layers = []
         has_maps = False

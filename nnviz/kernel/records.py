@@ -7,14 +7,12 @@ from __future__ import annotations
 
 import ctypes
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from nnviz.arrays import Array
 
-T = TypeVar("T")
 
-
-class Pointer(Protocol[T]):
+class Pointer[T](Protocol):
     def __getitem__(self, index: int) -> T: ...
     def __setitem__(self, index: int, value: T) -> None: ...
     def __add__(self, count: int) -> Pointer[T]: ...
@@ -26,10 +24,8 @@ Floats = Pointer[float]
 Doubles = Pointer[float]
 Ints = Pointer[int]
 
-R = TypeVar("R", bound=type[ctypes.Structure])
 
-
-def record(cls: R) -> R:
+def record[R: type[ctypes.Structure]](cls: R) -> R:
     """Lay a structure out from its annotations."""
     plain: dict[str, Any] = {"int": ctypes.c_int64, "float": ctypes.c_double}
     cls._fields_ = [(name, plain.get(kind, ctypes.c_void_p)) for name, kind in cls.__annotations__.items()]

@@ -39,7 +39,7 @@ class TrainingState(NamedTuple):
     buffers: Floats  # packed parameters, then the optimizer's memories if it has any
 
     @classmethod
-    def starting_from(cls, parameters: Floats) -> "TrainingState":
+    def starting_from(cls, parameters: Floats) -> TrainingState:
         return cls((0,) * len(COUNTERS), parameters[None])
 
     @property

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,6 @@ FRAME = 1 / 66  # a little ahead of a 60 Hz screen, so that each refresh has som
 LONGEST_CALL = 0.1  # seconds, however slow the snapshots are
 SNAPSHOT_SHARE = 0.19  # of the time spent training, at most, while training flat out
 
-T = TypeVar("T")
 Command = Callable[[Session], object]
 
 
@@ -80,7 +79,7 @@ class Worker:
                 self._stop.set()
             self._wake.notify()
 
-    def wait_for(self, command: Callable[[Session], T]) -> T:
+    def wait_for[T](self, command: Callable[[Session], T]) -> T:
         """Queue a command, and wait for its result."""
         result: Future[T] = Future()
 

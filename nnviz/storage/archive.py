@@ -128,7 +128,7 @@ def fingerprint(path: Path) -> str | None:
     try:
         with zipfile.ZipFile(path) as package:
             return _fingerprint(package)
-    except (OSError, ValueError, NotImplementedError, zipfile.BadZipFile):
+    except OSError, ValueError, NotImplementedError, zipfile.BadZipFile:
         return None
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from nnviz.errors import Error
 from nnviz.storage import recovery, saved
@@ -15,7 +15,6 @@ from nnviz.training.lesson import Content
 from nnviz.training.run import Run
 from nnviz.training.state import RunState, Start
 
-T = TypeVar("T")
 REST = 50  # times as long as a copy took, before the next: so keeping takes 2% of the time at most
 
 
@@ -44,7 +43,7 @@ class Keeper:
 
     # For any thread
 
-    def submit(self, work: Callable[[], T]) -> Future[T]:
+    def submit[T](self, work: Callable[[], T]) -> Future[T]:
         return self._thread.submit(work)
 
     def is_due(self, home: Home, version: Version) -> bool:

@@ -119,7 +119,7 @@ def _read_note(copy: Path) -> Note:
     try:
         with explained():
             return Note.model_validate(json.loads(files.read(_note_path(copy))))
-    except (Error, ValueError):
+    except Error, ValueError:
         return Note()
 
 

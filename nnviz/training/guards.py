@@ -5,12 +5,10 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import Any, cast
 
 
-def exclusive(method: F) -> F:
+def exclusive[F: Callable[..., Any]](method: F) -> F:
     """One thread at a time: the others wait on the object's `lock`."""
 
     @functools.wraps(method)

@@ -60,7 +60,7 @@ class Learner:
         self._trainer.set_rules(experiment, _class_weights(experiment, dataset))
 
     @staticmethod
-    def fresh(experiment: Experiment, dataset: Dataset, stop: Stop) -> "Learner":
+    def fresh(experiment: Experiment, dataset: Dataset, stop: Stop) -> Learner:
         learner = Learner(experiment, dataset, stop)
         learner._trainer.parameters.unpack(initial_parameters(experiment, learner.layout)[None])
         return learner

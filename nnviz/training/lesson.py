@@ -27,16 +27,16 @@ class Lesson:
     def scene(self) -> Scene:
         return self.scenes[self.current]
 
-    def _with_scene(self, scene: Scene) -> "Lesson":
+    def _with_scene(self, scene: Scene) -> Lesson:
         scenes = list(self.scenes)
         scenes[self.current] = scene
         return replace(self, scenes=tuple(scenes))
 
-    def with_work(self, work: RunState | None) -> "Lesson":
+    def with_work(self, work: RunState | None) -> Lesson:
         """The lesson with this as the student's work on the current scene."""
         return self._with_scene(replace(self.scene, work=work))
 
-    def with_description(self, source: Experiment) -> "Lesson":
+    def with_description(self, source: Experiment) -> Lesson:
         """The lesson with the source's title, notes and view on the current scene's original."""
         scene = self.scene
         described = scene.experiment.changed(
@@ -45,17 +45,17 @@ class Lesson:
         original = scene.original.relabelled(described) if isinstance(scene.original, RunState) else described
         return self.with_original(original)
 
-    def with_original(self, original: Experiment | RunState) -> "Lesson":
+    def with_original(self, original: Experiment | RunState) -> Lesson:
         return self._with_scene(replace(self.scene, original=original))
 
-    def with_last(self, scene: Scene) -> "Lesson":
+    def with_last(self, scene: Scene) -> Lesson:
         return replace(self, scenes=(*self.scenes, scene), current=len(self.scenes))
 
-    def without_current(self) -> "Lesson":
+    def without_current(self) -> Lesson:
         scenes = self.scenes[: self.current] + self.scenes[self.current + 1 :]
         return replace(self, scenes=scenes, current=min(self.current, len(scenes) - 1))
 
-    def with_current_at(self, index: int) -> "Lesson":
+    def with_current_at(self, index: int) -> Lesson:
         scenes = list(self.scenes)
         scenes.insert(index, scenes.pop(self.current))
         return replace(self, scenes=tuple(scenes), current=index)

@@ -119,7 +119,7 @@ class RunState:
     def parameters(self) -> Floats:
         return self.timeline.nearest(self.step).state.parameters
 
-    def relabelled(self, source: Experiment) -> "RunState":
+    def relabelled(self, source: Experiment) -> RunState:
         """The same run under the source's title, notes, view and stopping point."""
         timeline = self.timeline.copy()
         timeline.relabel(source)

@@ -53,7 +53,7 @@ class Timeline:
         self.checkpoints = checkpoints
         self._bytes = sum(kept.state.buffers.nbytes for kept in checkpoints)
 
-    def copy(self) -> "Timeline":
+    def copy(self) -> Timeline:
         other = copy.copy(self)
         other.checkpoints = list(self.checkpoints)
         other.events = list(self.events)

@@ -20,7 +20,7 @@ def from_pairs(given: Iterable[Any], parameters: Floats, layout: Layout) -> Floa
     """The parameters, with each layer's (W, b) replaced."""
     try:
         pairs = [(np.asarray(w, np.float64), np.asarray(b, np.float64)) for w, b in given]
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise Error("weights should be a list of (W, b) pairs of numeric arrays.") from None
     if len(pairs) != len(layout.layers):
         raise Error(
@@ -74,7 +74,7 @@ def from_tensors(given: Mapping[str, Any], parameters: Floats, layout: Layout) -
             raise Error(f"The network has no tensor {name!r}. {suggestion(name, known)}")
         try:
             values = np.asarray(array, np.float64)
-        except (TypeError, ValueError, OverflowError, RuntimeError):
+        except TypeError, ValueError, OverflowError, RuntimeError:
             raise Error(f"{name} should be an array of numbers.") from None
         shape = _pytorch_shape(known[name])
         if values.shape != shape:

@@ -152,7 +152,7 @@ def test_advice_repeats_on_any_number_of_cores_and_leaves_the_run_alone(monkeypa
     before = (run.step, run.parameters.tobytes())
     found = []
     for cores in (1, 5):
-        monkeypatch.setattr(os, "cpu_count", lambda cores=cores: cores)
+        monkeypatch.setattr(os, "process_cpu_count", lambda cores=cores: cores)
         found.append(run.diagnose())
     assert found[0] == found[1] and before == (run.step, run.parameters.tobytes())
 

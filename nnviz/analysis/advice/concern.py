@@ -103,7 +103,7 @@ class SteadyConcern:
 
 def advise(
     run: Run, insist: bool = False, progress: Callable[[float], object] = lambda share: None
-) -> Generator[Advice, None, None]:
+) -> Generator[Advice]:
     """The advice; and then the same with more attempts, for whoever wants to see what else was possible.
 
     A run that is not over is judged by how a copy of it ends. `insist` runs the trials whatever they cost.
@@ -117,7 +117,7 @@ def advise(
         return
     ended = _ending_of(run)
     budget = max(BUDGET, RUNS_ON_REQUEST * cost) if insist else BUDGET
-    with ThreadPoolExecutor(os.cpu_count(), "nnviz_trials") as pool:
+    with ThreadPoolExecutor(os.process_cpu_count(), "nnviz_trials") as pool:
         try:
             with np.errstate(all="ignore"):
                 is_poor = not ended.dataset.is_empty and _is_poor(ended)

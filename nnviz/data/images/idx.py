@@ -29,7 +29,7 @@ def _array(path: Path, dimensions: int) -> Array:
         limits.check(path.name, math.prod(shape), limits.PIXELS, "pixels")
         values = stream.read(math.prod(shape) + 1)  # reading past the end checks gzip's checksum
         return np.frombuffer(values, np.uint8).reshape(shape)
-    except (OSError, EOFError, ValueError, zlib.error):
+    except OSError, EOFError, ValueError, zlib.error:
         raise Error(f"{path.name} is damaged or incomplete.") from None
 
 

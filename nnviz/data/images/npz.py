@@ -52,7 +52,7 @@ def read(path: Path, data: Data) -> Examples:
     if "x_test" in arrays and "y_test" in arrays:
         try:
             x, y = np.concatenate([x, arrays["x_test"]]), np.concatenate([y, arrays["y_test"]])
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise Error(f"In {path.name}, the test arrays are not shaped like the training ones.") from None
         test_rows = len(arrays["x_test"])
         if test_rows != len(arrays["y_test"]):

@@ -125,7 +125,7 @@ class Cells:
     given: Doubles | None = None  # a data frame's numbers, which have no text
     is_nominal: bool = False  # the file itself says that they are categories
 
-    def without(self, rows: Array) -> "Cells":
+    def without(self, rows: Array) -> Cells:
         cells = "\n".join(self.chunks).split("\n")
         return replace(self, chunks=["\n".join(compress(cells, ~rows))])
 
@@ -190,7 +190,7 @@ class Cells:
         if self.decimal == "," and "." in chunk:
             return None
         cells = chunk.replace(self.decimal, ".").split("\n")
-        with_nans = list(map(_AS_NAN.get, cells, cells))  # any other cell is its own default
+        with_nans = list(map(_AS_NAN.get, cells, cells, strict=True))  # any other cell is its own default
         try:
             return np.array(with_nans, np.float64)
         except ValueError:

@@ -173,7 +173,7 @@ def workbook(content: bytes, name: str, data: Data) -> Stream:
         if data.sheet is not None and data.sheet not in names:
             raise Error(f"{name} has no sheet named {data.sheet!r}. {suggestion(data.sheet, names)}")
         sheet = _sheet_with_a_table(book, names if data.sheet is None else [data.sheet])
-    except (Error, KeyboardInterrupt):
+    except Error, KeyboardInterrupt:
         raise
     except BaseException as error:  # the reader is Rust, and a panic there is no Exception
         raise Error(f"{name} is not a workbook that can be read: {error}") from None
@@ -181,13 +181,13 @@ def workbook(content: bytes, name: str, data: Data) -> Stream:
     return Stream(_rows(sheet), lambda done: done / max(sheet.height, 1), {"sheet": sheet.name}, tuple(names))
 
 
-def _rows(sheet: "CalamineSheet") -> Iterator[list[str]]:
+def _rows(sheet: CalamineSheet) -> Iterator[list[str]]:
     if sheet.height:
         for row in sheet.iter_rows():
             yield [label(cell) for cell in row]
 
 
-def _sheet_with_a_table(book: "CalamineWorkbook", names: list[str]) -> "CalamineSheet":
+def _sheet_with_a_table(book: CalamineWorkbook, names: list[str]) -> CalamineSheet:
     """The first of these sheets that is large enough for a table, or else the first of all."""
     for name in names:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)

@@ -3,7 +3,6 @@
 import html
 import math
 from collections.abc import Iterable
-from typing import TypeVar
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QResizeEvent
@@ -21,8 +20,6 @@ from PySide6.QtWidgets import (
 
 from nnviz.gui.kit.theme import px
 
-W = TypeVar("W", bound=QWidget)
-L = TypeVar("L", bound=QBoxLayout)
 STRETCH = None
 Item = QWidget | QLayout | int | None  # an int is a gap, and None stretches
 Margin = int | tuple[int, int, int, int]
@@ -47,7 +44,7 @@ def tip(text: str, formula: str = "") -> str:
     return f"<qt>{html.escape(text)}</qt>"
 
 
-def described(widget: W, name: str, explanation: str = "") -> W:
+def described[W: QWidget](widget: W, name: str, explanation: str = "") -> W:
     widget.setAccessibleName(name)
     widget.setToolTip(tip(explanation or name))
     return widget
@@ -62,7 +59,7 @@ def label(text: str = "", style: str = "", wrap: bool = False) -> QLabel:
     return result
 
 
-def yielding(widget: W, height: bool = False) -> W:
+def yielding[W: QWidget](widget: W, height: bool = False) -> W:
     """A widget that takes the width it is given, and perhaps the height, and never widens the window."""
     policy = widget.sizePolicy()
     policy.setHorizontalPolicy(QSizePolicy.Policy.Ignored)
@@ -72,12 +69,12 @@ def yielding(widget: W, height: bool = False) -> W:
     return widget
 
 
-def sized(widget: W, width: int) -> W:
+def sized[W: QWidget](widget: W, width: int) -> W:
     widget.setFixedWidth(px(width))
     return widget
 
 
-def _filled(layout: L, items: Iterable[Item], spacing: int, margin: Margin, grow: Item) -> L:
+def _filled[L: QBoxLayout](layout: L, items: Iterable[Item], spacing: int, margin: Margin, grow: Item) -> L:
     layout.setSpacing(px(spacing))
     if isinstance(margin, int):
         margin = (margin, margin, margin, margin)

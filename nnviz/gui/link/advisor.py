@@ -26,7 +26,7 @@ class Subject(NamedTuple):
     is_over: bool
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "Subject":
+    def of(cls, snapshot: Snapshot) -> Subject:
         steps = snapshot.experiment.training.steps
         return cls(snapshot.edition, max(snapshot.end, steps), snapshot.diverged or snapshot.step >= steps)
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Hashable, Mapping
 from functools import partial
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, Protocol
 
 from PySide6.QtCore import QObject, Qt, Signal
 
@@ -19,9 +19,7 @@ from nnviz.session.snapshot import Probe, Snapshot
 from nnviz.storage import keeper
 from nnviz.storage.document import Document
 
-T = TypeVar("T")
-P = ParamSpec("P")
-Command = Callable[Concatenate[Session, P], T]  # one of `nnviz.session.commands`
+type Command[**P, T] = Callable[Concatenate[Session, P], T]  # one of `nnviz.session.commands`
 log = logging.getLogger("nnviz")
 
 
@@ -83,16 +81,16 @@ class Controller(QObject):
 
     # Commands
 
-    def send(self, command: Command[P, object], *arguments: P.args, **options: P.kwargs) -> None:
+    def send[**P](self, command: Command[P, object], *arguments: P.args, **options: P.kwargs) -> None:
         self.worker.send(lambda session: command(session, *arguments, **options))
 
-    def send_latest(
+    def send_latest[**P](
         self, key: Hashable, command: Command[P, object], *arguments: P.args, **options: P.kwargs
     ) -> None:
         """For a drag: this replaces a command with the same key that is still waiting."""
         self.worker.send(lambda session: command(session, *arguments, **options), replaces=key)
 
-    def fetch(
+    def fetch[**P, T](
         self, then: Callable[[T], object], command: Command[P, T], *arguments: P.args, **options: P.kwargs
     ) -> None:
         """Send the command, and call `then` with its result, on the window's thread."""

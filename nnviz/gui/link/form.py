@@ -1,7 +1,7 @@
 """Controls that each stand for one path in the recipe."""
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtWidgets import QLayout, QWidget
 
@@ -15,7 +15,6 @@ from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.part import Part
 from nnviz.session.snapshot import Snapshot
 
-C = TypeVar("C", NumberBox, Picker, Switch)
 _ONE_LINERS = (
     "samples",
     "noise",
@@ -70,7 +69,7 @@ class Form(Part):
             for follower in self._followers:
                 follower(snapshot.experiment)
 
-    def _bound(self, widget: C, path: str) -> C:
+    def _bound[C: (NumberBox, Picker, Switch)](self, widget: C, path: str) -> C:
         self.follow(lambda experiment: widget.set_value(self._value(experiment, path)))
         return widget
 

@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -24,8 +24,6 @@ from nnviz.session.commands.comparing import Batch
 from nnviz.session.snapshot import Snapshot
 from nnviz.training.run import Run
 from nnviz.training.state import Fit, Pin, RunState
-
-T = TypeVar("T")
 
 MOST_FITS = 100
 FOLLOW_SECONDS = 0.7  # between two surveys of a run that is playing
@@ -255,7 +253,7 @@ class Lab(QObject):
         snapshot = self.controller.snapshot
         return None if snapshot.playing else snapshot.step
 
-    def review(self, name: str, work: Callable[[Run, Callable[[float], None]], T]) -> T | None:
+    def review[T](self, name: str, work: Callable[[Run, Callable[[float], None]], T]) -> T | None:
         """What `work` last made of the run at the step on screen, or None while it is of other data."""
         snapshot = self.controller.snapshot
         dataset = snapshot.dataset

@@ -126,6 +126,7 @@ def neurons(
 def _normalised(pictures: Array, middle: float) -> Array:
     """The pictures' values, scaled to run from -1 to 1."""
     values = pictures - middle
+    reach: Array | float
     if middle:
         reach = middle
     elif values[0].size > 1:  # each picture has its own scale

@@ -122,7 +122,7 @@ class Placement(NamedTuple):
     @classmethod
     def of(
         cls, sizes: list[int], width: int, height: int, image_width: int | None, names: int, has_skips: bool
-    ) -> "Placement":
+    ) -> Placement:
         """If the inputs are an image, they are laid out as one."""
         middles = centres(max(width, least_width(len(sizes) - 1)), len(sizes) - 1, names)
         columns = [

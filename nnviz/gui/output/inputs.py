@@ -59,7 +59,7 @@ class _Name(Canvas):
 
     is_picture = False
 
-    def __init__(self, line: "_Line") -> None:
+    def __init__(self, line: _Line) -> None:
         super().__init__("Input")
         self._line = line
         self.facts = ("", np.nan, 0.0, False)  # the name, its importance, the bar's length, whether chosen

@@ -24,7 +24,7 @@ class Page(Part):
         self._compared: object = None
         lab.changed.connect(self._lab_changed)
 
-    def mark_if_outdated(self, plot: "Plot", batch: Batch | None, now: Experiment) -> None:
+    def mark_if_outdated(self, plot: Plot, batch: Batch | None, now: Experiment) -> None:
         subject = (batch.design if batch else None, now)
         if subject != self._compared:
             self._compared = subject

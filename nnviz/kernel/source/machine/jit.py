@@ -4,7 +4,7 @@ import ctypes
 import operator
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import njit, types
@@ -24,8 +24,6 @@ from numba.extending import (
 from nnviz.kernel import records
 from nnviz.kernel.target import Target
 
-F = TypeVar("F", bound=Callable[..., Any])
-
 _triple, _cpu, _lanes = os.environ["NNVIZ_TARGET"].split()
 TARGET = Target(_triple, _cpu, int(_lanes))
 
@@ -33,7 +31,7 @@ TARGET = Target(_triple, _cpu, int(_lanes))
 FLAGS = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-def _jit(function: F, **flags: bool) -> F:
+def _jit[F: Callable[..., Any]](function: F, **flags: bool) -> F:
     dispatcher = njit(**FLAGS, **flags)(function)
     # Numba would compile a copy for every constant argument. LLVM folds constants anyway.
     template = dispatcher.get_call_template
@@ -43,11 +41,11 @@ def _jit(function: F, **flags: bool) -> F:
     return cast(F, dispatcher)
 
 
-def compiled(function: F) -> F:
+def compiled[F: Callable[..., Any]](function: F) -> F:
     return _jit(function)
 
 
-def inlined(function: F) -> F:
+def inlined[F: Callable[..., Any]](function: F) -> F:
     """Compiled into each caller, where constant arguments fold away and vectors stay in registers."""
     return _jit(function, forceinline=True)
 
