@@ -38,7 +38,7 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         return sub
 
     command("list", "list the presets, the lessons and the built-in data sets")
-    train = command("train", "train without a window", what=_WHAT)
+    train = command("train", "train without a window", what=f"a lesson, or {_WHAT}")
     inspect = command(
         "inspect", "say how a table is read", table="a CSV, TSV, text, ARFF, xlsx or xls file, or pictures"
     )
@@ -50,7 +50,11 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
     )
     export = command("export", "export a saved run", run="a .nnviz file", file="where to write")
     sweep = command("sweep", "train many seeds and settings, on all cores", what=_WHAT)
+    mark = command("mark", "mark hand-ins, as CSV", lesson="the lesson that you set: a name, .nnviz or .toml")
+    mark.add_argument("handin", nargs="+", metavar="HANDIN", help="a student's file, or a folder of them")
 
+    for sub in (train, inspect, sweep, mark):
+        sub.add_argument("--json", action="store_true", help="print one JSON object")
     for sub in (train, inspect, sweep):
         sub.add_argument(
             "--target",
@@ -73,7 +77,6 @@ def _parser() -> tuple[argparse.ArgumentParser, list[str]]:
         sub.add_argument(
             "--test-fraction", type=float, metavar="F", help="the share of a table's rows to test on"
         )
-        sub.add_argument("--json", action="store_true", help="print one JSON object")
     for sub in (train, inspect, sweep, predict):
         sub.add_argument("--sheet", help="a table's sheet, if it is not clear")
         sub.add_argument("--encoding", help="a table's encoding, if it is not clear")

@@ -34,6 +34,14 @@ def size(path: StrPath) -> int:
     return Path(path).stat().st_size
 
 
+def is_same(a: StrPath, b: StrPath) -> bool:
+    """Whether two paths name one file. On a disk that ignores case, only the disk can tell."""
+    try:
+        return Path(a).samefile(b)
+    except OSError, ValueError:  # one of them is not there yet
+        return os.path.normcase(os.path.realpath(a)) == os.path.normcase(os.path.realpath(b))
+
+
 def read(path: StrPath, limit: int = limits.FILE_BYTES) -> bytes:
     path = Path(path)
     try:

@@ -1,14 +1,16 @@
-"""Optimizers or activations side by side, all from the same first weights."""
+"""Optimizers, activations or a setting's values side by side, all from the same first weights."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
 import numpy as np
 
-from nnviz.analysis.sweep import Outcome, Trial
+from nnviz import limits
+from nnviz.analysis.sweep import Outcome, Trial, varied_in
 from nnviz.arrays import Floats
 from nnviz.errors import Error
 from nnviz.experiment import Experiment, choices
+from nnviz.training.timeline import is_live
 
 ACTIVATIONS = ("relu", "leaky_relu", "gelu", "tanh", "sigmoid", "sine")
 MULTIPLES = (0.03, 0.1, 0.3, 1, 3, 10, 30, 100)  # of an optimizer's usual rate
@@ -17,9 +19,24 @@ MULTIPLES = (0.03, 0.1, 0.3, 1, 3, 10, 30, 100)  # of an optimizer's usual rate
 def entrants(design: Experiment, start: Floats, what: str) -> list[Trial]:
     if what == "optimizers":
         return _optimizers(design, start, design.view.race_rate)
+    if what == "values":
+        return _values(design, start)
     if len(design.layers) == 1:
         raise Error("Add a hidden layer first: it is the hidden layers' activations that race.")
     return _activations(design, start)
+
+
+def _values(design: Experiment, start: Floats) -> list[Trial]:
+    """Those of the sweep's first setting."""
+    path, values = next(iter(varied_in(design.view).items()))
+    limits.check("The race", len(values), limits.PINS, "values")
+    trials = []
+    for value in values:
+        experiment = design.changed({path: value})
+        trials.append(
+            Trial({path: value}, experiment, start if is_live(design, experiment) else None, str(value))
+        )
+    return trials
 
 
 def _activations(design: Experiment, start: Floats) -> list[Trial]:

@@ -16,7 +16,8 @@ from nnviz.data import sources
 from nnviz.data.dataset import Dataset
 from nnviz.data.preparation import in_fold, prepare
 from nnviz.errors import Diverged, Error
-from nnviz.experiment import Experiment
+from nnviz.experiment import Experiment, View
+from nnviz.experiment.recipe import DESCRIBING_KEYS
 from nnviz.kernel.buffers import Stop
 from nnviz.kernel.records import Curve
 from nnviz.training.run import Run
@@ -109,6 +110,13 @@ def parse(arguments: Sequence[str]) -> dict[str, list[Any]]:
     return varied
 
 
+def varied_in(view: View) -> dict[str, list[Any]]:
+    varied = parse([f"{path}={values}" for path, values in view.sweep if path])
+    if not varied:
+        raise Error("No setting is chosen. Choose one on the Sweep page, or in view.sweep.")
+    return varied
+
+
 def examples_for(trial: Trial, design: Experiment, dataset: Dataset) -> Dataset | None:
     """The design's dataset, if the trial's rows are the same."""
     data = trial.experiment.data
@@ -179,9 +187,7 @@ def wilson_interval(successes: int, runs: int) -> tuple[float, float]:
 def differences(experiments: Sequence[Experiment]) -> dict[str, list[Any]]:
     """Each recipe path on which the experiments disagree, with each one's value there."""
     flat = [dict(_flattened(experiment.to_dict())) for experiment in experiments]
-    paths = dict.fromkeys(
-        path for values in flat for path in values if not path.startswith(("title", "notes", "view"))
-    )
+    paths = dict.fromkeys(path for values in flat for path in values if not path.startswith(DESCRIBING_KEYS))
     table = {path: [values.get(path) for values in flat] for path in paths}
     return {path: values for path, values in table.items() if any(value != values[0] for value in values)}
 

@@ -160,12 +160,16 @@ class Dataset:
     def has_unequal_classes(self) -> bool:
         return bool(self.examples.classes and self.class_counts.max() > UNEQUAL * self.class_counts.min())
 
-    def mean_recall(self, outputs: Array, targets: Array) -> float:
-        """The share of each class that is recognised, averaged so that a rare class counts as much as any."""
+    def recalls(self, outputs: Array, targets: Array) -> Array:
+        """For each class that has rows, the share of them that is recognised."""
         actual = self.encoder.classify(targets)
         rows = np.bincount(actual)
         right = np.bincount(actual, weights=self.encoder.classify(outputs) == actual)
-        return float(np.mean(right[rows > 0] / rows[rows > 0]))
+        return np.asarray(right[rows > 0] / rows[rows > 0])
+
+    def mean_recall(self, outputs: Array, targets: Array) -> float:
+        """A score in which a rare class counts as much as any."""
+        return float(self.recalls(outputs, targets).mean())
 
     @property
     def score_name(self) -> str:

@@ -191,7 +191,14 @@ FEATURES: Table = {
 }
 
 TASKS = ("regression", "classification", "reconstruction")
-RACES = ("optimizers", "activations", "seeds")
+# What a scene's first Play can start as well.
+RACES = {
+    "optimizers": "Races the optimizers",
+    "activations": "Races the activations",
+    "values": "Races the values of the sweep's first setting",
+    "seeds": "Tries 100 seeds",
+    "sweep": "Runs the sweep",
+}
 
 # What a recipe's [view] section can name.
 PAGES = ("loss", "layers", "step_through", "seeds", "compare", "sweep", "landscape")
@@ -199,6 +206,15 @@ VIEWS = ("network", "output", *PAGES)
 USUAL_CONTROLS = ("play", "step", "reset", "seed", "learning_rate")
 PANELS = ("network", "output", "page")
 SHEETS = ("fit", "filters", "map", "inputs", "errors")
+PLOTS = (
+    "loss",
+    "layers",
+    "compare",
+    "seeds",
+    "fits",
+    "sweep",
+    "landscape",
+)  # on the pages; "fits" is the seeds' second
 TOOLS = ("point", "spray", "erase")
 FOLDS = ("data", "training")
 CONTROLS = (
@@ -206,5 +222,5 @@ CONTROLS = (
     *("data", "samples", "noise", "test_fraction", "features", "draw", "test_points", "hard_boundaries"),
     *("validation_fraction", "label_noise"),
     *("layers", "units", "activation", "weights"),
-    *("loss", "optimizer", "learning_rate", "batch_size", "penalty", "schedule", "steps"),
+    *("loss", "optimizer", "learning_rate", "batch_size", "penalty", "balance", "schedule", "steps"),
 )

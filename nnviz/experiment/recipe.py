@@ -10,11 +10,17 @@ from pydantic import field_validator, model_validator
 from nnviz import files, limits
 from nnviz.errors import Error
 from nnviz.experiment import choices, text
+from nnviz.experiment.goal import Goal
 from nnviz.experiment.layout import Layout, Shape, layout_of
 from nnviz.experiment.sections import CONV_KEYS, Data, Layer, Optimizer, Schedule, Seed, Training
 from nnviz.experiment.validation import BadKey, Section, explained
 from nnviz.experiment.view import View
 from nnviz.files import StrPath
+
+# The keys that make a recipe a scene of a lesson.
+SCENE_KEYS = ("predict", "reveal", "question", "goal")
+# These say nothing about the training.
+DESCRIBING_KEYS = ("title", "notes", *SCENE_KEYS, "view")
 
 
 class Experiment(Section):
@@ -22,6 +28,10 @@ class Experiment(Section):
 
     title: str = ""
     notes: str = ""
+    predict: str = ""  # put to the class before Play
+    reveal: str = ""  # takes its place once the run has ended
+    question: str = ""  # for a student to answer in writing
+    goal: Goal = Goal()
     seed: Seed = 0
     data: Data = Data()
     layers: tuple[Layer, ...]
@@ -37,6 +47,9 @@ class Experiment(Section):
 
     def to_dict(self) -> dict[str, Any]:
         recipe = self.model_dump(mode="json", exclude_none=True, exclude={"view"})
+        for key in SCENE_KEYS:
+            if not recipe[key]:
+                del recipe[key]
         for layer in recipe["layers"]:
             if layer["kind"] == "dense":
                 for key in CONV_KEYS:
@@ -100,6 +113,14 @@ class Experiment(Section):
     @property
     def output(self) -> Layer:
         return self.layers[-1]
+
+    @property
+    def description(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in DESCRIBING_KEYS}
+
+    @property
+    def is_exercise(self) -> bool:
+        return bool(self.question or self.goal.bounds)
 
     @property
     def has_batch_norm(self) -> bool:

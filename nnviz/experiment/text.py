@@ -45,6 +45,7 @@ def as_toml(recipe: dict[str, Any], folder: Path) -> bytes:
     data = recipe["data"]
     if "file" in data and Path(data["file"]).absolute().anchor == folder.anchor:
         data["file"] = Path(os.path.relpath(data["file"], folder)).as_posix()
-    content = tomli_w.dumps(recipe, multiline_strings="\r" not in recipe["notes"] + recipe["title"]).encode()
+    has_return = any("\r" in words for words in recipe.values() if isinstance(words, str))
+    content = tomli_w.dumps(recipe, multiline_strings=not has_return).encode()
     limits.check_bytes("The recipe", len(content), limits.RECIPE_BYTES)
     return content

@@ -62,6 +62,7 @@ class View(Section):
 
     # The lower card
     page: Annotated[str, one_of(choices.PAGES)] | None = None  # None for the first on offer
+    zooms: tuple[tuple[Annotated[str, one_of(choices.PLOTS)], Span, Span], ...] = ()  # like `frame`
     log_scale: bool = True
     scores: bool = False  # curves and sweeps show the score, and not the loss
     histograms: bool = False  # on the Layers page

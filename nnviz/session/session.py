@@ -139,7 +139,8 @@ class Session:
         old = self.run
         view = old.experiment.view
         if data is not None:  # these are places in the old data
-            view = view.model_copy(update=dict.fromkeys(("frame", "probe", "probe_row", "varied")))
+            places = ("frame", "probe", "probe_row", "varied")
+            view = view.model_copy(update=dict.fromkeys(places) | {"zooms": ()})
         experiment = experiment.model_copy(update={"view": view})
         if with_labels(experiment, old.experiment) != old.experiment:
             experiment = self.recaptioned(experiment)
@@ -206,6 +207,8 @@ class Session:
         self._show(memento.document, old.dataset)
         self._gesture = None
         self.traces = memento.traces
+        if self.lesson and now.document.lesson and now.document.home is self.home:
+            self.lesson = self.lesson.with_writing_of(now.document.lesson)  # its boxes have their own undo
         if memento.is_edit:
             self.set_view(old.experiment.view.switches)
             self.run.pins = old.pins

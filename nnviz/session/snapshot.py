@@ -57,6 +57,7 @@ class Snapshot:
     end: int
     steps_per_epoch: int
     diverged: bool
+    has_ended: bool
     history: History
     start: Experiment
     events: tuple[Event, ...]
@@ -99,6 +100,12 @@ class Snapshot:
         return self.experiment.view.advice or self.lesson is None
 
     @property
+    def may_show_advice(self) -> bool:
+        """Only its author can turn the advice on in an exercise that was set without."""
+        scene = self.lesson.scene.experiment if self.lesson else None
+        return not scene or self.is_authoring or scene.view.advice or not scene.is_exercise
+
+    @property
     def metrics(self) -> Metrics:
         metrics: Metrics = self.answers.get("metrics", Metrics())
         return metrics
@@ -116,6 +123,7 @@ def take(session: Session, serial: int, kernel: Kernel, answers: Mapping[str, An
         end=run.timeline.end,
         steps_per_epoch=run.steps_per_epoch,
         diverged=run.diverged,
+        has_ended=run.has_ended,
         history=run.history,
         start=run.timeline.start,
         events=tuple(run.timeline.events),

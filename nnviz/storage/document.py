@@ -17,6 +17,7 @@ class Version(NamedTuple):
     revision: int  # 0 as it was opened, and a new number after each edit
     ends: tuple[int, ...]  # how far the run, or each scene, has been trained
     pins: tuple[Pin, ...]
+    writing: tuple[str, ...]  # a student's name and answers
 
 
 def version_of(revision: int, shown: object, lesson: Lesson | None) -> Version:
@@ -33,7 +34,7 @@ def version_of(revision: int, shown: object, lesson: Lesson | None) -> Version:
             pins += part.pins
         else:
             ends.append(0)
-    return Version(revision, tuple(ends), tuple(pins))
+    return Version(revision, tuple(ends), tuple(pins), lesson.writing if lesson else ())
 
 
 class Moment(NamedTuple):
@@ -56,6 +57,7 @@ class Home:
     file: File | None = None  # where Save writes
     saved: Version | None = None  # the version that can be opened again without a recovery copy
     is_preset: bool = False  # it came with nnviz, as a preset, a built-in set or a lesson
+    is_being_marked: bool = False  # it was opened from a table of marks
     copy: Path | None = None  # the recovery copy
     kept: Moment | None = None  # what the copy holds
 

@@ -1,7 +1,7 @@
 """Lessons written as TOML, the shipped ones among them."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -10,15 +10,47 @@ from nnviz.errors import Error
 from nnviz.experiment import Experiment, text
 from nnviz.experiment.validation import Section, explained
 from nnviz.training.lesson import Lesson, Scene
+from nnviz.training.run import Run
+from nnviz.training.weights import from_tensors
 
-# The number in front of a file's name is its place in the gallery.
-SHIPPED = {path.stem.partition("-")[2]: path for path in sorted((files.RESOURCES / "lessons").glob("*.toml"))}
+# The course, in order.
+CHAPTERS = {
+    "Fitting a line": ("curves", "rate", "optimizers", "outliers"),
+    "Hidden layers": ("hidden-layer", "backpropagation", "stuck"),
+    "New data": ("overfitting", "capacity", "validation", "lopsided"),
+    "Deep networks": ("dying", "vanishing", "batch-norm", "skips"),
+    "Pictures": ("handwriting", "autoencoder", "convolution"),
+}
+SHIPPED = {
+    name: files.RESOURCES / "lessons" / f"{name}.toml" for chapter in CHAPTERS.values() for name in chapter
+}
 
 
 class _Written(Section):
     title: str = ""
     summary: str = ""
-    scenes: Annotated[tuple[Experiment, ...], Field(min_length=1)]
+    defaults: dict[str, Any] = Field(default_factory=dict)  # for every scene
+    scenes: Annotated[tuple[dict[str, Any], ...], Field(min_length=1)]
+
+
+def _scene(defaults: dict[str, Any], own: dict[str, Any]) -> Scene:
+    """A section's keys join those of the defaults, and `changes` come last."""
+    recipe = defaults | own
+    for key, section in defaults.items():
+        if isinstance(section, dict) and isinstance(own.get(key), dict):
+            recipe[key] = section | own[key]
+    changes = recipe.pop("changes", {})
+    weights = recipe.pop("weights", None)
+    if not isinstance(changes, dict):
+        raise Error('changes: should be paths with their values, such as { "layers.0.units" = 4 }.')
+    experiment = Experiment.from_dict(recipe).changed(changes)
+    if experiment.data.file:
+        raise Error("data.file: a lesson carries its data, so give a source, a formula or points.")
+    if weights is None:
+        return Scene(experiment)
+    run = Run(experiment)
+    parameters = from_tensors(weights, run.parameters, run.layout)
+    return Scene(Run(experiment, data=run.dataset, parameters=parameters).state())
 
 
 def from_toml(path: files.StrPath) -> Lesson | Experiment:
@@ -28,6 +60,10 @@ def from_toml(path: files.StrPath) -> Lesson | Experiment:
         return Experiment.from_dict(content)
     with explained():
         written = _Written.model_validate(content)
-    if any(scene.data.file for scene in written.scenes):
-        raise Error("A lesson carries its data: give each scene a source, a formula or points, not a file.")
-    return Lesson(written.title or Path(path).stem, written.summary, tuple(map(Scene, written.scenes)))
+    scenes = []
+    for index, own in enumerate(written.scenes):
+        try:
+            scenes.append(_scene(written.defaults, own))
+        except Error as error:
+            raise Error(f"scenes.{index}.{error}") from None
+    return Lesson(written.title or Path(path).stem, written.summary, tuple(scenes))

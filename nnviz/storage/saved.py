@@ -36,12 +36,15 @@ def save(content: Content, path: StrPath, shares: bool = False) -> File:
 
 
 def _store_scene(scene: Scene, writer: archive.Writer) -> dict[str, Any]:
+    stored: dict[str, Any]
     if isinstance(scene.original, RunState):
         stored = {"run": stored_run.store(scene.original, writer)}
     else:
         stored = {"recipe": scene.original.to_dict()}
     if scene.work:
         stored["work"] = stored_run.store(scene.work, writer)
+    if scene.answer:
+        stored["answer"] = scene.answer
     return stored
 
 
@@ -60,10 +63,9 @@ def read(path: StrPath) -> tuple[Content, File]:
 
 def _lesson(stored: dict[str, Any], reader: archive.Reader) -> Lesson:
     scenes = tuple(_scene(scene, reader) for scene in stored["scenes"])
-    lesson = Lesson(stored["title"], stored["summary"], scenes, stored["current"])
-    archive.require(
-        isinstance(lesson.title, str) and isinstance(lesson.summary, str), "its title is not text"
-    )
+    lesson = Lesson(stored["title"], stored["summary"], scenes, stored["current"], stored.get("student", ""))
+    words = (lesson.title, lesson.summary, *lesson.writing)
+    archive.require(all(isinstance(each, str) for each in words), "a title, a name or an answer is not text")
     has_current = isinstance(lesson.current, int) and 0 <= lesson.current < len(scenes)
     archive.require(has_current, "its current scene is missing")
     return lesson
@@ -71,8 +73,9 @@ def _lesson(stored: dict[str, Any], reader: archive.Reader) -> Lesson:
 
 def _scene(stored: dict[str, Any], reader: archive.Reader) -> Scene:
     work = stored_run.restore(stored["work"], reader) if "work" in stored else None
+    answer = stored.get("answer", "")
     if "run" in stored:
-        return Scene(stored_run.restore(stored["run"], reader), work)
+        return Scene(stored_run.restore(stored["run"], reader), work, answer)
     recipe = Experiment.from_dict(stored["recipe"])
     archive.require(recipe.data.file is None, "a scene's data is missing")
-    return Scene(recipe, work)
+    return Scene(recipe, work, answer)

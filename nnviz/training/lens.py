@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nnviz.arrays import Array, Floats, spread
+from nnviz.experiment import Layer
 from nnviz.experiment.layout import Tensor, layout_of
 from nnviz.kernel.buffers import Parameters, Rows
 from nnviz.kernel.network import LayerTrace, Network
@@ -75,6 +76,24 @@ class Lens:
         rest = Parameters(layout_of(designs, trainer.layout.layers[layer].output_shape))
         rest.unpack(trainer.parameters.pack(1)[:, -rest.layout.size :])
         return Network(rest, designs, Plan(False, rest.lanes, 0), trainer.stop).forward(outputs)
+
+    def sums(self, x: Floats) -> Floats:
+        """What the output layer gives before its activation."""
+        trainer = self._trainer
+        *hidden, output = trainer.layers
+        designs = [*hidden, output.model_copy(update={"activation": "linear"})]
+        return Network(trainer.parameters, designs, self._network.plan, trainer.stop).forward(x)
+
+    def loss_of(self, sums: Floats, activation: str, y: Floats) -> float:
+        """This run's loss, had its output layer given those sums to that activation."""
+        trainer = self._trainer
+        units = y.shape[1]
+        designs = (Layer(units=units, activation=activation),)
+        passing_on = Parameters(layout_of(designs, (units,)))
+        passing_on.unpack(np.eye(units + 1, units, dtype=np.float32).reshape(1, -1))
+        network = Network(passing_on, designs, Plan(False, passing_on.lanes, 0), trainer.stop)
+        network.set_objective(trainer.training, trainer.class_weights)
+        return network.loss(Rows(sums, y))
 
     def dropped(self, seed: int) -> list[Array]:
         """Which of each layer's units the last step left out, for the first row of its batch."""

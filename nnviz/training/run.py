@@ -140,6 +140,13 @@ class Run(Learner):
         goal = self.experiment.training.stop_below
         return goal if self._goal_step(goal) > self.step else None
 
+    @property
+    def has_ended(self) -> bool:
+        """Whether it has been trained as far as Play goes by itself."""
+        training = self.experiment.training
+        last = min(training.steps, self._goal_step(training.stop_below))
+        return self.timeline.diverged or self.timeline.end >= max(last, 1)
+
     def _goal_step(self, goal: float | None) -> float:
         """The first step at which the history has a training loss below the goal, or else infinity."""
         if goal is None:

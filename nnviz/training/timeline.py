@@ -62,6 +62,10 @@ class Timeline:
     def experiment_after(self, events: int) -> Experiment:
         return self.events[events - 1].experiment if events else self.start
 
+    def experiments(self, step: int) -> list[Experiment]:
+        """Each that has been in force up to the step, in order."""
+        return [self.start, *(event.experiment for event in self.events if event.step <= step)]
+
     def _count_up_to(self, step: int) -> int:
         return bisect_right(self.checkpoints, step, key=lambda kept: kept.step)
 
@@ -108,13 +112,13 @@ class Timeline:
 def _labels(experiment: Experiment) -> tuple[dict[str, Any], dict[str, Any]]:
     training = experiment.training
     return (
-        {"title": experiment.title, "notes": experiment.notes, "view": experiment.view},
+        experiment.description,
         {"steps": training.steps, "stop_below": training.stop_below, "keep_best": training.keep_best},
     )
 
 
 def with_labels(experiment: Experiment, source: Experiment) -> Experiment:
-    """The experiment with the source's title, notes, view and stopping point."""
+    """The experiment with the source's description and stopping point."""
     outer, inner = _labels(source)
     if (outer, inner) == _labels(experiment):
         return experiment

@@ -140,7 +140,9 @@ def frames(_):
             if "seeds" in pages:
                 app.window.lab.try_seeds(100)
                 app.window.lab.race("optimizers")
-                app.window.lab.vary({"optimizer.learning_rate": [0.001, 0.01, 0.1]}, 3)
+                rates = ("optimizer.learning_rate", "0.001, 0.01, 0.1")
+                app.controller.set_view(sweep=[rates], sweep_seeds=3)
+                app.window.lab.race("sweep")
             app.settle()
             app.flat_out()
             for page in pages:

@@ -1,14 +1,16 @@
-"""The lessons, each with a picture of where it ends up, and the presets."""
+"""The course by chapters, each lesson with a picture of where it ends up, and the presets."""
 
 import contextlib
 from collections.abc import Iterator
+from functools import partial
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QGridLayout, QLayout, QWidget
+from PySide6.QtGui import QIcon, QPixmap
+from PySide6.QtWidgets import QWidget
 
 from nnviz.analysis import probes
 from nnviz.data import sources
+from nnviz.data.examples import Examples
 from nnviz.errors import Diverged
 from nnviz.experiment import Experiment
 from nnviz.experiment.text import PRESETS
@@ -25,29 +27,30 @@ from nnviz.training.lesson import Lesson
 from nnviz.training.run import Run
 from nnviz.training.state import Fit
 
-WIDTH = 164
-HEIGHT = 96
-ACROSS = 5
+WIDTH = 168
+HEIGHT = 74
+
+
+def _cover(lesson: Lesson) -> Experiment:
+    """The scene that the lesson leads up to."""
+    return [scene.experiment for scene in lesson.scenes if not scene.experiment.is_exercise][-1]
 
 
 class Gallery(Dialog):
     def __init__(self, parent: QWidget, documents: Documents) -> None:
-        super().__init__(parent, "Lessons", 960, 460)
+        super().__init__(parent, "Lessons", 990, 570)
         self.documents = documents
         controller = documents.controller
         self.tiles: dict[str, Tool] = {}
         self._shown: dict[str, Experiment] = {}
-        found = {name: written.from_toml(path) for name, path in written.SHIPPED.items()}
-        lessons = {
-            name: (each.title, each.summary, each.scenes[-1].experiment)
-            for name, each in found.items()
-            if isinstance(each, Lesson)
-        }
+        self._drawn: set[str] = set()
+        chapters = [
+            column(label(f"{number}  {title}", "heading"), *map(self._tile, names), STRETCH, spacing=4)
+            for number, (title, names) in enumerate(written.CHAPTERS.items(), start=1)
+        ]
         presets = [self._preset(name) for name in PRESETS]
         content = column(
-            label("Lessons", "heading"),
-            self._grid(lessons),
-            4,
+            row(*chapters, STRETCH),
             label("Classic experiments", "heading"),
             row(*presets[:3], STRETCH),
             row(*presets[3:], STRETCH),
@@ -56,46 +59,49 @@ class Gallery(Dialog):
         )
         self.setLayout(column(scrolling(boxed(content, "card")), margin=8))
         next(iter(self.tiles.values())).setFocus()
-        if controller.snapshot.ready:
-            controller.jobs.start("gallery", "", self._train, self._show_fits)
-            self.finished.connect(lambda: controller.jobs.cancel("gallery"))
+        work = partial(self._train, controller.snapshot.ready)
+        controller.jobs.start("gallery", "", work, self._show_fits)
+        self.finished.connect(lambda: controller.jobs.cancel("gallery"))
 
     def _preset(self, name: str) -> Button:
         """No picture, since each would be the twin of a lesson's."""
         experiment = Experiment.load(name)
         return Button(experiment.title, lambda: self._open(name), experiment.notes)
 
-    def _grid(self, entries: dict[str, tuple[str, str, Experiment]]) -> QLayout:
-        grid = QGridLayout()
-        across = max(min(ACROSS, (self.width() - px(50)) // px(WIDTH + 16)), 1)
-        for index, (name, (title, summary, experiment)) in enumerate(entries.items()):
-            tile = self.tiles[name] = sized(
-                Tool(title, lambda name=name: self._open(name), summary), WIDTH + 12
-            )
-            tile.setObjectName("tile")
-            tile.setFont(theme.font(12))
-            tile.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-            tile.setIconSize(QSize(px(WIDTH), px(HEIGHT)))
-            tile.setIcon(QIcon(thumbnails.picture(sources.load(experiment.data), px(WIDTH), px(HEIGHT))))
-            self._shown[name] = experiment
-            grid.addWidget(tile, *divmod(index, across))
-        return grid
+    def _tile(self, name: str) -> Tool:
+        lesson = written.from_toml(written.SHIPPED[name])
+        assert isinstance(lesson, Lesson)
+        tile = self.tiles[name] = sized(
+            Tool(lesson.title, lambda: self._open(name), lesson.summary), WIDTH + 12
+        )
+        tile.setObjectName("tile")
+        tile.setFont(theme.font(12))
+        tile.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
+        tile.setIconSize(QSize(px(WIDTH), px(HEIGHT)))
+        blank = QPixmap(tile.iconSize())
+        blank.fill(theme.colour(theme.colours.window))
+        tile.setIcon(QIcon(blank))
+        self._shown[name] = _cover(lesson)
+        return tile
 
-    def _train(self, job: Job) -> Iterator[dict[str, Fit]]:
-        fits = {}
+    def _train(self, has_kernel: bool, job: Job) -> Iterator[dict[str, tuple[Examples, Fit | None]]]:
+        covers: dict[str, tuple[Examples, Fit | None]] = {}
         for name, experiment in self._shown.items():
-            run = Run(experiment, stop=job.stop)
-            if run.dataset.examples.is_drawable:
+            examples = sources.load_for(experiment)
+            fit = None
+            if examples.is_drawable and has_kernel:
+                run = Run(experiment, data=examples, stop=job.stop)
                 with contextlib.suppress(Diverged):
                     run.train(experiment.training.steps)
-                fits[name] = probes.as_fit(run.dataset, probes.field(run))
-        yield fits
+                fit = probes.as_fit(run.dataset, probes.field(run))
+            covers[name] = (examples, fit)
+            yield dict(covers)
 
-    def _show_fits(self, fits: dict[str, Fit]) -> None:
-        for name, fit in fits.items():
-            self.tiles[name].setIcon(
-                QIcon(thumbnails.picture(fit.dataset.examples, px(WIDTH), px(HEIGHT), fit))
-            )
+    def _show_fits(self, covers: dict[str, tuple[Examples, Fit | None]]) -> None:
+        for name in covers.keys() - self._drawn:
+            examples, fit = covers[name]
+            self.tiles[name].setIcon(QIcon(thumbnails.picture(examples, px(WIDTH), px(HEIGHT), fit)))
+            self._drawn.add(name)
 
     def _open(self, name: str) -> None:
         self.documents.open(name)

@@ -204,9 +204,9 @@ class NumberBox(QLineEdit):
     def _finish(self) -> None:
         if self.isModified():
             self.setModified(False)
-            self._entered(self._typed_value())
+            self._entered(self.typed_value())
 
-    def _typed_value(self) -> Any:
+    def typed_value(self) -> Any:
         text = self.text().strip().replace("−", "-")
         if not text:
             may_be_empty = bool(self.placeholderText())

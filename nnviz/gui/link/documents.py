@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,11 +12,13 @@ from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 from nnviz import export
 from nnviz.errors import Error
 from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.jobs import Job
 from nnviz.session.commands import documents
-from nnviz.storage import opening, recovery
-from nnviz.storage.document import Document, Home
+from nnviz.storage import opening, recovery, saved
+from nnviz.storage.document import Document, Home, as_opened
 from nnviz.storage.keeper import Changed, Unnamed
 from nnviz.storage.saved import File
+from nnviz.training.lesson import Lesson
 from nnviz.training.run import Run
 from nnviz.training.state import RunState
 
@@ -57,6 +60,19 @@ class Documents(QObject):
             self.note_opened(what, document)
 
         self.controller.jobs.start("open", "Opening", lambda job: [opening.load(what, job.progress)], opened)
+
+    def open_hand_in(self, path: str, index: int) -> None:
+        """At one of its scenes."""
+
+        def load(job: Job) -> list[Document]:
+            content, file = saved.read(path)
+            if isinstance(content, Lesson) and index < len(content.scenes):
+                content = replace(content, current=index)
+            document = as_opened(content, file)
+            document.home.is_being_marked = True
+            return [document]
+
+        self.controller.jobs.start("open", "Opening", load, self._show)
 
     def note_opened(self, what: str, document: Document) -> None:
         self.remember(what)

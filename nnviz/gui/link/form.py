@@ -26,6 +26,7 @@ _ONE_LINERS = (
     "learning_rate",
     "batch_size",
     "penalty",
+    "balance",
 )
 
 

@@ -4,8 +4,8 @@ import itertools
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,12 +19,14 @@ from nnviz.experiment.layout import Place
 from nnviz.gui.link.advisor import Advisor
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.jobs import Job, give_way
+from nnviz.homework.marker import Marker, Standing
 from nnviz.session.commands import comparing, documents
 from nnviz.session.commands.comparing import Batch
 from nnviz.session.snapshot import Snapshot
 from nnviz.training.run import Run
 from nnviz.training.state import Fit, Pin, RunState
 
+BATCHES = ("seeds", "sweep", "racers")
 MOST_FITS = 100
 FOLLOW_SECONDS = 0.7  # between two surveys of a run that is playing
 RUNAWAY = 10  # times the first loss
@@ -68,6 +70,8 @@ class Lab(QObject):
         self.importance: tuple[Dataset, dict[str, float]] | None = None
         self.mistakes: tuple[Dataset, Mistakes] | None = None
         self.all_answers: tuple[Dataset, probes.Answers] | None = None
+        self.standing: tuple[Dataset, tuple[Marker, Standing]] | None = None
+        self._marker_for = lru_cache(1)(Marker)
         self.hidden_pins: tuple[Pin, ...] = ()  # they make way for a race, until that is cleared
         controller.busy_changed.connect(self._note_finished_race)
         self._is_racing = False
@@ -76,8 +80,11 @@ class Lab(QObject):
         controller.arrived.connect(self._forget_other_documents)
 
     def _forget_other_documents(self, snapshot: Snapshot) -> None:
+        has_moved = snapshot.place != self._place
         self._place = snapshot.place
-        for name in ("seeds", "sweep", "racers"):
+        if has_moved and snapshot.end and snapshot.lesson:  # back at a scene that has been played
+            self.race(snapshot.experiment.view.race)
+        for name in BATCHES:
             batch = getattr(self, name)
             if batch and batch.place != self._place:
                 self.controller.jobs.cancel(name)
@@ -134,20 +141,29 @@ class Lab(QObject):
 
         self.controller.fetch(start, comparing.plan_seeds, count)
 
-    def vary(self, varied: Mapping[str, Sequence[Any]], seeds: int, folds: int = 0) -> None:
-        start = partial(self._start, "sweep", "Sweeping", keep=lambda run: None)
-        self.controller.fetch(start, comparing.plan_sweep, varied, seeds, folds)
-
     def race(self, what: str | None) -> None:
+        setting = self.controller.view.sweep[0][0] if what == "values" and self.controller.view.sweep else ""
+        has_paths = what == "optimizers" or setting.startswith("optimizer")
+
         def keep(run: Run) -> Raced:
-            return Raced(probes.small_fit(run), run.state() if what == "optimizers" else None)
+            return Raced(probes.small_fit(run), run.state() if has_paths else None)
 
         if what == "seeds":
             self.try_seeds(100)
+        elif what == "sweep":
+            start = partial(self._start, "sweep", "Sweeping", keep=lambda run: None)
+            self.controller.fetch(start, comparing.plan_views_sweep)
         elif what:
             self.hidden_pins = self.controller.snapshot.pins
             start = partial(self._start, "racers", f"Racing the {what}", keep=keep)
             self.controller.fetch(start, comparing.plan_race, what)
+
+    @property
+    def has_raced(self) -> bool:
+        """Whether all that the scene's Play starts is over."""
+        what = self.controller.view.race
+        name = what if what in BATCHES else "racers"
+        return not what or (getattr(self, name) is not None and name not in self.controller.jobs.running)
 
     def rivals(self) -> list[sweep.Outcome]:
         """The optimizers that have raced on the landscape of the run on screen."""
@@ -267,6 +283,17 @@ class Lab(QObject):
             self._follow(name, self._resting_step(), "", on_a_copy, self.controller.fail)
         found: tuple[Dataset, T] | None = getattr(self, name)
         return found[1] if found and found[0] is dataset else None
+
+    def judged(self) -> tuple[Marker, Standing] | None:
+        """The run on screen, as it would be marked against the scene's original."""
+        lesson = self.controller.snapshot.lesson
+        assert lesson
+
+        def judge(run: Run, _: object) -> tuple[Marker, Standing]:
+            marker = self._marker_for(lesson.scene.original)
+            return marker, marker.standing(run)
+
+        return self.review("standing", judge)
 
     def stop_following(self, name: str) -> None:
         if name in self.controller.jobs.running:

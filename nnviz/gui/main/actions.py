@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QMainWindow, QMenu
 from nnviz import files
 from nnviz.analysis.step_through import stages
 from nnviz.experiment import choices
+from nnviz.gui.dialogs import marks
 from nnviz.gui.dialogs.about import AboutDialog
 from nnviz.gui.dialogs.attempts import AttemptsDialog
 from nnviz.gui.dialogs.base import show_dialog
@@ -70,8 +71,9 @@ class Actions:
             "undo": snapshot.can_undo,
             "redo": snapshot.can_redo,
             "suggest": snapshot.may_suggest,
+            "advice": snapshot.may_show_advice,
             "previous": in_lesson or self._controller.lit is not None,
-            **dict.fromkeys(("reset scene", "author"), in_lesson),
+            **dict.fromkeys(("reset scene", "author", "leave", "hand in"), in_lesson),
             **dict.fromkeys(("earlier", "later", "remove scene"), snapshot.is_authoring),
         }
         for action, on in enabled.items():
@@ -166,6 +168,9 @@ class Actions:
             "previous": partial(self._click, -1, self._sender(scenes.turn, -1)),
             "reset scene": self._sender(scenes.reset_scene),
             "everything": lambda: self._appearance.show_everything(not self._appearance.everything),
+            "leave": partial(self._controller.fetch, self._controller.notify, scenes.leave),
+            "hand in": self.saving.hand_in,
+            "mark": partial(marks.choose_and_mark, self._window, self._documents),
             "add scene": self._add_scene,
             "author": partial(self._controller.fetch, self._controller.notify, scenes.toggle_authoring),
             "earlier": self._sender(scenes.move, -1),

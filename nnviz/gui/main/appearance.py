@@ -1,5 +1,6 @@
 """The theme, the size of text and presentation mode. They belong to the window, not to a document."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QSettings, QSize, Qt, Signal
@@ -64,11 +65,12 @@ class Appearance(QObject):
             return View(views=("network", "output", view.page or "loss"), controls=controls)
         return View(views=view.views, controls=view.controls)
 
-    def look(self, offer: View, screen: QSize) -> Look:
+    def look(self, views: Iterable[View], screen: QSize) -> Look:
+        """One that suits all of these views, so that type keeps its size through a lesson."""
         system_colours = QApplication.styleHints().colorScheme()
         if not self.presenting:
             return Look(self.theme, self.zoom, system_colours)
-        width, height = _room_for(offer)
+        width, height = max(_room_for(self.offer(view)) for view in views)
         enlargement = max(min(screen.width() / width, screen.height() / height), 1)
         return Look("contrast", self.zoom * enlargement, system_colours)
 

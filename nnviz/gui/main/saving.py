@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from nnviz.gui.dialogs.base import choose_file, file_name, show_dialog
 from nnviz.gui.dialogs.question import Answer, Question
 from nnviz.gui.link.documents import Documents
+from nnviz.session.session import Session
 from nnviz.storage import archive, recovery
 from nnviz.storage.document import Document, Home
 from nnviz.storage.saved import File
@@ -38,6 +39,24 @@ class Saving:
 
     def save_as(self) -> None:
         self._ask_for_name(self._controller.snapshot.home)
+
+    def hand_in(self) -> None:
+        """Save as, under a name that tells this student's file from the others."""
+
+        def choose(document: Document) -> None:
+            home = document.home
+            student = document.lesson.student if document.lesson else ""
+            name = file_name(f"{student} {document.title}", archive.SUFFIX)
+            suggestion = str(home.file.path.with_name(name)) if home.file else name
+            choose_file(
+                self._window,
+                "Hand in",
+                FILTER,
+                lambda path: self._documents.save(Path(path), home),
+                suggestion,
+            )
+
+        self._controller.fetch(choose, Session.document)
 
     def _ask_for_name(self, home: Home) -> None:
         self._choose(home, self._controller.snapshot.title, lambda path: self._documents.save(path, home))

@@ -79,8 +79,14 @@ class Window(QMainWindow):
         self.setWindowModified(snapshot.version != snapshot.home.saved)
 
     def _follow_offer(self) -> None:
-        if self.appearance.offer(self.controller.view) != self.workspace.offer:
+        has_other_type = self.appearance.presenting and self._wanted_look() != self._look
+        if has_other_type or self.appearance.offer(self.controller.view) != self.workspace.offer:
             self._rebuild()
+
+    def _wanted_look(self) -> Look:
+        lesson = self.controller.snapshot.lesson
+        views = [scene.experiment.view for scene in lesson.scenes] if lesson else []
+        return self.appearance.look([*views, self.controller.view], self.screen().size())
 
     def _follow_appearance(self) -> None:
         presenting = self.appearance.presenting
@@ -94,7 +100,7 @@ class Window(QMainWindow):
     def _rebuild(self) -> None:
         """Apply the theme and build the workspace. Widgets hold no state, so the old ones can just go."""
         offer = self.appearance.offer(self.controller.view)
-        look = self.appearance.look(offer, self.screen().size())
+        look = self._wanted_look()
         old = self.takeCentralWidget()
         if old:
             old.hide()

@@ -11,9 +11,11 @@ from nnviz.gui.link.form import is_brief
 from nnviz.gui.link.lab import Lab
 from nnviz.gui.main.view_area import ViewArea
 from nnviz.gui.panels import data, training
-from nnviz.gui.panels.notes import NotesStrip
+from nnviz.gui.panels.exercise import ExerciseBar
+from nnviz.gui.panels.notes import NotesStrip, Prediction
 from nnviz.gui.panels.status import StatusBar
 from nnviz.gui.panels.transport import Transport
+from nnviz.session.snapshot import Snapshot
 
 
 class Workspace(QWidget):
@@ -44,7 +46,16 @@ class Workspace(QWidget):
             sidebar = sized(boxed(column(content, margin=2), "card"), 244)
             self.views.enlarged.connect(sidebar.setHidden)
             middle = row(sidebar, self.views, spacing=8, margin=8, grow=self.views)
-        self.setLayout(column(self.transport, self.notes, middle, self.status, spacing=0, grow=middle))
+        self.prediction = Prediction(lab)
+        self.exercise = ExerciseBar(lab, perform)
+        above = (self.transport, self.notes, self.prediction, self.exercise)
+        self.setLayout(column(*above, middle, self.status, spacing=0, grow=middle))
+        controller.arrived.connect(self._follow)
+        self._follow(controller.snapshot)
+
+    def _follow(self, snapshot: Snapshot) -> None:
+        self.prediction.setVisible(bool(snapshot.experiment.predict or snapshot.experiment.reveal))
+        self.exercise.setVisible(snapshot.lesson is not None and snapshot.lesson.scene.experiment.is_exercise)
 
     def fill_views(self) -> None:
         self.views.fill(self._lab, self.offer, self._perform)

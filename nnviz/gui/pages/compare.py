@@ -87,6 +87,7 @@ class ComparePage(Page):
             )
         )
         self.plot = Plot("Pinned loss curves", "Step", "Loss", whole_x=True)
+        self.keep_zoom(self.plot, "compare")
         self.table = QTableWidget()
         self.plot.overlay = lambda painter: self.plot.still(painter, self._subject, self._paint_curves)
         self.table.setAccessibleName("Pinned runs")

@@ -73,6 +73,7 @@ class LandscapePage(Page):
         self.plot.setToolTip(tip("Click or drag along the path to rewind."))
         self.plot.takes_drags = True
         self.plot.has_equal_axes = True
+        self.keep_zoom(self.plot, "landscape")
         self.plot.pressed.connect(self._seek)
         self.plot.dragged.connect(self._seek)
         self._landscape: Landscape | None = None
@@ -83,9 +84,11 @@ class LandscapePage(Page):
         self._lines = np.empty((0, 4))
 
     def _toggle(self, on: bool) -> None:
+        self.plot.go_home()
         self.controller.set_view(landscape=_first_and_last(self.controller.snapshot.layout) if on else None)
 
     def _pick(self, _: object) -> None:
+        self.plot.go_home()
         self.controller.set_view(landscape=[picker.value() for picker in self.pickers])
 
     def probes(self) -> dict[str, Probe]:
@@ -150,7 +153,6 @@ class LandscapePage(Page):
             self.plot.set_labels("Main direction", "Side direction")
             self.caption.setText(f"This plane holds {landscape.explained:.1%} of the movement. {scale}")
         if is_new:
-            self.plot.set_frame(None)
             self._here = None
             self.controller.ask()
 

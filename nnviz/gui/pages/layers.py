@@ -97,6 +97,7 @@ class LayersPage(Page):
         self.violins = Violins()
         self.spreads = SpreadCharts()
         self.plot = Plot("Gradient size by layer", "Step", "Gradient size", whole_x=True)
+        self.keep_zoom(self.plot, "layers")
         self.plot.overlay = self._paint_sizes
         self._course: object = None
         self.legend = yielding(Legend())

@@ -116,6 +116,7 @@ class LossPage(Page):
         self.plot.overlay = self._paint_timeline
         self.plot.takes_drags = True
         self.plot.is_timeline = True
+        self.keep_zoom(self.plot, "loss")
         self.plot.framed.connect(lambda: self.present(self.controller.snapshot))
         self.plot.pressed.connect(self._seek)
         self.plot.dragged.connect(self._seek)
@@ -157,8 +158,6 @@ class LossPage(Page):
         return logarithm(values) if self._is_log else np.minimum(values, 1e38)
 
     def present(self, snapshot: Snapshot) -> None:
-        if snapshot.dataset.examples is not self._snapshot.dataset.examples:
-            self.plot.set_frame(None)
         self._snapshot = snapshot
         self._curve = _up_to_now(snapshot)
         far = reach(snapshot)

@@ -22,7 +22,27 @@ class Page(Part):
         self.lab = lab
         self.tools = QFrame()
         self._compared: object = None
+        self._zoomed: dict[str, Plot] = {}
         lab.changed.connect(self._lab_changed)
+        lab.controller.view_changed.connect(self._follow_zooms)
+
+    def keep_zoom(self, plot: Plot, key: str) -> None:
+        """In the view, so that a scene or a saved run has it."""
+        controller = self.controller
+
+        def store() -> None:
+            others = [each for each in controller.view.zooms if each[0] != key]
+            controller.set_view(zooms=[*others, (key, *plot.frame)] if plot.frame else others)
+
+        plot.framed.connect(store)
+        self._zoomed[key] = plot
+        self._follow_zooms()
+
+    def _follow_zooms(self) -> None:
+        frames = {key: (across, up) for key, across, up in self.controller.view.zooms}
+        for key, plot in self._zoomed.items():
+            if plot.frame != frames.get(key):
+                plot.set_frame(frames.get(key))
 
     def mark_if_outdated(self, plot: Plot, batch: Batch | None, now: Experiment) -> None:
         subject = (batch.design if batch else None, now)

@@ -68,6 +68,8 @@ class SeedsPage(Page):
         )
         self.fan = Plot("Loss curves of many seeds", "Step", "Loss", whole_x=True)
         self.fits = Plot("Fits of many seeds")
+        self.keep_zoom(self.fan, "seeds")
+        self.keep_zoom(self.fits, "fits")
         self.fan.overlay = self._paint_fan
         self.fits.overlay = self._paint_fits
         self.points = points.Points(self.fits)

@@ -8,9 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QLineEdit
 
 from nnviz import limits
-from nnviz.analysis import sweep
 from nnviz.arrays import Array
-from nnviz.errors import Error
 from nnviz.experiment import Experiment, choices
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import (
@@ -121,6 +119,7 @@ class SweepPage(Page):
         )
         self.plot = Plot("Sweep", grid=False)
         self.plot.axes["left"].setWidth(px(80))
+        self.keep_zoom(self.plot, "sweep")
         self.plot.overlay = self._paint
         self.plot.clicked.connect(self._open)
         self.legend = yielding(Legend())
@@ -168,18 +167,8 @@ class SweepPage(Page):
             self._show_values(axis, text if picker.value() == path else _suggested(picker.value()))
 
     def start(self) -> None:
-        try:
-            varied = sweep.parse(
-                [
-                    f"{p.value()}={v.text()}"
-                    for p, v in zip(self.pickers, self.values, strict=True)
-                    if p.value()
-                ]
-            )
-        except Error as error:
-            self.controller.fail(error)
-        else:
-            self.lab.vary(varied, self.seeds.value(), self.controller.view.sweep_folds)
+        self._note_settings()
+        self.lab.race("sweep")
 
     def present(self, snapshot: Snapshot) -> None:
         settings = (len(snapshot.experiment.layers), snapshot.dataset, self.controller.view)

@@ -1,66 +1,60 @@
 """The strip under the top bar: the title and the notes, and in a lesson the way between its scenes."""
 
-from typing import Any
-
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QImage, QResizeEvent, QTextCharFormat, QTextCursor, QTextDocument
-from PySide6.QtWidgets import QTextEdit
+from PySide6.QtGui import QResizeEvent
 
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import boxed, label, row
-from nnviz.gui.kit.theme import px
+from nnviz.gui.kit.prose import Prose
 from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.controller import Controller
+from nnviz.gui.link.lab import Lab
 from nnviz.gui.link.part import Part
 from nnviz.session.captions import without_preset_caption
 from nnviz.session.commands import scenes
 from nnviz.session.snapshot import Snapshot
 
 
-class _Prose(QTextDocument):
-    def loadResource(self, kind: int, name: QUrl | str) -> Any:
-        # A note fetches nothing, from the disk or the network.
-        return QImage(1, 1, QImage.Format.Format_Alpha8)
+class Prediction(Part):
+    """What the class is asked before Play, and then what it should have seen."""
 
+    def __init__(self, lab: Lab) -> None:
+        super().__init__(lab.controller)
+        self._lab = lab
+        self._shown: tuple[str, str, bool] | None = None
+        self.text = Prose("Prediction")
+        self.band = boxed(row(self.text, margin=(8, 3, 8, 3)), "prediction")
+        self.setLayout(row(self.band, margin=(8, 3, 8, 0)))
+        lab.changed.connect(self._show_again)
+        lab.controller.busy_changed.connect(self._show_again)
 
-class Notes(QTextEdit):
-    def __init__(self) -> None:
-        super().__init__()
-        self._least_height = 0
-        self.setObjectName("clear")
-        self.setAccessibleName("Notes")
-        self.setDocument(_Prose(self))
-        self.setReadOnly(True)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setAcceptDrops(False)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.document().setDocumentMargin(0)
-        self.document().setDefaultFont(theme.font())
-
-    def show_notes(self, title: str, notes: str, keep_height: bool) -> None:
-        self._least_height = self.height() if keep_height else 0
-        features = QTextDocument.MarkdownFeature
-        self.document().setMarkdown(
-            notes[:20_000], features.MarkdownDialectCommonMark | features.MarkdownNoHTML
-        )
-        cursor = QTextCursor(self.document())
-        bold = QTextCharFormat()
-        bold.setFont(theme.font(14, bold=True))
-        cursor.insertText(title[:200] + "   ", bold)
-        self._fit()
+    def _show_again(self) -> None:
+        if self.isVisible():
+            self.present(self.controller.snapshot)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit()
+        if event.size().width() != event.oldSize().width():
+            self._shown = None
+            self._show_again()
 
-    def _fit(self) -> None:
-        self.setFixedHeight(max(min(int(self.document().size().height()) + 2, px(72)), self._least_height))
+    def present(self, snapshot: Snapshot) -> None:
+        experiment = snapshot.experiment
+        is_revealed = bool(experiment.reveal) and snapshot.has_ended and self._lab.has_raced
+        shown = (experiment.predict, experiment.reveal, is_revealed)
+        if shown == self._shown:
+            return
+        self._shown = shown
+        before = ("Predict", experiment.predict or "What will happen?", theme.colours.accent)
+        after = ("Result", experiment.reveal, theme.colours.second)
+        # With room for either, so that the plots stay still when one gives way to the other.
+        self.text.show_text(*(before if is_revealed else after))
+        self.text.least_height = self.text.wanted_height
+        self.text.show_text(*(after if is_revealed else before))
 
 
 class NotesStrip(Part):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.notes = Notes()
+        self.notes = Prose("Notes")
         self.place = label("", "muted")
         self._shown = ("", "")
         self._place: object = None
@@ -85,7 +79,16 @@ class NotesStrip(Part):
             "reset",
             text=False,
         )
-        self.scenes = boxed(row(again, self.back, self.place, self.next, spacing=0))
+        leave = Tool(
+            "Leave the lesson",
+            lambda: controller.fetch(controller.notify, scenes.leave),
+            "Leave the lesson, and carry on with this network and every control",
+            "close",
+            text=False,
+        )
+        if controller.is_presented:
+            leave.hide()
+        self.scenes = boxed(row(again, self.back, self.place, self.next, leave, spacing=0))
         self.setLayout(row(self.notes, self.scenes, spacing=12, margin=(16, 6, 10, 0), grow=self.notes))
 
     def present(self, snapshot: Snapshot) -> None:
@@ -96,7 +99,8 @@ class NotesStrip(Part):
         if words != self._shown:
             self._shown = words
             # A caption that goes must not pull the controls from under the pointer.
-            self.notes.show_notes(*words, keep_height=snapshot.place == self._place)
+            self.notes.least_height = self.notes.height() if snapshot.place == self._place else 0
+            self.notes.show_text(*words)
         self._place = snapshot.place
         self.scenes.setVisible(snapshot.lesson is not None)
         lesson = snapshot.lesson

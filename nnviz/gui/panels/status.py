@@ -181,6 +181,9 @@ class StatusBar(Part):
     def _advice_line(self) -> Line | None:
         advice = self._advisor.advice
         finding = self.finding
+        snapshot = self.controller.snapshot
+        if snapshot.lesson and not snapshot.has_ended:  # looking ahead would spoil the scene
+            return None
         line = Line(advice.remark, has_attempts=len(advice.attempts) > 1, can_try=advice.can_try)
         if finding:
             count = len(advice.findings)
@@ -269,6 +272,8 @@ def _hint(snapshot: Snapshot) -> str:
         return (
             "You are editing this lesson. F2 changes the scene, and the Lessons menu adds, moves and removes."
         )
+    if lesson and lesson.scene.experiment.is_exercise and not snapshot.end:
+        return "Change what you think will help, and press Space to train."
     if lesson and not snapshot.end:
         return "Page Down plays this scene."
     if lesson and lesson.current + 1 < len(lesson.scenes):

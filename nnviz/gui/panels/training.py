@@ -9,7 +9,7 @@ from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.form import Fold, Form, is_brief
 from nnviz.session.commands import editing
 
-CONTROLS = ("loss", "optimizer", "learning_rate", "batch_size", "penalty", "schedule", "steps")
+CONTROLS = ("loss", "optimizer", "learning_rate", "batch_size", "penalty", "balance", "schedule", "steps")
 
 _BETAS = (
     ("Beta 1", "How slowly the mean gradient forgets."),
@@ -74,7 +74,7 @@ class TrainingPanel(Form):
         penalties = [0.0, *log_stops(-5, 0)]
         return self.stack(
             *self.offered(
-                loss=self._balance if constants else list,
+                balance=self._balance,
                 batch_size=lambda: [
                     named(
                         "Batch",

@@ -58,6 +58,11 @@ def plan_sweep(session: Session, varied: Mapping[str, Sequence[Any]], seeds: int
     )
 
 
+def plan_views_sweep(session: Session) -> Batch:
+    view = session.run.experiment.view
+    return plan_sweep(session, sweep.varied_in(view), view.sweep_seeds, view.sweep_folds)
+
+
 def plan_seeds(session: Session, count: int) -> Batch:
     run = session.run
     if not (run.experiment.view.redraw and can_redraw(run.experiment)):

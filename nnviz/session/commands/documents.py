@@ -67,8 +67,8 @@ def save(
     if meant_for not in (None, home):
         raise Error("Other work has been opened since you chose Save, so nothing was saved.")
     document = session.document()
-    if document.lesson and session.is_authoring:  # so that a class starts from the beginning
-        document = replace(document, content=replace(document.lesson, current=0))
+    if document.lesson and session.is_authoring:
+        document = replace(document, content=document.lesson.for_the_class())
     keeper.save(document, path, lambda outcome: then(home, outcome))
 
 

@@ -15,6 +15,8 @@ def toggle(session: Session) -> str | None:
     is_stepping = playback.flat_out and not playback.instant
     if playback.is_playing and not is_stepping:
         playback.pause()
+    elif race and not session.run.experiment.view.shows("output"):  # there is nothing to watch but the race
+        playback.finish(session.run)
     else:
         playback.play(session.run)
     return race

@@ -5,9 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from nnviz.errors import Error
+from nnviz.experiment.recipe import SCENE_KEYS
+from nnviz.experiment.view import OFFER
 from nnviz.session.commands import playing
-from nnviz.session.session import Session
-from nnviz.storage.document import Document, Home
+from nnviz.session.session import Session, Whereabouts
+from nnviz.storage.document import Document, Home, as_opened
 from nnviz.training.lesson import Lesson, Scene
 from nnviz.training.run import Run
 from nnviz.training.state import Authorship
@@ -25,8 +27,31 @@ def advance(session: Session) -> str | None:
     """What a clicker's forward button does. Returns the name of a race to start, as Play does."""
     if playing.is_unplayed(session):
         return playing.toggle(session)
-    turn(session, 1)
+    if session.run.experiment.reveal and not session.run.has_ended:  # or the class would never see it
+        playing.skip_to_end(session)
+    else:
+        turn(session, 1)
     return None
+
+
+def leave(session: Session) -> str | None:
+    """Carry on with the run on screen as a document of its own, with every view and control."""
+    if not session.lesson:
+        return None
+    plain = dict.fromkeys((*SCENE_KEYS, "notes", "view.advice", *(f"view.{key}" for key in OFFER)))
+    state = session.run.state().relabelled(session.run.experiment.changed(plain))
+    session.open(as_opened(state, is_preset=session.home.is_preset))
+    return "You have left the lesson. Undo goes back to it."
+
+
+def write_answer(session: Session, place: Whereabouts, answer: str) -> None:
+    if session.lesson and place.home is session.home and place.scene is not None:
+        session.lesson = session.lesson.with_answer(place.scene, answer)
+
+
+def write_name(session: Session, name: str) -> None:
+    if session.lesson:
+        session.lesson = replace(session.lesson, student=name)
 
 
 def reset_scene(session: Session) -> None:
@@ -35,7 +60,7 @@ def reset_scene(session: Session) -> None:
 
 
 def describe(session: Session, labels: Mapping[str, Any], with_design: bool = False) -> None:
-    """Change the title, notes or view. They outlast a reset only for the lesson's author.
+    """Change the words, the goal or the view. They outlast a reset only for the lesson's author.
 
     The author can also make the design on screen the one that the scene starts with.
     """

@@ -1,0 +1,1 @@
+"""Marking: a student's network against the teacher's scene, and a folder of hand-ins as a table."""
