@@ -1,6 +1,8 @@
 """The command line's grammar. It imports next to nothing, so that `--help` is instant."""
 
 import argparse
+import errno
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -127,31 +129,67 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
         compiler.main(*arguments[1:])
         return DONE
-    parser, names = _parser()
     try:
-        if not arguments or (
-            len(arguments) == 1 and arguments[0] not in names and not arguments[0].startswith("-")
-        ):
-            from nnviz.gui import launch
-
-            return launch.main(*arguments)
-        options = parser.parse_args(arguments)
-        if options.self_test:
-            from nnviz.gui import launch
-
-            return launch.main(*options.self_test)
-        if not options.command:
-            parser.error("name a command, or one thing to open")
-        from nnviz import commands
-
-        commands.COMMANDS[options.command](options)
-        sys.stdout.flush()
+        return _carry_out(arguments)
     except Error as error:
-        print(f"nnviz: {error}", file=sys.stderr)
+        _refuse(str(error))
         return DIVERGED if isinstance(error, Diverged) else BAD_INPUT
     except KeyboardInterrupt:
         print("nnviz: interrupted. Nothing more was written.", file=sys.stderr)
         return INTERRUPTED
-    except BrokenPipeError:  # as in `nnviz predict ... | head`
+    except OSError as error:
+        if not _is_closed_pipe(error):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return DONE
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """As in `nnviz predict ... | head`. Windows calls it an invalid argument."""
+    return isinstance(error, BrokenPipeError) or (sys.platform == "win32" and error.errno == errno.EINVAL)
+
+
+def _refuse(message: str) -> None:
+    if sys.stderr or sys.platform != "win32":
+        print(f"nnviz: {message}", file=sys.stderr)
+    else:
+        from nnviz.gui import application
+
+        application.show_refusal(message)
+
+
+def _use_utf_8() -> None:
+    """A redirected stream on Windows could not take every name."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def _names_things_to_open(arguments: list[str], commands: list[str]) -> bool:
+    """Several are files that were dropped on the program together."""
+    if arguments and (arguments[0] in commands or arguments[0].startswith("-")):
+        return False
+    return len(arguments) <= 1 or all(map(os.path.exists, arguments))
+
+
+def _carry_out(arguments: list[str]) -> int:
+    parser, names = _parser()
+    _use_utf_8()
+    if _names_things_to_open(arguments, names):
+        from nnviz.gui import launch
+
+        return launch.main(arguments[0] if arguments else None, others=len(arguments[1:]))
+    if not (sys.stdout and sys.stderr) and arguments[0] != "--self-test":
+        raise Error("This program has nowhere to print. On Windows, commands go to nnviz-cli.exe, beside it.")
+    options = parser.parse_args(arguments)
+    if options.self_test:
+        from nnviz.gui import launch
+
+        return launch.main(*options.self_test)
+    if not options.command:
+        parser.error("name a command, or one thing to open")
+    from nnviz import commands
+
+    commands.COMMANDS[options.command](options)
+    sys.stdout.flush()
     return DONE

@@ -51,7 +51,7 @@ def read(path: StrPath, limit: int = limits.FILE_BYTES) -> bytes:
         limits.check_bytes(path.name, status.st_size, limit)
         return path.read_bytes()
     except (OSError, ValueError) as error:
-        raise Error(f"Cannot open {path}: {_reason(error)}.") from None
+        raise Error(f"Cannot open {path}: {_reason(error, path)}.") from None
 
 
 def check_writable(path: StrPath) -> None:
@@ -71,7 +71,7 @@ def write(path: StrPath, content: Content) -> None:
         if not any(_write_draft_and_swap(target, content) for _ in range(_ATTEMPTS)):
             raise Error(f"Cannot write {path}: another program keeps removing what is written there.")
     except (OSError, ValueError) as error:
-        raise Error(f"Cannot write {path}: {_reason(error)}.") from None
+        raise Error(f"Cannot write {path}: {_reason(error, path)}.") from None
 
 
 def _write_draft_and_swap(target: Path, content: Content) -> bool:
@@ -115,5 +115,10 @@ def _remove_abandoned_drafts(place: Path) -> None:
             draft.unlink()
 
 
-def _reason(error: Exception) -> str:
+def _reason(error: Exception, path: StrPath) -> str:
+    # Windows says only "access is denied" of a file that another program holds.
+    if sys.platform == "win32" and isinstance(error, PermissionError) and os.path.isfile(path):
+        return (
+            "access is denied. If another program, such as Excel, has it open, close it there and try again"
+        )
     return (getattr(error, "strerror", None) or str(error)).lower()

@@ -156,7 +156,7 @@ def test_a_swept_seed_is_checked_like_any_other_value(command):
 def test_a_run_whose_file_changes_while_it_trains_is_saved_beside_it(command, tmp_path, monkeypatch):
     command("train xor --save run.nnviz")
     other = trained("parabola")
-    monkeypatch.setattr("nnviz.commands._load_kernel", lambda: other.save(tmp_path / "run.nnviz"))
+    monkeypatch.setattr("nnviz.commands.training.load_kernel", lambda: other.save(tmp_path / "run.nnviz"))
     assert "saved as run (2).nnviz" in command("train run.nnviz --steps 5 --save run.nnviz", status=2)[1]
     assert [nnviz.Run.load(name).step for name in ("run.nnviz", "run (2).nnviz")] == [1000, 1505]
 

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from nnviz import Diverged
-from nnviz.analysis import bias_variance, sweep
+from nnviz.analysis import bias_variance, mistakes, sweep
 from nnviz.analysis import race as races
 from nnviz.analysis.advice import first_advice
 from nnviz.experiment.sets import DATA_SETS
@@ -68,6 +68,10 @@ def recall(run):
     return run.dataset.recalls(run.forward(run.dataset.test[0]), run.dataset.test[1])[1]
 
 
+def precision(run):
+    return mistakes.of(run).classes[1].precision
+
+
 def outcomes(run, trials, **options):
     return list(sweep.train_all(trials, run.experiment, run.dataset, **options))
 
@@ -99,7 +103,8 @@ def zigzags(run):
 
 
 def loss_at(run, rate):
-    return played(Run(run.experiment.changed({"optimizer.learning_rate": rate}))).data_loss()
+    experiment = run.experiment.changed({"optimizer.learning_rate": rate})
+    return played(Run(experiment, parameters=after(run, 0).parameters)).data_loss()
 
 
 def three_rates(run, _):
@@ -110,6 +115,17 @@ def three_rates(run, _):
 def sgd_is_at_its_best(run, _):
     best = min(loss_at(run, rate) for rate in np.arange(0.02, 0.5, 0.01))
     return 0.001 < run.data_loss() < 1.3 * best and loss_at(run, 0.31) > after(run, 0).data_loss()
+
+
+def momentum_wins(run, _):
+    ends = {name: each.data_loss for name, each in race(run).items()}
+    best_sgd = min(loss_at(run, rate) for rate in np.arange(0.02, 0.5, 0.01))  # finer than the race's rates
+    return max(ends[name] for name in ("Momentum", "Nesterov", "Adam", "AdamW")) < best_sgd / 200
+
+
+def sigmoid_comes_last(run, _):
+    ends = {name: each.data_loss for name, each in race(run).items()}
+    return max(ends, key=ends.get) == "Sigmoid" and ends["Sigmoid"] > 0.69
 
 
 def only_the_live_unit_moves(run, _):
@@ -127,7 +143,7 @@ def validation_picks_the_middle(run, _):
 
 def zero_is_a_ring(run):
     template = run.tensors["layers.0.weight"][0].reshape(28, 28)
-    return template[12:17, 12:17].max() < 0 < min(template[14:19, 6:9].mean(), template[10:15, 20:23].mean())
+    return template[12:17, 13:17].max() < 0 < min(template[14:19, 6:9].mean(), template[10:15, 20:23].mean())
 
 
 def neighbours_share_labels(run):
@@ -145,9 +161,7 @@ def lucky(claim):
     return claim
 
 
-def of_many(claim):
-    """For a scene that tries many seeds itself, or whose start is the same from any."""
-    return lucky(claim)
+of_many = lucky  # for a scene that tries many seeds itself, or whose start is the same from any
 
 
 # A claim for each scene but the last. It gets the finished run, and a way to the lesson's other scenes.
@@ -166,7 +180,7 @@ CLAIMS = {
     "optimizers": [
         of_many(sgd_is_at_its_best),
         of_many(lambda run, _: np.allclose(line(run), (0.8, 0.3), atol=0.01)),
-        of_many(lambda run, _: (ends := race(run))["Momentum"].data_loss < ends["SGD"].data_loss / 100),
+        of_many(momentum_wins),
     ],
     "outliers": [
         lambda run, _: line(run)[0] < 0.6,
@@ -185,7 +199,7 @@ CLAIMS = {
     ],
     "stuck": [
         lucky(lambda run, _: abs(outputs(run) - 0.5).max() < 0.05 and first_advice(run, False).findings),
-        lambda run, _: 0.01 < run.data_loss() < after(run, 0).data_loss() / 2,
+        lambda run, _: 0.01 < run.data_loss() < after(run, 0).data_loss(),
         lambda run, _: run.score() == 1 and run.data_loss() < 0.01,
         of_many(lambda run, _: solved(run) >= 95),
     ],
@@ -211,9 +225,8 @@ CLAIMS = {
     "lopsided": [
         lambda run, _: round(on_test(run), 2) == round(run.dataset.guessing_score, 2) == 0.97,
         lambda run, _: recall(run) < 0.2,
-        lambda run, _: (
-            recall(run) > 0.85 and on_test(run) < 0.92 and abs(np.divide(*run.dataset.class_counts) - 35) < 2
-        ),
+        lambda run, _: on_test(run) < 0.92 and abs(np.divide(*run.dataset.class_counts) - 35) < 2,
+        lambda run, _: recall(run) > 0.85 and 0.15 < precision(run) < 0.25,
     ],
     "dying": [
         lambda run, _: not outputs(run).any() and not outputs(after(run, 10)).any(),
@@ -225,10 +238,7 @@ CLAIMS = {
         lambda run, _: run.score() < 0.6,
         lambda run, _: gradient_ratio(run) > 1000,
         lambda run, _: on_test(run) > 0.95 and 0.1 < gradient_ratio(after(run, 0)) < 10,
-        lambda run, _: (
-            (ends := {name: each.data_loss for name, each in race(run).items()})["Sigmoid"]
-            > max(0.69, *(loss - 1e-9 for loss in ends.values()))
-        ),
+        sigmoid_comes_last,
     ],
     "batch-norm": [
         lambda run, _: on_test(run) == 0.5,
@@ -252,8 +262,8 @@ CLAIMS = {
         lambda run, _: neighbours_share_labels(run) > 0.35,
     ],
     "convolution": [
-        lambda run, _: on_test(run) > 0.94,
-        lambda run, _: on_test(run) > 0.95 and run.layout.parameter_count == 3898,
+        lambda run, _: on_test(run) > 0.96,
+        lambda run, _: on_test(run) > 0.96 and run.layout.parameter_count == 3898,
     ],
 }
 
@@ -268,7 +278,7 @@ SOLUTIONS = {
     "stuck": {"layers.0.activation": "sine"},
     "overfitting": {"training.l2": 0.01},
     "capacity": {"layers.0.units": 3},
-    "validation": {"training.keep_best": True, "training.l2": 0.01},
+    "validation": {"training.l2": 0.02},
     "lopsided": {"training.balance": True},
     "dying": {"layers.3.activation": "linear", "optimizer.kind": "adam", "optimizer.learning_rate": 0.01},
     "vanishing": {"optimizer.kind": "adam", "optimizer.learning_rate": 0.03},

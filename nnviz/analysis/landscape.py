@@ -103,6 +103,8 @@ def survey(
     path = _coordinates(points, origin, axes)
     extent = np.ptp(path, axis=0)
     margin = np.maximum(0.35 * extent, 1.0 if places else 0.25 * extent.max())
+    if places:  # a square, to fill a plot whose axes are equal
+        margin += ((extent + 2 * margin).max() - (extent + 2 * margin)) / 2
     across, up = np.linspace(path.min(axis=0) - margin, path.max(axis=0) + margin, size).T
     unknown = np.full((size, size), np.nan)
     others = {name: _coordinates(each, origin, axes) for name, each in (rivals or {}).items()}

@@ -360,7 +360,8 @@ def _update(run: Run, unit: int) -> Working:
     update = run.lens.next_update()
     if update is None:
         return Working(formulas, ["The next step diverges."])
-    formulas.append(f"g: the batch's gradient, over {update.rows:,} rows, with any penalty")
+    rows = "one row" if update.rows == 1 else f"{update.rows:,} rows"
+    formulas.append(f"g: the gradient for step {run.step + 1:,}, over {rows}, with any penalty")
     lists_all = run.layout.parameter_count <= MOST_UPDATES
     if not lists_all:
         formulas.append("Choose a unit to see its parameters.")

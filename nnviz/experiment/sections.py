@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from nnviz import limits
+from nnviz import files, limits
 from nnviz.errors import Error
 from nnviz.experiment import choices
 from nnviz.experiment.sets import DATA_SETS
@@ -125,10 +125,9 @@ class Data(Section):
         if not (self.file and os.path.isfile(path)):
             return
         table = Path(self.file)
-        target = Path(path).resolve()
-        is_same = (
-            table.resolve() == target if table.is_absolute() else self.file in (target.name, Path(path).name)
-        )
+        # Where only the name is known, a file of that name beside the path is taken for it.
+        beside = [Path(path).parent / table, Path(path).resolve().parent / table]
+        is_same = any(files.is_same(each, path) for each in beside)
         if is_same:
             raise Error(f"Will not write over {path}, which this run was made from. Choose another name.")
 

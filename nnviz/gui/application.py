@@ -6,9 +6,9 @@ import signal
 import sys
 from types import TracebackType
 
-from PySide6.QtCore import QEvent, QObject, QTimer
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
 from PySide6.QtGui import QFileOpenEvent, QIcon
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from nnviz import __version__, files
 from nnviz.errors import Error
@@ -59,8 +59,22 @@ def _last_work() -> Document | None:
     return None
 
 
-def run(what: str | None, self_test: str | None) -> int:
-    application = QApplication(["nnviz"])
+def qt_arguments() -> list[str]:
+    """macOS sends the command line again as files to open, and Qt drops only those that it has been shown."""
+    return ["nnviz", *sys.orig_argv[1:], *sys.argv[1:]] if sys.platform == "darwin" else ["nnviz"]
+
+
+def show_refusal(message: str) -> None:
+    """For a program that has no terminal to print on."""
+    application = QApplication(qt_arguments())
+    box = QMessageBox(QMessageBox.Icon.Information, "nnviz", message)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.show()
+    application.exec()
+
+
+def run(what: str | None, self_test: str | None, others: int) -> int:
+    application = QApplication(qt_arguments())
     application.setApplicationVersion(__version__)
     application.setDesktopFileName("nnviz")
     application.setWindowIcon(QIcon(str(files.RESOURCES / "icons" / "nnviz.svg")))
@@ -79,6 +93,7 @@ def run(what: str | None, self_test: str | None) -> int:
 
         SelfTest(window, self_test)
     window.show()
+    window.files.note_unopened(others)
     gc.freeze()  # what start-up made will never be garbage, so no collection need look at it
     try:
         return application.exec()

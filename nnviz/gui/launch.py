@@ -72,11 +72,12 @@ def _start_log() -> None:
         logging.getLogger("nnviz").setLevel(logging.INFO)
 
 
-def main(what: str | None = None, self_test: str | None = None) -> int:
+def main(what: str | None = None, self_test: str | None = None, others: int = 0) -> int:
+    """`others` is how many more files were named."""
     gc.disable()  # the imports would trip it hundreds of times; the window collects from here on
     if sys.platform == "linux":
         _check_linux()
     _start_log()
     from nnviz.gui import application
 
-    return application.run(what, self_test)
+    return application.run(what, self_test, others)

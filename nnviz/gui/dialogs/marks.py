@@ -25,6 +25,7 @@ from nnviz.training.lesson import Lesson
 
 JOB = "marks"
 WIDEST_COLUMN = 250
+ANSWERS = 4  # the column that gets any spare width
 LONGEST_TIP = 2000
 Source = Callable[[], tuple[Lesson, Path | None]]  # gives the teacher's lesson, and its file
 
@@ -68,6 +69,7 @@ class MarksDialog(Dialog):
         self.summary = described(label("Marking…", "strong", wrap=True), "Summary of the marks")
         self.table = described(QTableWidget(), "Marks")
         self.table.setToolTip("")
+        self.table.setObjectName("marks")
         self.table.setShowGrid(False)
         self.table.setAlternatingRowColors(True)
         self.table.setTabKeyNavigation(False)
@@ -77,9 +79,8 @@ class MarksDialog(Dialog):
         self.table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.table.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.table.verticalHeader().hide()
-        self.table.verticalHeader().setMaximumSectionSize(px(80))
+        self.table.verticalHeader().setMaximumSectionSize(px(96))
         header = self.table.horizontalHeader()
-        header.setMaximumSectionSize(px(WIDEST_COLUMN))
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setHighlightSections(False)
         self.table.cellClicked.connect(self._open)
@@ -165,7 +166,11 @@ class MarksDialog(Dialog):
                     item.setForeground(theme.colour(_verdict(mark)[1]))
                     item.setFont(theme.font(bold=True))
                 table.setItem(line, place, item)
-        table.resizeColumnsToContents()
+        for place in range(table.columnCount()):
+            table.resizeColumnToContents(place)
+            table.setColumnWidth(place, min(table.columnWidth(place), px(WIDEST_COLUMN)))
+        spare = table.viewport().width() - table.horizontalHeader().length()
+        table.setColumnWidth(ANSWERS, table.columnWidth(ANSWERS) + max(spare, 0))
         table.resizeRowsToContents()
 
     def _open(self, line: int, _: int) -> None:

@@ -32,7 +32,7 @@ _SPECIAL = re.compile(
     r"""
       (?P<kept> \\. | (?P<ticks>`+) .+? (?P=ticks) )
     | \$\$ (?P<display> [^$]{1,500} ) \$\$
-    | \$ (?P<inline> (?=\S) [^$]{1,500} (?<=\S) ) \$ (?!\d)  # so that "$5 or $10" is money
+    | \$ (?P<inline> (?=\S) [^$`]{1,500} (?<![\s\\]) ) \$ (?!\d)  # so that "$5 or $10" is money
     | (?<=[\w)\]]) (?P<stars> \*\*? ) (?=[\w(\[])  # a product, and not emphasis
     """,
     re.VERBOSE,
@@ -93,6 +93,7 @@ class Prose(QTextEdit):
         self.setAccessibleName(name)
         self.setDocument(_Document(self))
         self.setReadOnly(True)
+        self.resize(0, 0)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setAcceptDrops(False)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -140,6 +141,8 @@ class Prose(QTextEdit):
 
     @property
     def wanted_height(self) -> int:
+        if self.width() < px(200):  # it has not been given its place yet
+            return QFontMetrics(theme.font(14)).height() + 1
         return min(ceil(self.document().size().height()) + 1, self._tallest)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -121,11 +121,11 @@ class Form(Part):
         slider.moved.connect(lambda value, _: box.set_value(value))
         self.follow(lambda _: slider.set_value(box.value() or 0))
         if self.inline:
-            return boxed(row(label(name, "muted"), sized(slider, 150), sized(box, 76), spacing=8))
+            return boxed(row(label(name, "muted"), sized(slider, 110), sized(box, 62), spacing=8))
         return boxed(column(row(label(name, "muted"), STRETCH, sized(box, 76)), slider, spacing=0))
 
     def stack(self, *items: Item) -> QLayout:
-        return row(*items, spacing=24) if self.inline else column(*items)
+        return row(*items, spacing=14) if self.inline else column(*items)
 
     def only_if(self, condition: Callable[[Experiment], object], *widgets: QWidget) -> QWidget:
         holder = boxed(column(*widgets))

@@ -73,12 +73,17 @@ class FileActions:
         paths = [url.toLocalFile() for url in offer.urls() if url.isLocalFile()]
         if paths:
             self.open(paths[0])
+            self.note_unopened(len(paths) - 1)
         elif "\n" in text.strip():
             self._preview(Data(file=PASTED, encoding="utf-8"), text.encode(errors="replace"))
         elif playground.is_link(text):
             self.open(text.strip())
         else:
             self._refuse("That is not a table, a file or a Playground link. A table needs at least two rows.")
+
+    def note_unopened(self, others: int) -> None:
+        if others:  # as an error, which stays while the first file opens
+            self._refuse(f"nnviz opens one file at a time, so it took only the first of those {others + 1}.")
 
     def paste(self) -> None:
         self.receive(QApplication.clipboard().mimeData() or QMimeData())

@@ -1,20 +1,20 @@
-"""Every action's place in the menus, its words and its keys. `actions.py` says what each does."""
+"""Every action's place in the menus, and its words. `actions.py` says what each does."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMainWindow, QMenu
 
-Key = QKeySequence.StandardKey
+from nnviz.gui.kit import keys
+
 Handler = Callable[..., object]
 
 
 class Entry(NamedTuple):
     id: str
     text: str
-    keys: tuple[str | Key, ...] = ()
     checkable: bool = False
 
 
@@ -28,109 +28,102 @@ class Submenu(NamedTuple):
 LINE = None
 MENUS: dict[str, list[Entry | Submenu | None]] = {
     "&File": [
-        Entry("new", "&New drawing of classes", (Key.New,)),
+        Entry("new", "&New drawing of classes"),
         Entry("new curve", "New drawing of a c&urve"),
-        Entry("open", "&Open…", (Key.Open,)),
+        Entry("open", "&Open…"),
         Entry("open pictures", "Open a &folder of pictures…"),
         Submenu("recent", "Open &recent"),
         Submenu("recover", "Re&cover earlier work"),
         LINE,
-        Entry("save", "&Save", (Key.Save,)),
-        Entry("save as", "Save &as…", ("Ctrl+Shift+S",)),
+        Entry("save", "&Save"),
+        Entry("save as", "Save &as…"),
         LINE,
-        Entry("export", "&Export…", ("Ctrl+E",)),
+        Entry("export", "&Export…"),
         Entry("predict", "Predict a &table…"),
         Submenu("pictures", "Export a p&icture"),
-        Entry("record", "Record a &GIF…", ("Ctrl+G",)),
+        Entry("record", "Record a &GIF…"),
         LINE,
-        Entry("quit", "&Quit", ("Ctrl+Q",)),
+        Entry("quit", "&Quit"),
     ],
     "&Edit": [
-        Entry("undo", "&Undo", (Key.Undo,)),
-        Entry("redo", "&Redo", (Key.Redo, "Ctrl+Y", "Ctrl+Shift+Z")),
+        Entry("undo", "&Undo"),
+        Entry("redo", "&Redo"),
         LINE,
-        Entry("paste", "&Paste a table or a link", ("Ctrl+V",)),
-        Entry("formula", "Data from a &formula…", ("Ctrl+F",)),
-        Entry("columns", "The table's &columns…", ("Ctrl+T",)),
-        Entry("add layer", "Add a &layer", ("Ctrl+K",)),
+        Entry("paste", "&Paste a table or a link"),
+        Entry("formula", "Data from a &formula…"),
+        Entry("columns", "The table's &columns…"),
+        Entry("add layer", "Add a &layer"),
         Entry("suggest", "Use the &suggested design"),
-        Entry("weights", "&Weights…", ("Ctrl+Shift+W",)),
-        Entry("notes", "&Title and notes…", ("F2",)),
+        Entry("weights", "&Weights…"),
+        Entry("notes", "&Title and notes…"),
     ],
     "&Run": [
-        Entry("play", "&Play or pause", ("Space",)),
-        Entry("step", "One &step", ("Ctrl+Right",)),
-        Entry("epoch", "One &epoch", ("Ctrl+Shift+Right",)),
-        Entry("back", "&Back a step", ("Ctrl+Left",)),
-        Entry("start", "Re&wind to the start", ("Ctrl+Home",)),
-        Entry("end", "Skip to the en&d", ("Ctrl+End",)),
-        Entry("reset", "&Reset", ("Ctrl+R",)),
-        Entry("new seed", "&New seed", ("Ctrl+D",)),
+        Entry("play", "&Play or pause"),
+        Entry("step", "One &step"),
+        Entry("epoch", "One &epoch"),
+        Entry("back", "&Back a step"),
+        Entry("start", "Re&wind to the start"),
+        Entry("end", "Skip to the en&d"),
+        Entry("reset", "&Reset"),
+        Entry("new seed", "&New seed"),
         LINE,
-        Entry("faster", "&Faster", ("Ctrl+]",)),
-        Entry("slower", "S&lower", ("Ctrl+[",)),
-        Entry("instant", "&Instant mode", ("Ctrl+I",), checkable=True),
-        Entry("raise rate", "Double the rate", ("Ctrl+Up",)),
-        Entry("lower rate", "Halve the rate", ("Ctrl+Down",)),
-        Entry("fix", "Apply the suggested fi&x", ("Ctrl+Return",)),
+        Entry("faster", "&Faster"),
+        Entry("slower", "S&lower"),
+        Entry("instant", "&Instant mode", checkable=True),
+        Entry("raise rate", "Double the rate"),
+        Entry("lower rate", "Halve the rate"),
+        Entry("fix", "Apply the suggested fi&x"),
         Entry("attempts", "What else was &tried…"),
         LINE,
-        Entry("pin", "Pin this run", ("Ctrl+P",)),
-        Entry("seeds", "Try 100 seeds", ("Ctrl+Shift+D",)),
-        Entry("race", "Race the optimizers", ("Ctrl+Shift+O",)),
-        Entry("race activations", "Race the activations", ("Ctrl+Shift+A",)),
+        Entry("pin", "Pin this run"),
+        Entry("seeds", "Try 100 seeds"),
+        Entry("race", "Race the optimizers"),
+        Entry("race activations", "Race the activations"),
     ],
     "&View": [
-        Entry("show loss", "Loss", ("Ctrl+1",)),
-        Entry("show layers", "Layers", ("Ctrl+2",)),
-        Entry("show step_through", "Step through", ("Ctrl+3",)),
-        Entry("show compare", "Compare runs", ("Ctrl+4",)),
-        Entry("show seeds", "Seeds", ("Ctrl+5",)),
-        Entry("show sweep", "Sweep", ("Ctrl+6",)),
-        Entry("show landscape", "Landscape", ("Ctrl+7",)),
-        Entry("next stage", "Step through: next stage", ("Ctrl+.",)),
-        Entry("previous stage", "Step through: previous stage", ("Ctrl+,",)),
+        Entry("show loss", "Loss"),
+        Entry("show layers", "Layers"),
+        Entry("show step_through", "Step through"),
+        Entry("show compare", "Compare runs"),
+        Entry("show seeds", "Seeds"),
+        Entry("show sweep", "Sweep"),
+        Entry("show landscape", "Landscape"),
+        Entry("next stage", "Step through: next stage"),
+        Entry("previous stage", "Step through: previous stage"),
         LINE,
-        Entry("enlarge network", "Enlarge the network", ("Ctrl+8",)),
-        Entry("enlarge output", "Enlarge the output", ("Ctrl+9",)),
-        Entry("enlarge page", "Enlarge the lower page", ("Ctrl+/",)),
+        Entry("enlarge network", "Enlarge the network"),
+        Entry("enlarge output", "Enlarge the output"),
+        Entry("enlarge page", "Enlarge the lower page"),
         LINE,
-        Entry("advice", "Show &advice", ("Ctrl+Shift+H",), checkable=True),
-        Entry("present", "&Presentation", (Key.FullScreen, "F11"), checkable=True),
-        Entry("zoom in", "Larger text", ("Ctrl++", "Ctrl+=")),
-        Entry("zoom out", "Smaller text", ("Ctrl+-",)),
-        Entry("zoom reset", "Usual text size", ("Ctrl+0",)),
+        Entry("advice", "Show &advice", checkable=True),
+        Entry("present", "&Presentation", checkable=True),
+        Entry("zoom in", "Larger text"),
+        Entry("zoom out", "Smaller text"),
+        Entry("zoom reset", "Usual text size"),
         Submenu("themes", "&Theme"),
     ],
     "&Lessons": [
-        Entry("gallery", "&Gallery…", ("Ctrl+L",)),
-        Entry("next", "Play the scene, or go to the &next", ("PgDown",)),
-        Entry("previous", "&Previous scene", ("PgUp",)),
-        Entry("reset scene", "&Reset scene", ("Ctrl+Shift+R",)),
-        Entry("everything", "Show &everything", ("Ctrl+Shift+E",), checkable=True),
+        Entry("gallery", "&Gallery…"),
+        Entry("next", "Play the scene, or go to the &next"),
+        Entry("previous", "&Previous scene"),
+        Entry("reset scene", "&Reset scene"),
+        Entry("everything", "Show &everything", checkable=True),
         Entry("leave", "&Leave the lesson"),
         LINE,
         Entry("hand in", "&Hand in…"),
         Entry("mark", "&Mark a folder of hand-ins…"),
         LINE,
-        Entry("add scene", "&Add this as a scene…", ("Ctrl+Shift+N",)),
+        Entry("add scene", "&Add this as a scene…"),
         Entry("author", "E&dit this lesson", checkable=True),
-        Entry("earlier", "Move scene earlier", ("Ctrl+Shift+PgUp",)),
-        Entry("later", "Move scene later", ("Ctrl+Shift+PgDown",)),
-        Entry("remove scene", "Remove scene", ("Ctrl+Shift+Del",)),
+        Entry("earlier", "Move scene earlier"),
+        Entry("later", "Move scene later"),
+        Entry("remove scene", "Remove scene"),
     ],
     "&Help": [
-        Entry("about", "&About nnviz, and its keys", ("F1",)),
+        Entry("about", "&About nnviz, and its keys"),
         Entry("log", "Show &log"),
     ],
 }
-
-
-def _shortcuts(entry: Entry) -> list[QKeySequence]:
-    keys = []
-    for each in entry.keys:
-        keys += [QKeySequence(each)] if isinstance(each, str) else QKeySequence.keyBindings(each)
-    return list({key.toString(): key for key in keys}.values())  # a key listed twice would do nothing
 
 
 def _connect(action: QAction, handler: Handler) -> None:
@@ -145,7 +138,7 @@ def build(window: QMainWindow, handlers: Mapping[str, Handler]) -> dict[str, QAc
         for entry in entries:
             if isinstance(entry, Entry):
                 action = QAction(entry.text, window, checkable=entry.checkable)
-                action.setShortcuts(_shortcuts(entry))
+                action.setShortcuts(keys.of(entry.id))
                 _connect(action, handlers[entry.id])
                 menu.addAction(action)
                 window.addAction(action)

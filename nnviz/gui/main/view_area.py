@@ -66,9 +66,6 @@ class ViewArea(QWidget):
         self._grid = QGridLayout(self)
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(px(8))
-        first_row = 1 if strip else 0
-        self._grid.setRowStretch(first_row, 58)
-        self._grid.setRowStretch(first_row + 1, 42)
         self._strip = strip
         if strip:
             self._grid.addWidget(strip, 0, 0)
@@ -78,6 +75,10 @@ class ViewArea(QWidget):
 
         controller = self._controller
         self._is_brief = is_brief(offer)
+        first_row = 1 if self._strip else 0
+        upper = 58 if offer.shows("output") else 50
+        self._grid.setRowStretch(first_row, upper)
+        self._grid.setRowStretch(first_row + 1, 100 - upper)
         if offer.shows("network"):
             self.panels["network"] = NetworkCard(controller, offer, perform)
         if offer.shows("output"):
@@ -132,6 +133,8 @@ class ViewArea(QWidget):
             share = 63 if self._is_brief else 62 if has_extra else 56
             if flow.shows_maps(snapshot.dataset, snapshot.layout):  # they need the room too
                 share = 53
+            if self.tabs and self.tabs.names == ["landscape"] and "network" not in self.panels:
+                share = 46  # a scene about the landscape
             if self.tabs:  # whose names should be whole
                 share = max(
                     min(share, 100 - math.ceil(100 * self.tabs.least_width / max(self.width(), 1))), 46

@@ -2,13 +2,20 @@
 
 import gc
 
-from PySide6.QtCore import QSettings, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QContextMenuEvent, QDragEnterEvent, QDropEvent, QPaintEvent, QShortcut
+from PySide6.QtCore import QEvent, Qt, QTimer
+from PySide6.QtGui import (
+    QCloseEvent,
+    QContextMenuEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QPaintEvent,
+    QShortcut,
+    QWindowStateChangeEvent,
+)
 from PySide6.QtWidgets import QMainWindow, QMenu
 
-from nnviz import files
 from nnviz.gui.dialogs.base import Dialog
-from nnviz.gui.kit import theme
+from nnviz.gui.kit import settings, theme
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.documents import Documents
 from nnviz.gui.link.lab import Lab
@@ -23,7 +30,7 @@ from nnviz.storage.document import Document
 class Window(QMainWindow):
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self.settings = QSettings(str(files.folder("data") / "settings.ini"), QSettings.Format.IniFormat)
+        self.settings = settings.stored()
         self.controller = Controller(document)
         self.appearance = Appearance(self.settings)
         self.lab = Lab(self.controller)
@@ -127,6 +134,16 @@ class Window(QMainWindow):
             self.appearance.toggle_presenting()
         else:
             self.workspace.status.cancel()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if isinstance(event, QWindowStateChangeEvent) and event.oldState() & Qt.WindowState.WindowFullScreen:
+            QTimer.singleShot(0, self, self._end_presenting_if_left)
+
+    def _end_presenting_if_left(self) -> None:
+        """The system has a button of its own for leaving full screen."""
+        if self.appearance.presenting and not self.isFullScreen():
+            self.appearance.toggle_presenting()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._begun:

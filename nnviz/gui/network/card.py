@@ -241,6 +241,8 @@ class NetworkCard(Part):
 
     def present(self, snapshot: Snapshot) -> None:
         shows_maps = flow.shows_maps(snapshot.dataset, snapshot.layout)
+        # On a projector, the numbers that Step through puts on the diagram need the cards' room.
+        self.cards.setHidden(self.controller.is_presented and self.controller.lit is not None)
         self.maps.setVisible(shows_maps)
         self.diagram.setVisible(not shows_maps)
         self.gradients.setVisible(not shows_maps)

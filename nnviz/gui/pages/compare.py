@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTab
 
 from nnviz.analysis.sweep import differences
 from nnviz.arrays import Array
-from nnviz.gui.kit import theme
+from nnviz.gui.kit import keys, theme
 from nnviz.gui.kit.boxes import STRETCH, Pair, boxed, column, figure, label, row, sized, yielding
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Button, NumberBox, Tool
@@ -71,7 +71,12 @@ class ComparePage(Page):
         self.tools.setLayout(
             row(
                 STRETCH,
-                Button("Pin", lab.pin, "Keep the run on screen, to compare others with it (Ctrl+P)", "pin"),
+                Button(
+                    "Pin",
+                    lab.pin,
+                    f"Keep the run on screen, to compare others with it ({keys.name('pin')})",
+                    "pin",
+                ),
                 label("Race", "muted"),
                 Button(
                     "Optimizers",
@@ -142,16 +147,17 @@ class ComparePage(Page):
         self._side.setVisible(bool(pins))
         self.optimizer_tools.setVisible(
             bool(self._racers and "optimizer.kind" in self._racers.trials[0].settings)
+            and not self.controller.is_presented
         )
         known = (
             part for part in ("validation", "test") if any(pin.results.of(part, "loss") >= 0 for pin in pins)
         )
         self._held_out = next(known, None)
-        keys = [
+        styles = [
             Key("Training", theme.colours.muted),
             Key((self._held_out or "").capitalize(), theme.colours.muted, "dashed"),
         ]
-        self.legend.set_keys(keys if self._held_out else [])
+        self.legend.set_keys(styles if self._held_out else [])
         self.legend.setVisible(bool(self._held_out))
         far = max((pin.curve.step[-1] for pin in pins if len(pin.curve.step)), default=0)
         low, high = decades(*(logarithm(values) for pin in pins for values, _ in self._losses(pin)))
@@ -168,6 +174,9 @@ class ComparePage(Page):
     def _fill_table(self, pins: list[Pin]) -> None:
         rows = {"": list(self._names.values()), " ": [""] * len(pins)}
         varied = differences([pin.experiment for pin in pins])
+        is_race = self._racers is not None and len(pins) == len(self._racers.outcomes)
+        if is_race and self._racers and len(settings := self._racers.trials[0].settings) == 1:
+            varied.pop(next(iter(settings)), None)  # the names say it
         if rates := varied.pop("optimizer.learning_rate", None):  # a race cannot be read without them
             rows["learning rate"] = list(map(shown, rates))
         rows["loss"] = [figure(pin.results.loss) if pin.results.loss >= 0 else "diverged" for pin in pins]
@@ -175,7 +184,6 @@ class ComparePage(Page):
             if any(pin.results.of(part, "loss") >= 0 for pin in pins):
                 rows[f"{part} loss"] = [figure(pin.results.of(part, "loss")) for pin in pins]
                 rows[f"{part} score"] = [_score(pin, part) for pin in pins]
-        is_race = self._racers is not None and len(pins) == len(self._racers.outcomes)
         for path, values in varied.items():
             if not (is_race and path.endswith(("kind", "activation"))):  # a race's names say these
                 rows[setting_name(path)] = list(map(shown, values))
@@ -183,8 +191,12 @@ class ComparePage(Page):
         self.table.setRowCount(len(rows))
         self.table.setColumnCount(len(pins))
         self.table.setVerticalHeaderLabels(list(rows))
-        side = QSize(px(56), px(44)) if len(pins) > 4 else QSize(px(96), px(72))
+        side = (
+            QSize(px(56), px(44)) if len(pins) > 4 or self.controller.is_presented else QSize(px(96), px(72))
+        )
         self.table.setRowHeight(1, side.height() + px(4) if any(pin.fit for pin in pins) else 0)
+        if self.controller.is_presented:  # where nobody can scroll
+            self.table.setMinimumHeight(min(self.table.verticalHeader().length() + 4, px(130)))
         for place, pin in enumerate(pins):
             for line, cells in enumerate(rows.values()):
                 item = QTableWidgetItem(cells[place])
@@ -210,7 +222,9 @@ class ComparePage(Page):
                 heights = logarithm(losses).clip(low, high + 1)
                 x, y = thinned_curve(pin.curve.step, heights, far, int(self.plot.area.width()) + 9)
                 places = np.transpose(self.plot.to_pixels(x, y))[np.isfinite(y)]
-                painter.setPen(theme.pen(theme.series(index), 1.6, style=style))
+                painter.setPen(
+                    theme.pen(theme.series(index), 2.2 if self.controller.is_presented else 1.6, style=style)
+                )
                 painter.drawPolyline([QPointF(*place) for place in places.tolist()])
             if len(x):
                 ends.append((last_step, min(y[-1], high), name, theme.series(index)))

@@ -68,7 +68,10 @@ class LandscapePage(Page):
         self.pickers = [yielding(Picker(f"Weight {way}", {}, self._pick)) for way in ("across", "up")]
         # Equal axes need height more than width, so the words stand at the side.
         side = column(self.by_weights, *self.pickers, self.caption, STRETCH, spacing=3, margin=(4, 4, 0, 0))
-        self.setLayout(row(self.plot, sized(boxed(side), 124), spacing=0, grow=self.plot))
+        self._side = sized(boxed(side), 124)
+        self.heading = yielding(label("", "caption"))  # the caption's place when there is nothing to choose
+        self.tools.setLayout(row(self.heading))
+        self.setLayout(row(self.plot, self._side, spacing=0, grow=self.plot))
         self.plot.overlay = self._paint
         self.plot.setToolTip(tip("Click or drag along the path to rewind."))
         self.plot.takes_drags = True
@@ -118,10 +121,11 @@ class LandscapePage(Page):
             return
         self._design = design
         self._is_whole = snapshot.layout.parameter_count == 2
-        self.by_weights.setVisible(not self._is_whole)
+        self._side.setVisible(not self._is_whole)
+        self.heading.setVisible(self._is_whole)
         self.by_weights.setChecked(places is not None)
         for index, picker in enumerate(self.pickers):
-            picker.setVisible(places is not None and not self._is_whole)
+            picker.setVisible(places is not None)
             if places:
                 offered = (*_places(snapshot.layout), *places)
                 picker.set_options(
@@ -148,7 +152,8 @@ class LandscapePage(Page):
             scale += f" On a sample of {landscape.sampled_rows:,} rows."
         if landscape.explained is None:
             self.plot.set_labels(*self._axis_names())
-            self.caption.setText(f"The whole landscape. {scale}" if self._is_whole else scale)
+            self.caption.setText(scale)
+            self.heading.setText(f"The whole landscape. {scale}")
         else:
             self.plot.set_labels("Main direction", "Side direction")
             self.caption.setText(f"This plane holds {landscape.explained:.1%} of the movement. {scale}")

@@ -62,7 +62,7 @@ class SeedsPage(Page):
         self.redraw = ViewToggle(lab.controller, "redraw", "New data", explanation)
         self.tools.setLayout(row(STRETCH, self.redraw, self.loss_tools, self.score_tools, 6, *buttons))
         self.share = label("", "figure")
-        self.detail = label("", "caption", wrap=True)
+        self.detail = label("", "" if lab.controller.is_presented else "caption", wrap=True)
         self.summary = sized(
             boxed(column(STRETCH, self.share, self.detail, STRETCH, spacing=0, margin=(8, 0, 0, 0))), 200
         )
@@ -75,7 +75,8 @@ class SeedsPage(Page):
         self.points = points.Points(self.fits)
         self.fan.clicked.connect(self._open)
         self.legend = yielding(Legend())
-        plots = shared_row((boxed(column(self.legend, self.fan, spacing=0)), 3), (self.fits, 2))
+        self._chart = boxed(column(self.legend, self.fan, spacing=0))
+        plots = shared_row((self._chart, 3), (self.fits, 2))
         self.setLayout(row(self.summary, plots, grow=plots))
         self._batch: Batch | None = None
         self._steps = np.empty(0)
@@ -137,6 +138,10 @@ class SeedsPage(Page):
         if batch:
             self._take_in(batch)
             self._summarize()
+        # Bias and variance are seen in the fits, which a back row needs large.
+        self._chart.setHidden(
+            self.controller.is_presented and self._split is not None and self._band is not None
+        )
 
     def _take_in(self, batch: Batch) -> None:
         dataset = batch.dataset

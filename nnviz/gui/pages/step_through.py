@@ -7,6 +7,7 @@ from nnviz import limits
 from nnviz.analysis import flow, step_through
 from nnviz.data.dataset import Dataset
 from nnviz.experiment import Experiment
+from nnviz.gui.kit import keys
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, named, row, sized
 from nnviz.gui.kit.widgets import NumberBox, Picker, Tool
 from nnviz.gui.link.controller import Controller
@@ -47,12 +48,16 @@ class StepThroughPage(Page):
         back = Tool(
             "Previous stage",
             lambda: turn_stage(controller, -1),
-            "Previous stage (Ctrl+,)",
+            f"Previous stage ({keys.name('previous stage')})",
             "left",
             text=False,
         )
         forward = Tool(
-            "Next stage", lambda: turn_stage(controller, 1), "Next stage (Ctrl+.)", "right", text=False
+            "Next stage",
+            lambda: turn_stage(controller, 1),
+            f"Next stage ({keys.name('next stage')})",
+            "right",
+            text=False,
         )
         explanation = "Whose sum is written out. Up and Down step through them, or click a neuron."
         self.unit = sized(NumberBox("Unit", self._choose_unit, explanation, whole=True), 48)

@@ -80,6 +80,7 @@ class ExerciseBar(Part):
         self.answer.textChanged.connect(self._send_answer)
         self.name = described(QLineEdit(maxLength=LONGEST_NAME, placeholderText="Your name"), "Your name")
         self.name.textEdited.connect(lambda name: controller.send_latest("name", scenes.write_name, name))
+        self.name.returnPressed.connect(self.name.clearFocus)  # so that Space plays again
         explanation = "Save one file with your name, and your answers and networks from every scene"
         hand_in = Button("Hand in…", self._hand_in, explanation)
         self.signing = sized(boxed(column(STRETCH, self.name, hand_in, STRETCH, spacing=4)), 150)

@@ -21,7 +21,7 @@ class Prediction(Part):
         super().__init__(lab.controller)
         self._lab = lab
         self._shown: tuple[str, str, bool] | None = None
-        self.text = Prose("Prediction")
+        self.text = Prose("Predict and result")
         self.band = boxed(row(self.text, margin=(8, 3, 8, 3)), "prediction")
         self.setLayout(row(self.band, margin=(8, 3, 8, 0)))
         lab.changed.connect(self._show_again)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QProgressBar, QPushButton
 
 from nnviz.analysis.advice import Finding
-from nnviz.gui.kit import theme
+from nnviz.gui.kit import keys, theme
 from nnviz.gui.kit.boxes import label, row, sized, tip, yielding
 from nnviz.gui.kit.icons import icon
 from nnviz.gui.kit.theme import px
@@ -63,7 +63,7 @@ class StatusBar(Part):
         self.fix = Button(
             "Fix",
             self.apply_fix,
-            "Make this change and play (Ctrl+Enter). Undo brings the run back.",
+            f"Make this change and play ({keys.name('fix')}). Undo brings the run back.",
             primary=True,
         )
         self.next = Tool("Next finding", self._next_finding)
@@ -77,7 +77,9 @@ class StatusBar(Part):
             "Train changed copies of this network. At its size, that can take a minute or more.",
             primary=True,
         )
-        self.reveal = Tool("Show advice", lambda: perform("advice"), "Advice is hidden (Ctrl+Shift+H)")
+        self.reveal = Tool(
+            "Show advice", lambda: perform("advice"), f"Advice is hidden ({keys.name('advice')})"
+        )
         widgets = (
             self.symbol,
             self.text,
@@ -176,7 +178,9 @@ class StatusBar(Part):
         if snapshot.kernel is Kernel.FAILED:
             return Line("Nothing can train, because the kernel did not compile. Play tries again.", "error")
         can_reveal = not (snapshot.experiment.view.advice or snapshot.lesson)
-        return self._advice_line() or Line(_hint(snapshot), can_reveal=can_reveal)
+        return self._advice_line() or Line(
+            _hint(snapshot, self.controller.is_presented), can_reveal=can_reveal
+        )
 
     def _advice_line(self) -> Line | None:
         advice = self._advisor.advice
@@ -254,7 +258,7 @@ def _has_trained_since(snapshot: Snapshot, message: Message) -> bool:
     return snapshot.step > (message.step if snapshot.edition == message.edition else 0)
 
 
-def _hint(snapshot: Snapshot) -> str:
+def _hint(snapshot: Snapshot, is_presented: bool) -> str:
     lesson = snapshot.lesson
     if snapshot.dataset.is_empty:
         return "Click in the plot to draw some points, and then press Space to train."
@@ -272,14 +276,18 @@ def _hint(snapshot: Snapshot) -> str:
         return (
             "You are editing this lesson. F2 changes the scene, and the Lessons menu adds, moves and removes."
         )
-    if lesson and lesson.scene.experiment.is_exercise and not snapshot.end:
-        return "Change what you think will help, and press Space to train."
+    if lesson and lesson.scene.experiment.is_exercise and not is_presented:
+        if snapshot.end:
+            return "Try again as often as you like. Hand in saves the network as it is now."
+        return "Change what you think will help, and press Play."
+    if lesson and not snapshot.end and "step_through" in (snapshot.experiment.view.views or ()):
+        return "Page Down goes through the stages, and then plays."
     if lesson and not snapshot.end:
         return "Page Down plays this scene."
     if lesson and lesson.current + 1 < len(lesson.scenes):
         return "Page Down goes to the next scene."
     if lesson:
-        return "That was the last scene. Ctrl+L opens the gallery."
+        return f"That was the last scene. {keys.name('gallery')} opens the gallery."
     if snapshot.step:
         return "Drag along the loss curve to rewind, or press Space to train on."
     return "Press Space to train."

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from nnviz.experiment import Experiment, View, choices
 from nnviz.gui.kit.boxes import label, named
-from nnviz.gui.kit.widgets import NumberBox, Switch, log_stops
+from nnviz.gui.kit.widgets import NumberBox, Picker, Switch, log_stops
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.form import Fold, Form, is_brief
 from nnviz.session.commands import editing
@@ -46,6 +46,9 @@ class TrainingPanel(Form):
                 self.slider("Learning rate", "optimizer.learning_rate", log_stops(-5, 1), rate)
             ],
         )
+        if self.inline:  # nothing else decides their widths
+            for picker in (each for widget in first for each in widget.findChildren(Picker)):
+                picker.setMinimumWidth(picker.sizeHint().width())
         is_few = sum(map(offer.offers, CONTROLS)) <= 3  # a lesson's few controls all show
         self.setLayout(
             self.stack(

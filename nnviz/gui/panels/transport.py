@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter
 
 from nnviz.experiment import View
-from nnviz.gui.kit import theme
+from nnviz.gui.kit import keys, theme
 from nnviz.gui.kit.boxes import STRETCH, boxed, figure, label, row, sized, tip
 from nnviz.gui.kit.icons import icon
 from nnviz.gui.kit.theme import px
@@ -112,17 +112,17 @@ class Transport(Form):
         self.speed.moved.connect(lambda speed, _: controller.send(playing.set_speed, speed))
         self.speed_text = sized(label("", "muted"), 66)
         self.readout = Readout()
-        explanation = "Show the finished run after every edit (Ctrl+I)"
+        explanation = f"Show the finished run after every edit ({keys.name('instant')})"
         self.instant = Tool("Instant", lambda _: perform("instant"), explanation, "bolt", toggles=True)
         seed = self.number(
             "Seed", "seed", "Decides the first weights, the shuffling and the dropout.", whole=True
         )
         buttons = self.offered(
-            reset=lambda: [tool("reset", "Reset", "Back to the same start (Ctrl+R)", "reset")],
+            reset=lambda: [tool("reset", "Reset", f"Back to the same start ({keys.name('reset')})", "reset")],
             play=lambda: [self.play],
             step=lambda: [
-                tool("step", "Step", "One step (Ctrl+Right)", "step"),
-                tool("end", "To the end", "Skip to the end (Ctrl+End)", "end"),
+                tool("step", "Step", f"One step ({keys.name('step')})", "step"),
+                tool("end", "To the end", f"Skip to the end ({keys.name('end')})", "end"),
             ],
         )
         others = self.offered(
@@ -134,7 +134,7 @@ class Transport(Form):
                         8,
                         label("Seed", "muted"),
                         sized(seed, 62),
-                        tool("new seed", "New seed", "New seed (Ctrl+D)", "dice"),
+                        tool("new seed", "New seed", f"New seed ({keys.name('new seed')})", "dice"),
                     )
                 )
             ],

@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 
 import nnviz
 from nnviz.experiment import choices
+from nnviz.export.model import Model
 from tests.export.cases import agrees, convolutional, deep, script
 from tests.helpers import changed, design, trained
 
@@ -28,6 +29,14 @@ def test_safetensors_loads_strictly_into_the_exported_module(run, tmp_path):
     names["model"] = model = names["Network"]().eval()
     model.load_state_dict(load_file(tmp_path / "network.safetensors"), strict=True)
     agrees(names["predict"](run.dataset.given_x), run)
+
+
+def test_the_module_holds_no_doubles_unless_its_data_needs_them(run, tmp_path):
+    """Apple's graphics chips have none."""
+    model = Model.of(run)
+    tensors = script(run, tmp_path, "pytorch")["model"].state_dict().values()
+    has_doubles = any(each.dtype == torch.float64 for each in tensors)
+    assert has_doubles == bool(model.scaling and (model.takes_doubles or model.gives_doubles))
 
 
 def both_losses(experiment, folder, name, steps):
