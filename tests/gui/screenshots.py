@@ -2,14 +2,18 @@
 
 import os
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from PIL import Image
 from PySide6.QtWidgets import QApplication
 
 from nnviz.gui.dialogs.attempts import AttemptsDialog
+from nnviz.gui.dialogs.marks import MarksDialog
+from nnviz.session.commands import scenes
+from nnviz.storage import lessons, saved
 from tests.gui.driver import Driver, pause, pixels
-from tests.helpers import FIXTURES, design
+from tests.helpers import FIXTURES, design, trained
 
 FOLDER = Path(__file__).parents[2] / "docs" / "pictures"
 
@@ -27,8 +31,42 @@ PICTURES = {
     "landscape": ("parabola", "dark", ["Ctrl+7"]),
     "digits": ("digits", "light", []),
     "filters": ("mnist", "light", []),
-    "presentation": ("curves", "light", ["PgDown", "PgDown", "PgDown", "Ctrl+End"]),
+    "homework": ("hidden-layer", "light", []),
+    "marks": ("hidden-layer", "light", []),
+    "presentation": ("curves", "light", [*["PgDown"] * 5, "Ctrl+End"]),
 }
+
+
+def do_homework(app):
+    app.controller.send(scenes.turn, 4)
+    app.settle()
+    app.type("Layer 1 units", 3)
+    app.find("Your answer").setPlainText(
+        "Three. Each unit is one straight side, and a fence needs three sides."
+    )
+
+
+def mark_homework(app):
+    folder = Path(os.environ["NNVIZ_DATA_DIR"], "hand-ins")
+    folder.mkdir()
+    lesson = replace(app.snapshot.lesson, current=4)
+    attempts = {
+        "Three. Each unit is one side of the fence.": {"layers.0.units": 3},
+        "Two, I think, but it stays open at the ends.": {"layers.0.units": 2},
+        "Four, and more data helps.": {"layers.0.units": 4, "data.test_fraction": 0},
+    }
+    for number, (answer, changes) in enumerate(attempts.items(), start=1):
+        done = lesson.with_work(trained(lesson.scene.experiment.changed(changes)).state())
+        saved.save(
+            replace(done.with_answer(4, answer), student=f"Student {number}"), folder / f"{number}.nnviz"
+        )
+    (folder / "4.nnviz").write_bytes((folder / "1.nnviz").read_bytes()[:5000])
+    app.window.perform("mark")
+    app.choose_file(lessons.SHIPPED["hidden-layer"])
+    app.choose_file(folder)
+    dialog = app.dialog(MarksDialog)
+    dialog.resize(dialog.width(), 400)
+    return dialog
 
 
 def take(name, what, theme, keys):
@@ -40,6 +78,8 @@ def take(name, what, theme, keys):
     if name == "presentation":
         app.key("F11")
         app.window.resize(app.window.screen().size())  # even with no window manager to do it
+    if name in ("homework", "marks"):
+        do_homework(app)
     app.finish()
     for key in keys:
         app.key(key)
@@ -50,6 +90,8 @@ def take(name, what, theme, keys):
     if name == "what-else":
         app.click("What else?")
         subject = app.dialog(AttemptsDialog)
+    if name == "marks":
+        subject = mark_homework(app)
     pause(1)
     picture = Image.fromarray(pixels(subject).astype("uint8"))
     picture.save(FOLDER / f"{name}.webp", quality=92)

@@ -15,16 +15,28 @@ from pathlib import Path
 
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QLineEdit, QTabBar, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QLineEdit,
+    QPlainTextEdit,
+    QTabBar,
+    QTableWidget,
+    QWidget,
+)
 
 from nnviz import export
 from nnviz.experiment.sets import DATA_SETS
 from nnviz.experiment.text import PRESETS
+from nnviz.gui.dialogs.base import show_dialog
+from nnviz.gui.dialogs.marks import MarksDialog
 from nnviz.gui.kit.widgets import Picker, Slider
 from nnviz.gui.plotting import pictures
 from nnviz.gui.plotting.canvas import Canvas
 from nnviz.gui.plotting.plot import Plot
-from nnviz.session.commands import playing
+from nnviz.session.commands import playing, scenes
 from nnviz.storage import lessons
 from tests.data.test_images import write_classes
 from tests.gui.driver import LEFT, Driver, pause, pixels, wheel
@@ -48,6 +60,7 @@ TYPED = [
     "<b>",
     "9" * 30,
 ]
+PROSE = ["a*b*c ", "$x^2$ ", "$\\frac{$ ", "=1+1 ", "<img src=x> ", "**", "$$"]
 TABLES = {
     "classes.csv": "a,b,c,kind\n"
     + "".join(f"{n % 7},{n * n % 5},{'pq'[n % 2]},{'xyz'[n % 3]}\n" for n in range(40)),
@@ -99,6 +112,27 @@ class Stress:
             box.selectAll()
             QTest.keyClicks(box, self.chance.choice(TYPED))
             QTest.keyClick(box, Qt.Key.Key_Return)
+
+    def compose(self):
+        if box := self.some(QPlainTextEdit):
+            QTest.keyClicks(box, self.chance.choice(PROSE))
+
+    def homework(self):
+        """Go to an exercise, or mark whatever has been saved so far."""
+        app = self.app
+        lesson = app.snapshot.lesson
+        if lesson and self.chance.random() < 0.4:
+            show_dialog(
+                app.window, MarksDialog, app.window.documents, lambda: (lesson, None), str(self.folder)
+            )
+        elif lesson:
+            app.controller.send(scenes.turn, len(lesson.scenes) - 1 - lesson.current)
+        else:
+            app.window.files.open(self.chance.choice(list(lessons.SHIPPED)))
+
+    def pick_row(self):
+        if (table := self.some(QTableWidget)) and table.rowCount():
+            table.cellClicked.emit(self.chance.randrange(table.rowCount()), 0)
 
     def drag(self):
         if widget := self.some(Slider | Plot | Canvas | QTabBar):
@@ -187,6 +221,7 @@ class Stress:
             self.menu: 24,
             self.file: 6,
         }
+        weights |= {self.compose: 3, self.homework: 2, self.pick_row: 2}
         weights |= {self.scroll: 5, self.resize: 1, self.check: 2, self.relaunch: 0.4}
         for act in self.chance.choices(list(weights), list(weights.values()), k=actions):
             self.trail.append(act.__name__)
