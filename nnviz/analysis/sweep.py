@@ -2,14 +2,13 @@
 
 import contextlib
 import math
-import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice, product
 from typing import Any, NamedTuple
 
-from nnviz import limits
+from nnviz import cores, limits
 from nnviz.analysis.yardstick import Yardstick
 from nnviz.arrays import Floats
 from nnviz.data import sources
@@ -145,6 +144,7 @@ def train_all(
     """Each trial's outcome, in order and as soon as it is known."""
     stop = stop or Stop()
 
+    @cores.for_trial()
     def train(trial: Trial) -> Outcome:
         stop.check()
         run = Run(
@@ -163,7 +163,7 @@ def train_all(
         score = Yardstick.of(run.dataset).score(run, run.dataset.train)
         return Outcome(trial, run.results(), score, curve, keep(run))
 
-    threads = threads or os.process_cpu_count() or 1
+    threads = threads or cores.count()
     waiting = iter(trials)
     with ThreadPoolExecutor(threads, "nnviz_sweep") as pool:
         running = deque(pool.submit(train, trial) for trial in islice(waiting, 8 * threads))

@@ -30,6 +30,7 @@ class Library(NamedTuple):
     """The entry points of `source/entries.py`. ctypes releases the GIL around each call."""
 
     train: Callable[[Any, int], int]
+    assist: Callable[[Any], None]
     evaluate: Callable[[Any, Any, Any, bool], float]
     differentiate: Callable[[Any, Any, int], float]
     draw_dropout: Callable[[Any, int, int], None]
@@ -124,6 +125,7 @@ def _link(code: bytes) -> Library:
     number = ctypes.c_double
     return Library(
         train=entry("train", ctypes.c_int64, pointer, ctypes.c_int64),
+        assist=entry("assist", None, pointer),
         evaluate=entry("evaluate", number, pointer, pointer, pointer, ctypes.c_int64),
         differentiate=entry("differentiate", number, pointer, pointer, ctypes.c_int64),
         draw_dropout=entry("draw_dropout", None, pointer, ctypes.c_int64, ctypes.c_int64),

@@ -12,7 +12,7 @@ from nnviz.experiment import Layer, Training
 from nnviz.experiment.layout import LayerLayout
 from nnviz.kernel import codes, library, records
 from nnviz.kernel.buffers import Parameters, Rows, Stop, address, carve, round_up
-from nnviz.kernel.plan import Plan
+from nnviz.kernel.plan import Plan, part_sizes
 from nnviz.kernel.records import Mode
 
 # For each of a norm's tensors: its field, and that of its place in the gradient.
@@ -69,6 +69,7 @@ class Network:
         self._offsets: list[Array] = []
         self._describe(layers)
         self._allocate(keep_z)
+        self.divide(1)
 
     def _describe(self, designs: Sequence[Layer]) -> None:
         parameters = self.parameters
@@ -85,6 +86,9 @@ class Network:
             record.residual = design.residual
             record.places = layer.places
             record.outputs = layer.outputs
+            record.unit_outputs = layer.outputs // layer.units
+            record.index = index
+            record.mixes_units = design.norm == "layer" or design.activation == "softmax"
             if layer.is_conv:
                 self._describe_convolution(record, layer, design)
             record.stride = parameters.strides[index] // parameters.lanes
@@ -105,6 +109,14 @@ class Network:
         pixels = np.arange(math.prod(layer.framed_shape), dtype=np.int32).reshape(layer.framed_shape)
         self._offsets.append(np.append(pixels[:-1, : design.size, : design.size], pixels[-1, 0, 0]))
         record.offsets = address(self._offsets[-1])
+
+    def divide(self, threads: int) -> None:
+        """Into parts that suit so many. More than one needs `record.team`."""
+        if threads != self.record.threads:
+            self.record.threads = threads
+            sizes = part_sizes(self.parameters.layout, self.plan, self.parameters.lanes, threads)
+            for record, size in zip(self._layers, sizes, strict=True):
+                record.part_size = size
 
     def freeze(self, frozen: Sequence[bool]) -> None:
         for record, is_frozen in zip(self._layers, frozen, strict=True):

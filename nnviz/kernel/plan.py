@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from nnviz import limits
 from nnviz.experiment.layout import Layout
-from nnviz.kernel.buffers import round_up
+from nnviz.kernel.buffers import ALIGNMENT, round_up
 
 CACHE_FLOATS = 8192  # a block's buffers should fit the 32 KB first-level cache, if they can
 LARGEST_BLOCK = 512
@@ -19,6 +19,10 @@ NORM = 60  # one unit's statistics, there and back
 TRANSPOSITION = 8  # one output, there and back
 UPDATE = 8  # one vector of parameters
 SET_UP = 200  # one layer's loops
+
+# Dividing a step into parts.
+LEAST_PART = 30_000  # a smaller one costs more to hand to another thread than it saves
+CACHED_UNITS = 64  # with their weights, so many stay in the second-level cache
 
 
 class Plan(NamedTuple):
@@ -82,3 +86,29 @@ def units_along_lanes(layout: Layout, batch: int, lanes: int) -> Plan:
         if index:
             row_cost += layer.inputs * (width + REDUCTION)
     return Plan(True, _block(layout, batch, 1, least=64), batch * row_cost + _overhead(layout, lanes))
+
+
+def _parts(cost: float, threads: int) -> int:
+    """Beyond two threads, there are spare parts for whichever cores are quickest."""
+    return max(min(threads if threads <= 2 else 2 * threads, int(cost / LEAST_PART)), 1)
+
+
+@lru_cache(maxsize=256)
+def part_sizes(layout: Layout, plan: Plan, lanes: int, threads: int) -> tuple[int, ...]:
+    """For each layer, how many units to work on at a time."""
+    if plan.units_along_lanes:
+        return tuple(layer.units for layer in layout.layers)
+    width = math.ceil(plan.block / lanes)
+    products = [layer.size * layer.places * width for layer in layout.layers]
+    sizes = []
+    for layer, own, above in zip(layout.layers, products, [*products[1:], 0], strict=True):
+        size = math.ceil(layer.units / _parts(2 * own + above, threads))
+        if layer.is_conv and not layer.norm:
+            sizes.append(round_up(size, 4))  # the gradient takes four filters at a time
+        else:  # whole cache lines of weights, which are also whole vectors of a norm's statistics
+            sizes.append(min(round_up(size, ALIGNMENT), CACHED_UNITS))
+    return tuple(sizes)
+
+
+def update_parts(layout: Layout, lanes: int, threads: int) -> int:
+    return _parts(2 * UPDATE * layout.size / lanes, threads)

@@ -40,6 +40,17 @@ class Mode(IntEnum):
     TRAINING = 2  # the batch's statistics, and dropout
 
 
+class Stage(IntEnum):
+    """What can be done for some of a layer's units, or some parameters. They are bits, to be joined."""
+
+    SUMS = 1  # z
+    OUTPUTS = 2  # from z to what the layer passes on
+    DELTA = 4  # from the layer above
+    NORM = 8  # the delta, back through the norm
+    GRADIENT = 16
+    UPDATE = 32
+
+
 class Status(IntEnum):
     """Why a call to `train` returned."""
 
@@ -62,6 +73,10 @@ class Layer(ctypes.Structure):
     frozen: int
     places: int  # how many values each unit has for one row
     outputs: int  # how many the layer passes on
+    unit_outputs: int  # how many of those are one unit's
+    index: int
+    mixes_units: int  # layer norm and softmax need all of them at once
+    part_size: int  # units are worked on so many at a time
     keeps_error: int  # a plain layer below a plain layer goes straight to its delta
     # `inputs` rows of weights and then one of biases, each `stride` vectors long and padded with zeros.
     weights: Vectors
@@ -126,6 +141,13 @@ class Network(ctypes.Structure):
     transposed: Vectors  # the output layer's z or delta as [row][unit]
     holds_all_rows: int  # the last block was the whole batch, so the next step need not fetch it again
     stop: Ints  # another thread sets stop[0] to end the call
+    threads: int  # with more than one, the parts of a layer go to the team
+    team: Team
+    # The block that is going through.
+    rows: int
+    first_row: int  # its place in the batch. A later block adds to the gradient that the first has left
+    mode: int
+    key: int  # of the dropout
 
 
 @record
@@ -148,6 +170,7 @@ class Optimizer(ctypes.Structure):
     second: Vectors
     spans: Ints  # the start and the length, in vectors, of each stretch that is not frozen
     span_count: int
+    parts: int  # that an update is shared in
     clip_norm: float  # 0 for none
     momentum: float
     dampening: float
@@ -168,6 +191,22 @@ class Optimizer(ctypes.Structure):
     staircase: int
     period: int
     warmup: int
+
+
+@record
+class Team(ctypes.Structure):
+    """The task that the threads are sharing. See `source/teamwork.py`."""
+
+    unclaimed: Ints  # the first part that nobody has taken, and one past the last, in 16 bits each
+    finished: Ints  # how many parts are
+    dismissed: Ints
+    stages: int
+    parts: int
+    network: Network
+    layer: Layer
+    optimizer: Optimizer
+    rate: float
+    age: int
 
 
 @record

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -15,11 +16,17 @@ from nnviz.kernel import codes, library, plan, records
 from nnviz.kernel.buffers import Log, Parameters, Rows, Stop, address
 from nnviz.kernel.network import Network
 from nnviz.kernel.records import Status
+from nnviz.kernel.team import Team
 
 Tables = tuple[Floats, Floats]
 
 COUNTERS = tuple(records.Progress.__annotations__)
 MANY_ROWS = 4096  # the evaluator's blocks are planned for this many
+
+# When to ask for help, in the units of `Plan.cost`.
+THREAD_COST = 100_000  # each thread's least share of a step
+CALL_COST = 4e6  # below this, starting the threads takes as long as they would save
+MOST_THREADS = 16
 
 # How often the loss on all rows is measured. See `source/history.py`.
 FORWARD_SPEED_UP = 2.5  # a forward pass gets through this many rows while training takes one
@@ -159,6 +166,34 @@ class Trainer:
             raise Error("The run is damaged: its next batch starts outside the data.")
         self._record.logging = logging
         self._record.goal = goal
+        threads = self._useful_threads(until - self.progress.step)
+        if threads == 1:
+            return self._train(until)
+        with self._team.at_work(threads, self._work_done) as granted:
+            self._divide(granted)
+            try:
+                return self._train(until)
+            finally:
+                self._divide(1)
+
+    def _useful_threads(self, steps: int) -> int:
+        step_cost = self.network.plan.cost
+        return min(max(int(step_cost / THREAD_COST), 1), MOST_THREADS) if steps * step_cost > CALL_COST else 1
+
+    def _work_done(self) -> float:
+        return self.progress.step + self.steps_per_measurement * len(self.curve.rows)
+
+    @cached_property
+    def _team(self) -> Team:
+        return Team()
+
+    def _divide(self, threads: int) -> None:
+        self._optimizer.parts = plan.update_parts(self.layout, self.parameters.lanes, threads)
+        for network in (self.network, self.evaluator):
+            network.record.team = address(self._team.record)
+            network.divide(threads)
+
+    def _train(self, until: int) -> Status:
         while True:
             status = Status(library.load().train(address(self._record), until))
             if status is not Status.LOG_FULL:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nnviz import cores
 from nnviz.errors import Cancelled
 from nnviz.kernel import library
 from nnviz.kernel.buffers import Stop
@@ -156,6 +157,7 @@ class Worker:
                 is_closing = self._closing.is_set()
             for command in commands:
                 self._carry_out(command)
+            cores.note_playing(self, self._session.playback.is_playing and not is_closing)
             if is_closing:
                 return
             if commands:
@@ -170,6 +172,7 @@ class Worker:
             except Exception as error:
                 self._session.playback.pause()  # or it would fail again on every frame
                 self._listener.failed(error)
+            cores.note_playing(self, self._session.playback.is_playing)
 
     def _sleep_until_needed(self) -> None:
         while not (self._commands or self._closing.is_set()):

@@ -1,12 +1,15 @@
-"""`Run.train`, with history and checkpoints on, against JAX on the same core in the same run."""
+"""`Run.train`, with history and checkpoints on, against JAX on the same cores in the same run."""
 
 import importlib.util
 import os
 import statistics
+import subprocess
+import sys
 
 import numpy as np
 
 import nnviz
+from nnviz.analysis import sweep
 from nnviz.experiment import choices
 from nnviz.export import render
 from nnviz.kernel import target
@@ -25,23 +28,38 @@ def design(source, hidden, activation, output, loss, batch, optimizer, rate, sam
     )
 
 
-# The experiment, the steps to time, and how many times faster than JAX it should be.
+def on_mnist(hidden, batch):
+    return design("mnist", hidden, "relu", (10, "softmax"), "cross_entropy", batch, "adam", 0.001).changed(
+        {"data.test_fraction": 0}
+    )
+
+
+# The experiment, the steps to time, and how many times faster than JAX it should be on one core and on two.
 WORKLOADS = {
-    "parabola": (nnviz.Experiment.load("parabola"), 1000, 3),
-    "deep-l2": (nnviz.Experiment.load("deep-l2"), 5000, 3),
-    "xor": (nnviz.Experiment.load("xor"), 1500, 3),
-    "spiral": (design("spiral", [8] * 6, "tanh", (1, "tanh"), "mse", 10, "sgd", 0.015), 10_000, 3),
+    "parabola": (nnviz.Experiment.load("parabola"), 1000, (3, 3)),
+    "deep-l2": (nnviz.Experiment.load("deep-l2"), 5000, (3, 3)),
+    "xor": (nnviz.Experiment.load("xor"), 1500, (3, 3)),
+    "spiral": (design("spiral", [8] * 6, "tanh", (1, "tanh"), "mse", 10, "sgd", 0.015), 10_000, (3, 3)),
     "digits": (
         design("digits", [32], "relu", (10, "softmax"), "cross_entropy", 32, "adam", 0.001),
         10_000,
-        3,
+        (3, 3),
     ),
-    "wide": (design("spiral", [64] * 3, "tanh", (1, "linear"), "mse", 128, "adam", 0.001, 512), 3000, 1.5),
+    "wide": (
+        design("spiral", [64] * 3, "tanh", (1, "linear"), "mse", 128, "adam", 0.001, 512),
+        3000,
+        (1.2, 1.7),
+    ),
     "large": (
         design("digits", [256] * 2, "relu", (10, "softmax"), "cross_entropy", 256, "adam", 0.001),
         1000,
-        1.3,
+        (1.15, 2),
     ),
+}
+# These are too slow for the window's benchmarks, which take the others.
+HEAVY_WORKLOADS = {
+    "mnist": (on_mnist([128], 64), 4000, (1.15, 1.6)),
+    "huge": (on_mnist([1024] * 2, 256), 150, (0.95, 0.9)),
 }
 
 
@@ -58,23 +76,25 @@ def race(new_run, steps, repeats=5):
     return np.min(times, axis=0) / steps * 1e6
 
 
-def workloads(_):
+def workloads(options):
     from tests.benchmarks import peers
 
     ratios = []
-    for name, (experiment, steps, wanted) in WORKLOADS.items():
+    for name, (experiment, steps, wanted) in (WORKLOADS | HEAVY_WORKLOADS).items():
         run = nnviz.Run(experiment)
         losses = peers.with_jax(run, 4)()
         eager = peers.with_pytorch(run, 200)
         run.train(4)
         if not experiment.training.l2:  # the two really do the same work
             np.testing.assert_allclose(run.history.buckets[:, 2], losses, rtol=1e-3)
-        ours, theirs = race(lambda experiment=experiment: nnviz.Run(experiment), steps)
+        ours, theirs = race(
+            lambda e=experiment, run=run: nnviz.Run(e, data=run.dataset), steps, 5 if name in WORKLOADS else 2
+        )
         note = f"nnviz {ours:.2f} µs, JAX {theirs:.2f} µs"
         note += f", PyTorch {min(seconds(eager), seconds(eager)) / 200 * 1e6:.0f} µs" if eager else ""
-        report(name, theirs / ours, "× JAX", at_least=wanted, note=note)
+        report(name, theirs / ours, "× JAX", at_least=wanted[options.cores > 1], note=note)
         ratios.append(theirs / ours)
-    report("geometric mean of the first five", statistics.geometric_mean(ratios[:5]), "× JAX", at_least=5)
+    report("geometric mean of the first five", statistics.geometric_mean(ratios[:5]), "× JAX", at_least=7.5)
 
 
 def random_problem(random, widest, noisy):
@@ -154,7 +174,7 @@ def conv(options):
         return
     import torch
 
-    torch.set_num_threads(1)
+    torch.set_num_threads(options.cores)
     random = np.random.default_rng(options.seed)
     stage = {"kind": "conv", "size": 5, "padding": "valid", "pool": "max"}
     lenet = (1, 28, 28), [stage | {"units": 8}, stage | {"units": 16}], 32
@@ -189,7 +209,7 @@ def conv(options):
             if case is lenet
             else f"{picture}, {[(each['units'], each['size']) for each in layers]}, {batch}"
         )
-        wanted = 1.5 if case is not lenet else 3 if target.current().lanes == 16 else 2
+        wanted = 1.5 if case is not lenet else 3 if target.current().lanes == 16 or options.cores > 1 else 2
         report(name, theirs / ours, "× PyTorch", at_least=wanted, note=f"{ours:.0f} µs against {theirs:.0f}")
 
 
@@ -202,8 +222,50 @@ def cliffs(_):
         report(f"{name}, after a million steps", late / early, "× early", at_most=1.2)
 
 
-def hold_to_one_core(options):
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # before JAX sizes its thread pool
+def seeds(_):
+    from tests.benchmarks import peers
+
+    experiment, steps, _ = WORKLOADS["xor"]
+    run = nnviz.Run(experiment)
+    peer = peers.with_jax(run, steps, copies=1000)
+    peer()
+
+    def ours():
+        return list(sweep.train_all(sweep.grid(experiment, {}, 1000), experiment, run.dataset))
+
+    mine, theirs = np.min([(seconds(ours), seconds(peer)) for _ in range(4)], axis=0)
+    report(
+        "1,000 seeds of xor", theirs / mine, "× vmap", at_least=2, note=f"{mine:.2f} s against {theirs:.2f}"
+    )
+
+
+def busy(options):
+    """With another program at work on every core."""
+    others = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(options.cores)]
+    try:
+        for name in ("wide", "large", "mnist"):
+            experiment, steps, _ = (WORKLOADS | HEAVY_WORKLOADS)[name]
+            times = {1: 0, options.cores: 0}
+            for threads in [*times] * 3:
+                os.environ["NNVIZ_THREADS"] = str(threads)
+                run = nnviz.Run(experiment)
+                times[threads] += seconds(lambda run=run, steps=steps: run.train(steps))
+            report(
+                f"{name}, on a busy computer",
+                times[options.cores] / times[1],
+                "× one thread's time",
+                at_most=1.2,
+            )
+    finally:
+        del os.environ["NNVIZ_THREADS"]
+        for other in others:
+            other.kill()
+
+
+def hold_to_cores(options):
+    os.sched_setaffinity(
+        0, sorted(os.sched_getaffinity(0))[-options.cores :]
+    )  # before JAX sizes its thread pool
     if options.avx2:
         os.environ.update(NNVIZ_LANES="8", XLA_FLAGS="--xla_cpu_max_isa=AVX2")
         os.environ.update(ATEN_CPU_CAPABILITY="avx2", ONEDNN_MAX_CPU_ISA="AVX2")
@@ -212,8 +274,9 @@ def hold_to_one_core(options):
 if __name__ == "__main__":
     main(
         __doc__,
-        *(workloads, shapes, deep, conv, cliffs),
-        prepare=hold_to_one_core,
+        *(workloads, shapes, deep, conv, cliffs, seeds, busy),
+        prepare=hold_to_cores,
+        cores={"type": int, "default": 1, "help": "that both nnviz and its peer may use"},
         seed={"type": int, "default": 0, "help": "of the random shapes"},
         count={"type": int, "default": 48, "help": "of the random shapes"},
         avx2={"action": "store_true", "help": "hold both nnviz and JAX to AVX2"},

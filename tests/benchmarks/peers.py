@@ -55,10 +55,11 @@ def update(kind, rate, t, g, w, m=None, v=None):
     return w - rate * (m / (1 - 0.9**t)) / (jnp.sqrt(v / (1 - 0.999**t)) + 1e-8), m, v
 
 
-def with_jax(run, steps):
+def with_jax(run, steps, copies=None):
     """A compiled function that trains from the run's weights and returns each step's batch loss.
 
     It is spared shuffling, the short last batch, running statistics, the all-rows losses and the checkpoints.
+    With `copies`, it trains so many at once by `vmap`.
     """
     e = run.experiment
     batch = run.batch_size
@@ -110,6 +111,9 @@ def with_jax(run, steps):
         state = [(p, *[jnp.zeros_like(p)] * MEMORIES[e.optimizer.kind]) for p in parameters]
         return jax.lax.scan(step, state, jnp.arange(steps))
 
+    if copies:
+        start = [jnp.stack([each] * copies) for each in start]
+        train = jax.jit(jax.vmap(train, in_axes=(0, None, None)))
     return lambda: jax.block_until_ready(train(start, x, y))[1]
 
 

@@ -1,13 +1,13 @@
 """Whether a run needs advice at all, and whether trials can be afforded."""
 
 import contextlib
-import os
 import time
 from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from nnviz import cores
 from nnviz.analysis.advice.observations import Observation, Weight, observe, overfitting
 from nnviz.analysis.advice.search import Search
 from nnviz.analysis.advice.trials import Trials, cost_of, could_memorize
@@ -117,7 +117,7 @@ def advise(
         return
     ended = _ending_of(run)
     budget = max(BUDGET, RUNS_ON_REQUEST * cost) if insist else BUDGET
-    with ThreadPoolExecutor(os.process_cpu_count(), "nnviz_trials") as pool:
+    with ThreadPoolExecutor(cores.count(), "nnviz_trials") as pool:
         try:
             with np.errstate(all="ignore"):
                 is_poor = not ended.dataset.is_empty and _is_poor(ended)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nnviz import cores
 from nnviz.analysis import probes
 from nnviz.analysis.yardstick import MOST_ROWS, Yardstick
 from nnviz.arrays import spread
@@ -112,6 +113,7 @@ class Trials:
         self.spent += cost
         self._progress(min(self.spent / self.budget, 1))
 
+    @cores.for_trial()
     def _trial(self, wanted: tuple[Experiment, int]) -> Result:
         experiment, turn = wanted
         experiment = experiment.model_copy(update={"seed": self.seed(turn)})

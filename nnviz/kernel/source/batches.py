@@ -32,7 +32,7 @@ def batch_gradient(network: Network, data: Rows, start: int, batch: int, mode: i
             network.holds_all_rows = training and rows == data.count
         forward(network, rows, mode, key, first)
         loss += summed_loss(network, rows, batch)
-        backward(network, rows, mode, first > 0)
+        backward(network)
         first += rows
     return loss / batch
 

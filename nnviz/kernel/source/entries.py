@@ -4,8 +4,8 @@ from typing import Any
 
 from numba import cfunc, types
 
-from nnviz.kernel.records import Network, Rows, Trainer
-from nnviz.kernel.source import batches, objective, training
+from nnviz.kernel.records import Network, Rows, Team, Trainer
+from nnviz.kernel.source import batches, objective, teamwork, training
 from nnviz.kernel.source.layers import dropout
 from nnviz.kernel.source.machine.jit import FIELD_TYPES, RecordType
 from nnviz.kernel.source.machine.processor import flush_denormals, restore_mode
@@ -18,6 +18,12 @@ def train(trainer: Trainer, until: int) -> int:
     status = training.train(trainer, until)
     restore_mode(mode)
     return status
+
+
+def assist(team: Team) -> None:
+    mode = flush_denormals()
+    teamwork.assist(team)
+    restore_mode(mode)
 
 
 def evaluate(network: Network, data: Rows, outputs: Floats, keep_outputs: int) -> float:
@@ -42,7 +48,7 @@ def draw_dropout(network: Network, seed: int, step: int) -> None:
     for index in range(network.depth):
         layer = network.layers + index
         fill(layer.output, layer.outputs, 1)
-        dropout.forward(layer, False, mixed(training.dropout_key(seed, step), index), 0, 1)
+        dropout.forward(layer, 0, layer.units, False, mixed(training.dropout_key(seed, step), index), 0, 1)
 
 
 def penalty(network: Network) -> float:
@@ -56,6 +62,7 @@ _NETWORK = RecordType("Network")
 _ROWS = RecordType("Rows")
 _SIGNATURES = {
     train: types.int64(RecordType("Trainer"), types.int64),
+    assist: types.void(RecordType("Team")),
     evaluate: types.float64(_NETWORK, _ROWS, FIELD_TYPES["Floats"], types.int64),
     differentiate: types.float64(_NETWORK, _ROWS, types.int64),
     draw_dropout: types.void(_NETWORK, types.int64, types.int64),

@@ -8,7 +8,7 @@ import math
 from nnviz.kernel import codes
 from nnviz.kernel.records import Optimizer
 from nnviz.kernel.source.machine.functions import expm1
-from nnviz.kernel.source.machine.jit import inlined, switch
+from nnviz.kernel.source.machine.jit import compiled, inlined, switch
 from nnviz.kernel.source.machine.vectors import splat, sqrt
 
 
@@ -124,11 +124,17 @@ adam = adamw  # with a decay of 0
 _update_span = switch([globals()[name] for name in codes.OPTIMIZERS])
 
 
-@inlined
-def update(o: Optimizer, rate: float, age: int) -> None:
+@compiled
+def update(o: Optimizer, rate: float, age: int, part: int, parts: int) -> None:
+    """That part of each stretch."""
     for span in range(o.span_count):
         start = o.spans[2 * span]
-        _update_span(o.kind, o, start, start + o.spans[2 * span + 1], rate, age)
+        stop = start + o.spans[2 * span + 1]
+        if parts > 1:
+            length = stop - start
+            stop = start + length * (part + 1) // parts
+            start += length * part // parts
+        _update_span(o.kind, o, start, stop, rate, age)
 
 
 @inlined

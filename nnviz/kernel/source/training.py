@@ -11,7 +11,8 @@ from nnviz.kernel.source.machine.jit import compiled, inlined
 from nnviz.kernel.source.machine.processor import is_set
 from nnviz.kernel.source.machine.randomness import mixed, shuffle
 from nnviz.kernel.source.objective import clip, complete_gradient
-from nnviz.kernel.source.optimizers import scheduled_rate, update
+from nnviz.kernel.source.optimizers import scheduled_rate
+from nnviz.kernel.source.teamwork import update
 
 # The seed's two streams.
 SHUFFLING = 0
@@ -57,7 +58,7 @@ def train(trainer: Trainer, until: int) -> int:
         complete_gradient(network)
         if optimizer.clip_norm > 0:
             clip(network, optimizer)
-        update(optimizer, scheduled_rate(optimizer, step), progress.age)
+        update(network, optimizer, scheduled_rate(optimizer, step), progress.age)
         if network.has_batch_norm:
             for index in range(network.depth):
                 if (network.layers + index).norm == norm.BATCH:

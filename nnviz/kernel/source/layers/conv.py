@@ -44,9 +44,10 @@ def _inside_frame(layer: Layer, channel: int, y: int, pixel: int) -> Vectors:
     return layer.framed + (channel * _framed_plane(layer) + line + layer.border) * pixel
 
 
-@inlined
-def _frame(layer: Layer, pixel: int) -> None:
+@compiled
+def prepare(layer: Layer, rows: int) -> None:
     """Copy the input into its border of zeros. A last channel of ones meets the biases."""
+    pixel = vectors_for(rows)
     plane = _framed_plane(layer) * pixel
     length = layer.width * pixel
     if layer.border:
@@ -61,15 +62,14 @@ def _frame(layer: Layer, pixel: int) -> None:
 
 
 @compiled
-def forward(layer: Layer, rows: int) -> None:
+def forward(layer: Layer, first: int, last: int, rows: int) -> None:
     """z = window W + b, at every place"""
     pixel = vectors_for(rows)
-    _frame(layer, pixel)
-    weights_transposed = Numbers(floats(layer.weights), 1, layer.stride * LANES)
+    weights_transposed = Numbers(floats(layer.weights) + first, 1, layer.stride * LANES)
     for y in range(layer.map_height):
-        z = _map_lines(layer, layer.z, y, pixel)
+        z = _map_lines(layer, layer.z + first * layer.places * pixel, y, pixel)
         product = Product(z, weights_transposed, _windows(layer, y, pixel), layer.inputs + 1, z, ALONE)
-        multiply(product, layer.units, layer.map_width * pixel)
+        multiply(product, last - first, layer.map_width * pixel)
 
 
 @inlined
@@ -86,11 +86,11 @@ def _gradient_tile(layer: Layer, row: int, height: int, quad: int, pixel: int, a
 
 
 @compiled
-def gradient(layer: Layer, rows: int, add: bool) -> None:
+def gradient(layer: Layer, first: int, last: int, rows: int, add: bool) -> None:
     """dloss/dW = Σ windowᵀ delta, and dloss/db = Σ delta, over the places"""
     pixel = vectors_for(rows)
     count = layer.inputs + 1
-    for quad in range((layer.units + 3) // 4):
+    for quad in range(first // 4, (last + 3) // 4):
         for row in range(0, count - 2, 3):
             _gradient_tile(layer, row, 3, quad, pixel, add)
         for row in range(count - count % 3, count):
@@ -98,17 +98,23 @@ def gradient(layer: Layer, rows: int, add: bool) -> None:
 
 
 @compiled
-def send_error(layer: Layer, below: Layer, rows: int) -> None:
-    """Each place adds delta Wᵀ to the error of its window. The frame's input is no longer needed."""
+def send_error(layer: Layer, below: Layer, first: int, last: int, rows: int) -> None:
+    """Each place adds delta Wᵀ to the error of its window, in those channels.
+
+    That is gathered in the frame, whose input is no longer needed.
+    """
     pixel = vectors_for(rows)
-    fill(layer.framed, layer.channels * _framed_plane(layer) * pixel, 0)
-    weights = Numbers(floats(layer.weights), layer.stride * LANES, 1)
+    plane = _framed_plane(layer) * pixel
+    fill(layer.framed + first * plane, (last - first) * plane, 0)
+    window = layer.inputs // layer.channels
+    weights = Numbers(floats(layer.weights + first * window * layer.stride), layer.stride * LANES, 1)
     for y in range(layer.map_height):
         delta = _map_lines(layer, layer.delta, y, pixel)
-        product = Product(_windows(layer, y, pixel), weights, delta, layer.units, delta, ADDED)
-        multiply(product, layer.inputs, layer.map_width * pixel)
+        errors = Shifted(_windows(layer, y, pixel).start, layer.offsets + first * window, pixel)
+        product = Product(errors, weights, delta, layer.units, delta, ADDED)
+        multiply(product, (last - first) * window, layer.map_width * pixel)
     length = layer.width * pixel
-    for channel in range(layer.channels):
+    for channel in range(first, last):
         for y in range(layer.height):
             line = _inside_frame(layer, channel, y, pixel)
             error = below.error + (channel * layer.height + y) * length

@@ -51,24 +51,23 @@ def _mean(z: Vectors, places: int, rows: int, about: float, is_squared: bool) ->
 
 
 @compiled
-def batch_forward(layer: Layer, rows: int, own_statistics: int) -> None:
+def batch_forward(layer: Layer, first: int, last: int, rows: int, own_statistics: int) -> None:
     """With the batch's own statistics, or else the running ones.
 
     Each stage has a loop of its own, so that the processor can work on several units at once.
     """
-    units = layer.units
     places = layer.places
     length = places * vectors_for(rows)
     mean = layer.batch_mean if own_statistics else layer.running_mean
     variance = layer.batch_variance if own_statistics else layer.running_variance
     if own_statistics:
-        for unit in range(units):
+        for unit in range(first, last):
             mean[unit] = _mean(layer.z + unit * length, places, rows, 0.0, False)
-        for unit in range(units):
+        for unit in range(first, last):
             variance[unit] = _mean(layer.z + unit * length, places, rows, mean[unit], True)
-    for i in range(vectors_for(units)):
+    for i in range(vectors_for(first), vectors_for(last)):
         layer.inverse_deviation[i] = 1 / sqrt(maximum(vectors(variance)[i], splat(0)) + EPSILON)
-    for unit in range(units):
+    for unit in range(first, last):
         z = layer.z + unit * length
         normed = layer.normed + unit * length
         centre = mean[unit]
@@ -81,15 +80,15 @@ def batch_forward(layer: Layer, rows: int, own_statistics: int) -> None:
 
 
 @compiled
-def batch_backward(layer: Layer, rows: int, own_statistics: int, add: bool) -> None:
+def batch_backward(layer: Layer, first: int, last: int, rows: int, own_statistics: int, add: bool) -> None:
     """Running statistics are constants, so then the two means drop out."""
     width = vectors_for(rows)
     places = layer.places
     length = places * width
-    for unit in range(layer.units):
+    for unit in range(first, last):
         _gain_and_shift_gradients(layer, unit, length, add)
     share = 1 / (rows * places) if own_statistics else 0.0
-    for unit in range(layer.units):
+    for unit in range(first, last):
         delta = layer.delta + unit * length
         normed = layer.normed + unit * length
         factor = layer.gain[unit] * floats(layer.inverse_deviation)[unit]

@@ -37,15 +37,16 @@ def _average(a: Vectors, slope: Vectors, right: int, down: int) -> Vector:
 
 
 @compiled
-def forward(layer: Layer, rows: int) -> None:
+def forward(layer: Layer, first: int, last: int, rows: int) -> None:
     pixel = vectors_for(rows)
     line = layer.map_width * pixel
     across = layer.map_width // 2
     takes_largest = layer.pool == MAX
     a = layer.a
     slope = layer.slope
-    output = layer.output
-    for unit in range(layer.units):
+    length = layer.unit_outputs * pixel
+    output = layer.output + first * length
+    for unit in range(first, last):
         for y in range(layer.map_height // 2):
             for column in range(pixel):
                 for x in range(across):
@@ -55,22 +56,22 @@ def forward(layer: Layer, rows: int) -> None:
                     else:
                         output[x * pixel + column] = _average(a + corner, slope + corner, pixel, line)
             output = output + across * pixel
-    fill(layer.output_slope, layer.outputs * pixel, 1)  # until dropout changes it
+    fill(layer.output_slope + first * length, (last - first) * length, 1)  # until dropout changes it
 
 
 @compiled
-def backward(layer: Layer, rows: int) -> None:
+def backward(layer: Layer, first: int, last: int, rows: int) -> None:
     """delta = its square's error × slope"""
     pixel = vectors_for(rows)
     line = layer.map_width * pixel
     across = layer.map_width // 2
     delta = layer.delta
     slope = layer.slope
-    error = layer.error
-    kept = layer.output_slope
+    error = layer.error + first * layer.unit_outputs * pixel
+    kept = layer.output_slope + first * layer.unit_outputs * pixel
     if layer.map_height % 2 or layer.map_width % 2:  # the odd line is in no square
-        fill(delta, layer.units * layer.places * pixel, 0)
-    for unit in range(layer.units):
+        fill(delta + first * layer.places * pixel, (last - first) * layer.places * pixel, 0)
+    for unit in range(first, last):
         for y in range(layer.map_height // 2):
             for column in range(pixel):
                 for x in range(across):

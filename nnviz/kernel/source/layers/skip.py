@@ -5,22 +5,21 @@ So whatever error reaches its output also goes straight down to the layer below.
 
 from nnviz.kernel.records import Layer
 from nnviz.kernel.source.machine.jit import inlined
-from nnviz.kernel.source.machine.vectors import vectors_for
 
 
 @inlined
-def forward(layer: Layer, rows: int) -> None:
-    """output ← output + x"""
+def forward(layer: Layer, start: int, stop: int) -> None:
+    """output ← output + x, for those vectors"""
     output = layer.output
     x = layer.x
-    for i in range(layer.outputs * vectors_for(rows)):
+    for i in range(start, stop):
         output[i] += x[i]
 
 
 @inlined
-def backward(layer: Layer, below: Layer, rows: int) -> None:
+def backward(layer: Layer, below: Layer, start: int, stop: int) -> None:
     """The error below ← the error below + this layer's"""
     result = below.error
     error = layer.error
-    for i in range(layer.outputs * vectors_for(rows)):
+    for i in range(start, stop):
         result[i] += error[i]

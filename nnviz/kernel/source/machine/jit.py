@@ -42,7 +42,7 @@ def _jit[F: Callable[..., Any]](function: F, **flags: bool) -> F:
 
 
 def compiled[F: Callable[..., Any]](function: F) -> F:
-    return _jit(function)
+    return _jit(function, forceinline=False)  # or it would inherit that from an inlined caller
 
 
 def inlined[F: Callable[..., Any]](function: F) -> F:

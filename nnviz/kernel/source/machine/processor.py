@@ -59,3 +59,47 @@ def is_set(_: Any, flag: Any) -> Any:
 @primitive
 def leading_zeros(_: Any, number: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, values: builder.ctlz(values[0], cgutils.false_bit)
+
+
+@primitive
+def load_shared(_: Any, place: Any) -> Any:
+    """Read a counter, and see all that was written before it was changed."""
+    return types.int32(place), lambda _, builder, __, values: builder.load_atomic(values[0], "acquire", 4)
+
+
+@primitive
+def store_shared(_: Any, place: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store_atomic(arguments[1], arguments[0], "release", 4)
+
+    return types.void(place, types.int32), generate
+
+
+@primitive
+def add_one(_: Any, place: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.atomic_rmw("add", arguments[0], INT32(1), "release")
+
+    return types.void(place), generate
+
+
+@primitive
+def swap_if_equal(_: Any, place: Any, expected: Any, new: Any) -> Any:
+    """False if another thread has changed it first."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.extract_value(builder.cmpxchg(*arguments, "acq_rel", "acquire"), 1)
+
+    return types.boolean(place, types.int32, types.int32), generate
+
+
+@primitive
+def pause(_: Any) -> Any:
+    """Tell the processor that this thread is only waiting."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        name, operands = ("llvm.x86.sse2.pause", []) if TARGET.is_x86 else ("llvm.aarch64.hint", [INT32(1)])
+        kind = ir.FunctionType(ir.VoidType(), [each.type for each in operands])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), operands)
+
+    return types.void(), generate
