@@ -89,7 +89,7 @@ def test_sweep_runs_every_combination(command):
         ("train xor --target y", "is for a table"),
         ("train things.csv --target knid", "Did you mean 'kind'"),
         ("train things.csv --export things.csv", "Will not write over"),
-        ("train overfitting", "is a lesson"),
+        ("sweep overfitting", "is a lesson"),
         ("inspect things.csv --target kind --task regression", "holds text"),
         ("predict things.csv things.csv", "not a run"),
         ("sweep xor --vary layers.7.units=2", "layers.7.units"),

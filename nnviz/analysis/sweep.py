@@ -184,6 +184,16 @@ def wilson_interval(successes: int, runs: int) -> tuple[float, float]:
     return max(centre - reach, 0), min(centre + reach, 1)
 
 
+def setting_name(path: str) -> str:
+    """A recipe path in plain words: "layers.0.units" is "layer 1 units"."""
+    section, *rest = path.replace("_", " ").split(".")
+    if section == "layers":
+        return f"hidden layers' {rest[1]}" if rest[0] == "hidden" else f"layer {int(rest[0]) + 1} {rest[1]}"
+    if rest in ([], ["kind"]):
+        return section
+    return " ".join([section, *rest] if section in ("data", "schedule") else rest)
+
+
 def differences(experiments: Sequence[Experiment]) -> dict[str, list[Any]]:
     """Each recipe path on which the experiments disagree, with each one's value there."""
     flat = [dict(_flattened(experiment.to_dict())) for experiment in experiments]

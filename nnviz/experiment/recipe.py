@@ -119,6 +119,12 @@ class Experiment(Section):
         return {key: getattr(self, key) for key in DESCRIBING_KEYS}
 
     @property
+    def last_step(self) -> int:
+        """Where Play pauses. It does not run past a goal."""
+        most = self.goal.most_steps
+        return min(self.training.steps, most) if most else self.training.steps
+
+    @property
     def is_exercise(self) -> bool:
         return bool(self.question or self.goal.bounds)
 

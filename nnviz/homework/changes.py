@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nnviz.analysis.sweep import differences
+from nnviz.analysis.sweep import differences, setting_name
 from nnviz.experiment import Experiment, Layer
 from nnviz.training.initial import initial_parameters
 from nnviz.training.run import Run
@@ -36,7 +36,7 @@ def _line(path: str, values: list[Any]) -> str:
     texts = [text for text, _ in groupby(map(_text, values))]
     if len(texts) > MOST_VALUES:
         texts[2:-1] = ["…"]
-    return f"{path}: {' → '.join(texts)}"
+    return f"{setting_name(path)}: {' → '.join(texts)}"
 
 
 def _has_other_start(teacher: Run, student: Run) -> bool:

@@ -71,6 +71,7 @@ class Marking:
     def __init__(self, lesson: Lesson, stop: Stop | None = None) -> None:
         self.lesson = lesson
         self._stop = stop
+        self._first_with: dict[tuple[int | None, str, int], str] = {}  # each scene, answer and weights
         self.markers = [Marker(scene.original) for scene in lesson.scenes]
         for number, marker in enumerate(self.markers, start=1):
             try:
@@ -102,6 +103,15 @@ class Marking:
             changed = changes.between(marker.teacher, student)
         except Error as error:
             return mark._replace(problem=str(error))
+        theirs = scene.experiment
+        ours = marker.teacher.experiment
+        if (theirs.goal, theirs.question) != (ours.goal, ours.question):
+            changed.append("the goal or the question was rewritten")
+        # The same settings give the same weights, so only the same words as well are worth a look.
+        work = (mark.scene, scene.answer.strip(), hash(student.parameters.tobytes()))
+        first = self._first_with.setdefault(work, mark.file)
+        if scene.answer.strip() and student.step and first != mark.file:
+            changed.append(f"the same weights and answer as {Path(first).name}")
         return mark._replace(
             met=standing.meets(marker.goal),
             problem=standing.problem,

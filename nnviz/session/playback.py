@@ -30,11 +30,11 @@ class Playback:
 
     def play(self, run: Run) -> None:
         """Play to the recipe's last step; from there, play on without end."""
-        last = run.experiment.training.steps
+        last = run.experiment.last_step
         self._head_for(last if run.step < last else limits.STEPS, flat_out=False)
 
     def finish(self, run: Run) -> None:
-        self._head_for(max(run.experiment.training.steps, run.step), flat_out=True)
+        self._head_for(max(run.experiment.last_step, run.step), flat_out=True)
 
     def take_steps(self, run: Run, count: int) -> None:
         start = self.until if self.until is not None and self.flat_out else run.step
@@ -55,7 +55,7 @@ class Playback:
             self.play(run)
 
     def follow_new_last_step(self, run: Run) -> None:
-        last = run.experiment.training.steps
+        last = run.experiment.last_step
         if self.instant:
             self.seek(run, last)
             self.finish(run)
@@ -66,7 +66,7 @@ class Playback:
         """In steps a second."""
         if self.flat_out:
             return pace.UNLIMITED
-        return pace.rate(self.speed, run.step, run.experiment.training.steps)
+        return pace.rate(self.speed, run.step, run.experiment.last_step)
 
     def advance(self, run: Run, steps: int) -> None:
         """Take up to that many steps, in one call of the kernel."""
@@ -81,5 +81,5 @@ class Playback:
             return
         if has_met_goal or run.step >= until:
             self.pause()
-            if not self._is_counting and (has_met_goal or run.step == run.experiment.training.steps):
+            if not self._is_counting and (has_met_goal or run.step == run.experiment.last_step):
                 run.keep_best()

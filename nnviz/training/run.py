@@ -143,8 +143,7 @@ class Run(Learner):
     @property
     def has_ended(self) -> bool:
         """Whether it has been trained as far as Play goes by itself."""
-        training = self.experiment.training
-        last = min(training.steps, self._goal_step(training.stop_below))
+        last = min(self.experiment.last_step, self._goal_step(self.experiment.training.stop_below))
         return self.timeline.diverged or self.timeline.end >= max(last, 1)
 
     def _goal_step(self, goal: float | None) -> float:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
 
 from nnviz.gui.dialogs.marks import MarksDialog
+from nnviz.gui.dialogs.question import Question
 from nnviz.gui.dialogs.scene import SceneDialog
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.prose import Prose
@@ -73,7 +74,13 @@ def test_homework_is_set_done_by_three_students_and_marked(start, tmp_path):
     idler = start(str(lesson))
     idler.finish()
     assert idler.find("Verdict").text() == "Goal" and 0.5 < idler.find("Goal").conditions[0].nearness < 0.9
-    assert "Try again" in idler.advice() and not idler.window.lab.advisor.advice.findings
+    idler.advice()
+    assert not idler.window.lab.advisor.advice.findings
+    QTest.keyClicks(idler.find("Your name"), "t")
+    idler.click("Hand in…")
+    assert idler.dialog(Question).detail.text() == "Scene 1 has no answer."
+    idler.click("Go back")
+    idler.find("Your name").selectAll()
     hand_in(idler, folder, "two", "No idea")
 
     peeker = start(str(lesson))
@@ -196,6 +203,7 @@ def test_a_formula_is_really_drawn(qtbot):
     theme.apply("light", 2)
     prose = Prose("Notes")
     qtbot.addWidget(prose)
+    prose.resize(600, 100)
     prose.show_text("", r"$\frac{\partial L}{\partial w}$")
     assert count(prose, theme.colours.text) > 50
     theme.apply("light", 1)

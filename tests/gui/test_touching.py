@@ -55,9 +55,8 @@ def project(start, monkeypatch):
     def project(what):
         app = start(what)
         app.key("F11")
-        app.window.showNormal()
-        app.window.resize(1280, 720)
         app.settle()
+        assert app.window.size().toTuple() == (1280, 720)
         return app
 
     return project

@@ -137,7 +137,11 @@ def test_easier_data_and_an_easier_goal_change_nothing(tmp_path):
     x, y = held_out(nnviz.Run(CLASSES))
     assert mark.measures.test_score == np.mean((trained(easy).predict(x) > 0.5) == y)
     assert mark.met is False and not mark.problem
-    assert set(mark.changes) == {"data.seed: 0 → 5", "data.noise: default → 0"}
+    assert set(mark.changes) == {
+        "data seed: 0 → 5",
+        "data noise: default → 0",
+        "the goal or the question was rewritten",
+    }
 
 
 def test_steps_come_from_the_history_and_not_from_the_recipe(tmp_path):
@@ -194,7 +198,7 @@ def test_what_was_changed_is_listed_with_what_was_changed_back():
     run.tensors = {"layers.2.bias": [3]}
     assert changes.between(teacher, run) == [
         "layers: 1 tanh, 1 sigmoid → 8 tanh, 1 tanh, 1 sigmoid",
-        "optimizer.learning_rate: 0.05 → 0.1 → 0.05",
+        "learning rate: 0.05 → 0.1 → 0.05",
         "weights were set by hand",
         "the advice was turned on",
     ]
@@ -212,6 +216,15 @@ def test_scenes_are_found_by_title_and_a_single_run_counts(tmp_path):
     solved.save(tmp_path / "run.nnviz")
     first, second = marked(tmp_path / "run.nnviz")
     assert first.met and second.problem == "The file does not have this scene."
+
+
+def test_a_copied_file_is_pointed_out(tmp_path):
+    marking = marks.Marking(LESSON)
+    found = [
+        next(marking.of_file(hand_in(tmp_path / f"{name}.nnviz", name, answer))).changes
+        for name, answer in (("a", "It is one line."), ("b", "Too few units."), ("c", "It is one line. "))
+    ]
+    assert found == [(), (), ("the same weights and answer as a.nnviz",)]
 
 
 def test_a_goal_that_cannot_be_measured_is_refused():

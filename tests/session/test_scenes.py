@@ -143,10 +143,14 @@ def test_an_added_scene_can_be_undone(desk):
 def test_a_clicker_plays_a_scene_and_then_turns_to_the_next(desk):
     work = desk("optimizers")
     races = []
-    for _ in range(5):
+    for scene in (0, 1):
+        races += [work.do(scenes.advance), work.do(scenes.advance)]  # play, and then skip to the result
+        assert work.session.lesson.current == scene and work.session.playback.flat_out
+        work.session.playback.advance(work.session.run, 1000)
         races.append(work.do(scenes.advance))
-    assert (races, work.session.lesson.current) == ([None, None, None, None, "optimizers"], 2)
-    assert work.session.playback.is_playing
+    races.append(work.do(scenes.advance))
+    assert (races, work.session.lesson.current) == ([*[None] * 6, "optimizers"], 2)
+    assert work.session.run.has_ended  # it has nothing to show but the race
 
 
 def test_an_author_can_change_how_a_scene_starts_and_the_class_opens_at_the_first(desk, lesson):
@@ -171,3 +175,15 @@ def test_cleared_pins_come_back_with_undo(desk):
     assert not work.run.pins
     work.do(Session.undo)
     assert len(work.run.pins) == 1
+
+
+def test_in_an_exercise_play_stops_at_the_goal_and_then_starts_afresh(desk):
+    work = desk("rate")
+    work.do(scenes.turn, 3)
+    work.do(editing.change, {"training.steps": 5000})
+    for rate in (0.01, 0.1):
+        work.do(editing.change, {"optimizer.learning_rate": rate})
+        work.do(playing.toggle)
+        assert work.session.run.step == 0
+        work.session.playback.advance(work.session.run, 10_000)
+        assert (work.session.run.step, work.session.playback.is_playing) == (300, False)

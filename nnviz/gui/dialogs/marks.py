@@ -24,7 +24,7 @@ from nnviz.storage import opening
 from nnviz.training.lesson import Lesson
 
 JOB = "marks"
-WIDEST_COLUMN = 250
+WIDEST_COLUMN = 220
 ANSWERS = 4  # the column that gets any spare width
 LONGEST_TIP = 2000
 Source = Callable[[], tuple[Lesson, Path | None]]  # gives the teacher's lesson, and its file
@@ -46,6 +46,7 @@ def choose_and_mark(parent: QWidget, documents: Documents) -> None:
     if lesson and not (any(lesson.writing) or snapshot.home.is_being_marked):
         choose_hand_ins(lambda: (lesson, file.path if file else None))
     else:
+        documents.controller.notify("Marks are against the lesson that you set, so choose that first.")
         choose_file(parent, "First, the lesson that you set", "Lessons (*.nnviz *.toml)", take_lesson)
 
 
@@ -53,6 +54,8 @@ def _verdict(mark: Mark) -> tuple[str, str]:
     """The words, and their colour."""
     if mark.problem:
         return "⚠ Problem", theme.colours.negative
+    if mark.measures and not (mark.met or mark.measures.steps or mark.changes or mark.answer):
+        return "Not tried", theme.colours.muted
     if mark.met is None:
         return "–", theme.colours.muted
     return ("✓ Met", theme.colours.second) if mark.met else ("Not met", theme.colours.text)
@@ -90,7 +93,12 @@ class MarksDialog(Dialog):
         )
         self.save.setEnabled(False)
         hint = label("Click a row to open that student's work.", "muted")
-        buttons = row(hint, STRETCH, Button("Close", self.reject), self.save)
+        again = Button(
+            "Mark again",
+            partial(show_dialog, parent, MarksDialog, documents, source, folder),
+            "With any files that have come since",
+        )
+        buttons = row(hint, STRETCH, again, Button("Close", self.reject), self.save)
         self.setLayout(column(self.summary, self.table, buttons, spacing=10, margin=14, grow=self.table))
         jobs = documents.controller.jobs
         jobs.start(JOB, "Marking", partial(self._mark, source), self._show, self._refuse)
@@ -140,7 +148,8 @@ class MarksDialog(Dialog):
         if mark.scene and mark.measures:
             marker = marking.markers[mark.scene - 1]
             for each in marker.goal.conditions(mark.measures):
-                readings.append(f"{name_of(each.key, marker.has_classes)} {each.reading(marker.has_classes)}")
+                name = name_of(each.key, marker.has_classes)
+                readings.append(f"{'✓' if each.is_met else '✗'} {name} {each.reading(marker.has_classes)}")
         return {
             "Name": mark.name or f"({Path(mark.file).name})",
             "Scene": str(mark.scene or "–"),
@@ -175,7 +184,10 @@ class MarksDialog(Dialog):
 
     def _open(self, line: int, _: int) -> None:
         mark = self.shown[line]
-        self._documents.open_hand_in(mark.file, mark.place)
+        scene = self._marking.lesson.scenes[mark.scene - 1] if self._marking and mark.scene else None
+        self._documents.open_hand_in(
+            mark.file, mark.place, scene.original if scene and mark.measures else None
+        )
 
     def _save(self) -> None:
         assert self._marking

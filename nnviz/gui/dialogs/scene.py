@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QLayout, QLineEdit, QPlainTextEdit, Q
 
 from nnviz.errors import Error
 from nnviz.experiment import Experiment, View, choices
+from nnviz.experiment.recipe import SCENE_KEYS
 from nnviz.gui.dialogs.base import Dialog
 from nnviz.gui.dialogs.goal import GoalForm
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, described, label, named, row
@@ -60,11 +61,20 @@ def _text_box(name: str, text: str, hint: str, height: int = 0) -> QPlainTextEdi
 class SceneDialog(Dialog):
     def __init__(self, parent: QWidget, controller: Controller, adding: bool) -> None:
         snapshot = controller.snapshot
-        height = 520 if adding or snapshot.lesson else 300
-        super().__init__(parent, "Add this as a scene" if adding else "Title and notes", 720, height)
+        height = 550 if adding or snapshot.lesson else 300
+        title = (
+            "Add this as a scene"
+            if adding
+            else "Edit this scene"
+            if snapshot.is_authoring
+            else "Title and notes"
+        )
+        super().__init__(parent, title, 720, height)
         # The author is shown the original's words, even if a student has written over them.
         original = snapshot.lesson.scene.experiment if snapshot.lesson and snapshot.is_authoring else None
         experiment = original if original and not adding else snapshot.experiment
+        if adding and snapshot.lesson:  # these words belong to the scene that is on screen
+            experiment = experiment.changed(dict.fromkeys(("title", "notes", *SCENE_KEYS)))
         self.controller = controller
         self.adding = adding
         self._place = snapshot.place
@@ -143,6 +153,7 @@ class SceneDialog(Dialog):
         self.question.textChanged.connect(self._become_exercise)
         for box in self.goal.boxes.values():
             box.textEdited.connect(self._become_exercise)
+        self.adjustment = label("", "muted", wrap=True)
         self._is_exercise = experiment.is_exercise
         return column(
             label("Question", "heading"),
@@ -152,6 +163,7 @@ class SceneDialog(Dialog):
             self.goal,
             4,
             self.advice,
+            self.adjustment,
             STRETCH,
         )
 
@@ -161,9 +173,12 @@ class SceneDialog(Dialog):
             return
         self._is_exercise = True
         self.advice.setChecked(False)
+        self.adjustment.setText("The advice is now off, since it would solve the exercise.")
         if set(_ticked(self.controls)) == set(choices.USUAL_CONTROLS):
             for name in EXERCISE_CONTROLS:
                 self.controls[name].setChecked(True)
+            more = " Students also get the layers and the training settings: see Views and controls."
+            self.adjustment.setText(self.adjustment.text() + more)
 
     def _show_destination(self) -> None:
         snapshot = self.controller.snapshot

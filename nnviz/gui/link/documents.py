@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QSettings, QTimer, Signal
 
 from nnviz import export
 from nnviz.errors import Error
+from nnviz.experiment import Experiment
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.jobs import Job
 from nnviz.session.commands import documents
@@ -61,14 +62,15 @@ class Documents(QObject):
 
         self.controller.jobs.start("open", "Opening", lambda job: [opening.load(what, job.progress)], opened)
 
-    def open_hand_in(self, path: str, index: int) -> None:
-        """At one of its scenes."""
+    def open_hand_in(self, path: str, index: int, original: Experiment | RunState | None) -> None:
+        """A copy, so that looking cannot change it. Its scene there gets the teacher's original, and goal."""
 
         def load(job: Job) -> list[Document]:
-            content, file = saved.read(path)
+            content = saved.load(path)
             if isinstance(content, Lesson) and index < len(content.scenes):
                 content = replace(content, current=index)
-            document = as_opened(content, file)
+                content = content.with_original(original or content.scene.original)
+            document = as_opened(content)
             document.home.is_being_marked = True
             return [document]
 

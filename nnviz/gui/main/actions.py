@@ -216,6 +216,7 @@ class Actions:
             )
 
     def _add_scene(self) -> None:
+        self._controller.send(playing.pause)  # the dialog shows the run's figures
         dialog = show_dialog(self._window, SceneDialog, self._controller, True)
         # The next scene will need the controls that this one hides.
         dialog.accepted.connect(lambda: self._appearance.show_everything(True))

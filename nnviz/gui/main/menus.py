@@ -113,7 +113,7 @@ MENUS: dict[str, list[Entry | Submenu | None]] = {
         Entry("hand in", "&Hand in…"),
         Entry("mark", "&Mark a folder of hand-ins…"),
         LINE,
-        Entry("add scene", "&Add this as a scene…"),
+        Entry("add scene", "&Add this as a scene or homework…"),
         Entry("author", "E&dit this lesson", checkable=True),
         Entry("earlier", "Move scene earlier"),
         Entry("later", "Move scene later"),

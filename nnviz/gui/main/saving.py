@@ -10,10 +10,12 @@ from PySide6.QtWidgets import QWidget
 from nnviz.gui.dialogs.base import choose_file, file_name, show_dialog
 from nnviz.gui.dialogs.question import Answer, Question
 from nnviz.gui.link.documents import Documents
+from nnviz.session.commands import playing
 from nnviz.session.session import Session
 from nnviz.storage import archive, recovery
 from nnviz.storage.document import Document, Home
 from nnviz.storage.saved import File
+from nnviz.training.lesson import Lesson
 
 FILTER = f"nnviz run or lesson (*{archive.SUFFIX})"
 MOST_LISTED = 6
@@ -25,6 +27,17 @@ def describe(copy: recovery.Copy) -> str:
     title = note.title[:50] or "Untitled"
     name = f"{Path(note.path).name} ({title})" if note.path else title
     return ", ".join(part for part in (name, note.extent, when) if part)
+
+
+def _gaps_in(lesson: Lesson) -> list[str]:
+    gaps = [] if lesson.student.strip() else ["It has no name on it."]
+    for number, scene in enumerate(lesson.scenes, start=1):
+        timeline = scene.work.timeline if scene.work else None
+        if scene.experiment.goal.bounds and not (timeline and (timeline.end or timeline.events)):
+            gaps.append(f"Scene {number} has not been trained.")
+        if scene.experiment.question and not scene.answer.strip():
+            gaps.append(f"Scene {number} has no answer.")
+    return gaps[:MOST_LISTED]
 
 
 class Saving:
@@ -43,6 +56,21 @@ class Saving:
     def hand_in(self) -> None:
         """Save as, under a name that tells this student's file from the others."""
 
+        def check(document: Document) -> None:
+            gaps = _gaps_in(document.lesson) if document.lesson else []
+            if gaps:
+                anyway = Answer("Hand in anyway", lambda: choose(document))
+                show_dialog(
+                    self._window,
+                    Question,
+                    "It is not finished.",
+                    "\n".join(gaps),
+                    anyway,
+                    [Answer("Go back")],
+                )
+            else:
+                choose(document)
+
         def choose(document: Document) -> None:
             home = document.home
             student = document.lesson.student if document.lesson else ""
@@ -56,7 +84,8 @@ class Saving:
                 suggestion,
             )
 
-        self._controller.fetch(choose, Session.document)
+        self._controller.send(playing.pause)  # so that what is saved is what they saw
+        self._controller.fetch(check, Session.document)
 
     def _ask_for_name(self, home: Home) -> None:
         self._choose(home, self._controller.snapshot.title, lambda path: self._documents.save(path, home))

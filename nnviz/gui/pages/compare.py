@@ -5,7 +5,7 @@ from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
 
-from nnviz.analysis.sweep import differences
+from nnviz.analysis.sweep import differences, setting_name
 from nnviz.arrays import Array
 from nnviz.gui.kit import keys, theme
 from nnviz.gui.kit.boxes import STRETCH, Pair, boxed, column, figure, label, row, sized, yielding
@@ -21,16 +21,6 @@ from nnviz.gui.plotting.plot import Plot
 from nnviz.gui.plotting.ranges import decades, logarithm
 from nnviz.session.snapshot import Snapshot
 from nnviz.training.state import Pin
-
-
-def setting_name(path: str) -> str:
-    """A recipe path in plain words: "layers.0.units" is "layer 1 units"."""
-    section, *rest = path.replace("_", " ").split(".")
-    if section == "layers":
-        return f"hidden layers' {rest[1]}" if rest[0] == "hidden" else f"layer {int(rest[0]) + 1} {rest[1]}"
-    if rest in ([], ["kind"]):
-        return section
-    return " ".join([section, *rest] if section in ("data", "schedule") else rest)
 
 
 def shown(value: object) -> str:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QLineEdit
 
 from nnviz import limits
+from nnviz.analysis.sweep import setting_name
 from nnviz.arrays import Array
 from nnviz.experiment import Experiment, choices
 from nnviz.gui.kit import theme
@@ -28,7 +29,7 @@ from nnviz.gui.kit.widgets import Button, NumberBox, Picker
 from nnviz.gui.link.lab import Lab
 from nnviz.gui.link.part import ViewToggle
 from nnviz.gui.pages import parts
-from nnviz.gui.pages.compare import setting_name, shown
+from nnviz.gui.pages.compare import shown
 from nnviz.gui.pages.page import Page
 from nnviz.gui.plotting.canvas import Key, Legend, draw_lines, mark, segments_of, write
 from nnviz.gui.plotting.plot import Plot

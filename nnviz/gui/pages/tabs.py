@@ -94,6 +94,10 @@ class Tabs(QFrame):
     def _follow(self) -> None:
         wanted = self._lab.controller.view.page
         name = wanted if wanted in self.names else self.names[0]
+        if "loss" in self._tabs:
+            controller = self._lab.controller
+            is_accuracy = controller.view.scores and controller.snapshot.dataset.examples.classes
+            self.bar.setTabText(self._tabs.index("loss"), "Accuracy" if is_accuracy else TABS["loss"])
         for other, chip in self._chips.items():
             chip.setChecked(other == name)
         if name != self.current:

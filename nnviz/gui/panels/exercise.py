@@ -76,7 +76,7 @@ class ExerciseBar(Part):
         self.answer = described(QPlainTextEdit(), "Your answer")
         self.answer.setPlaceholderText("Your answer")
         self.answer.setTabChangesFocus(True)
-        self.answer.setFixedHeight(px(44))
+        self.answer.setFixedHeight(px(54))
         self.answer.textChanged.connect(self._send_answer)
         self.name = described(QLineEdit(maxLength=LONGEST_NAME, placeholderText="Your name"), "Your name")
         self.name.textEdited.connect(lambda name: controller.send_latest("name", scenes.write_name, name))
@@ -149,4 +149,5 @@ class ExerciseBar(Part):
         self.verdict.setProperty("met", bool(is_met))
         self.verdict.style().polish(self.verdict)
         self.problem.setText(f"This does not count. {standing.problem} Reset scene starts again.")
-        self.problem.setVisible(bool(standing.problem))
+        is_building = snapshot.is_authoring and not standing.measures  # the next scene, on other data
+        self.problem.setVisible(bool(standing.problem) and not is_building)

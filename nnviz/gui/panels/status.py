@@ -42,6 +42,7 @@ class Line(NamedTuple):
     has_attempts: bool = False
     can_try: bool = False
     can_reveal: bool = False
+    is_hint: bool = False
 
 
 class StatusBar(Part):
@@ -51,6 +52,7 @@ class StatusBar(Part):
         self.setObjectName("status")
         self._least_height = px(26 if controller.is_presented else 40)
         self.setFixedHeight(self._least_height)
+        self._is_folded = False
         self._turn = 0  # which finding is shown
         self._message: Message | None = None
         self._shown: Line | None = None
@@ -179,7 +181,7 @@ class StatusBar(Part):
             return Line("Nothing can train, because the kernel did not compile. Play tries again.", "error")
         can_reveal = not (snapshot.experiment.view.advice or snapshot.lesson)
         return self._advice_line() or Line(
-            _hint(snapshot, self.controller.is_presented), can_reveal=can_reveal
+            _hint(snapshot, self.controller.is_presented), can_reveal=can_reveal, is_hint=True
         )
 
     def _advice_line(self) -> Line | None:
@@ -205,6 +207,9 @@ class StatusBar(Part):
 
     def _fit(self) -> None:
         """The bar grows for a long text, or a button."""
+        if self._is_folded:
+            self.setFixedHeight(1)  # hidden, it would get no more snapshots
+            return
         layout = self.layout()
         assert layout
         layout.activate()
@@ -214,6 +219,11 @@ class StatusBar(Part):
 
     def refresh(self) -> None:
         line = self._line()
+        # On a projector, a scene's prediction has this bar's room, until there is something to be told.
+        has_prediction = bool(self.controller.snapshot.experiment.predict)
+        is_idle = line.is_hint or line.progress is not None
+        self._is_folded = self.controller.is_presented and has_prediction and is_idle
+        line = Line("") if self._is_folded else line
         if line == self._shown:
             return
         self._shown = line
@@ -278,7 +288,8 @@ def _hint(snapshot: Snapshot, is_presented: bool) -> str:
         )
     if lesson and lesson.scene.experiment.is_exercise and not is_presented:
         if snapshot.end:
-            return "Try again as often as you like. Hand in saves the network as it is now."
+            onward = " › goes to the next scene." if lesson.current + 1 < len(lesson.scenes) else ""
+            return "Try again as often as you like: Play starts afresh once a run has ended." + onward
         return "Change what you think will help, and press Play."
     if lesson and not snapshot.end and "step_through" in (snapshot.experiment.view.views or ()):
         return "Page Down goes through the stages, and then plays."

@@ -8,6 +8,11 @@ def is_unplayed(session: Session) -> bool:
     return not (session.run.timeline.end or session.playback.is_playing or session.run.diverged)
 
 
+def _is_at_the_end(session: Session) -> bool:
+    run = session.run
+    return run.step == run.timeline.end or run.experiment.training.keep_best
+
+
 def toggle(session: Session) -> str | None:
     """Play or pause. Returns the name of the race that a first Play also starts, if there is one."""
     playback = session.playback
@@ -15,6 +20,9 @@ def toggle(session: Session) -> str | None:
     is_stepping = playback.flat_out and not playback.instant
     if playback.is_playing and not is_stepping:
         playback.pause()
+    elif session.run.experiment.is_exercise and session.run.has_ended and _is_at_the_end(session):
+        session.restart(session.run.experiment)  # another attempt, with the settings as they are now
+        playback.play(session.run)
     elif race and not session.run.experiment.view.shows("output"):  # there is nothing to watch but the race
         playback.finish(session.run)
     else:
