@@ -4,8 +4,10 @@ from pathlib import Path
 import numpy as np
 
 import nnviz
+from nnviz.experiment.choices import ACTIVATIONS
 
 FIXTURES = Path(__file__).parent / "fixtures"
+HIDDEN_ACTIVATIONS = [name for name in ACTIVATIONS if name != "softmax"]
 
 
 def design(*layers, **paths):

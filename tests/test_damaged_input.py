@@ -1,26 +1,34 @@
 """Every reader answers damaged or extreme input with a result or an `nnviz.Error`."""
 
 import contextlib
+import gzip
 import io
 import json
 import random
+import signal
+import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
 import pytest
+from PIL import Image
 
 import nnviz
 from nnviz.data import sources
 from nnviz.experiment import Data
 from nnviz.experiment.text import PRESETS
-from nnviz.session.commands import comparing
-from nnviz.session.session import Session
-from nnviz.storage import opening
+from nnviz.homework import marks
+from nnviz.kernel import library
+from nnviz.storage import opening, saved
 from nnviz.training.lesson import Lesson
 from nnviz.training.state import Start
+from tests.data.test_images import write_idx, write_npz
 from tests.helpers import FIXTURES, eventful_run
 
+MOST_BYTES = 2_000_000_000
+MOST_SECONDS = 30
 EXTREMES = [
     None,
     True,
@@ -80,7 +88,7 @@ def with_an_extreme(tree, chance):
         node = node[key]
 
 
-def use(found):
+def use(found, diagnoses=True):
     """Whatever is accepted must also work."""
     if isinstance(found, Lesson):
         found = found.scenes[found.current].work or found.scenes[found.current].original
@@ -95,25 +103,52 @@ def use(found):
         run.seek(min(run.step // 3, 5000))
     with contextlib.suppress(nnviz.Diverged):
         run.train(3)
-    run.diagnose()
+    if diagnoses:
+        run.diagnose()
     return run
+
+
+@contextlib.contextmanager
+def capped():
+    """On Linux, a file that takes too much memory or processor time fails its test, and not the computer."""
+    if sys.platform != "linux":
+        yield
+        return
+    import resource
+
+    def give_up(*_):
+        pytest.fail("A damaged file took too long.")
+
+    usual = resource.getrlimit(resource.RLIMIT_AS)
+    in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    handler = signal.signal(signal.SIGPROF, give_up)
+    signal.setitimer(signal.ITIMER_PROF, MOST_SECONDS)
+    resource.setrlimit(resource.RLIMIT_AS, (in_use + MOST_BYTES, usual[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, usual)
+        signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.signal(signal.SIGPROF, handler)
 
 
 def accepted(attempt, count, seed):
     """How many attempts gave a result. Any exception but a refusal fails the test."""
+    library.load()  # its compile is no part of any attempt
     results = 0
     for case in range(count):
         try:
-            attempt(random.Random(f"{seed} {case}"))
+            with capped():
+                attempt(random.Random(f"{seed} {case}"))
             results += 1
         except nnviz.Error as error:
             assert len(str(error)) > 10
     return results
 
 
-def through_a_file(path, content):
+def through_a_file(path, content, diagnoses=True):
     path.write_bytes(content)
-    return use(opening.load(str(path)).content)
+    return use(opening.load(str(path)).content, diagnoses)
 
 
 def test_recipe_values(tmp_path):
@@ -207,35 +242,112 @@ def test_workbooks(tmp_path):
     assert 0 < accepted(attempt, 200, 0) < 200
 
 
-@pytest.mark.parametrize("name", ["run", "lesson", "version 2"])
-def test_saved_files(name, tmp_path, desk):
-    path = FIXTURES / "version-1" / f"{name}.nnviz"
-    if name == "version 2":
-        work = desk("x-sin-x")
-        work.train(30)
-        work.do(comparing.pin)
-        work.do(Session.set_view, {"landscape": [(0, "weight", 1), (1, "bias", 0)], "strokes": [[(0, 1)]]})
-        work.save(path := tmp_path / "saved.nnviz")
+def test_arff(tmp_path):
+    header = "% a comment\n@relation r\n@attribute size numeric\n@attribute 'the day' date\n"
+    header += "@attribute kind {x,y,'z z'}\n@data\n"
+    content = (header + "".join(f"{n / 3},2024-01-{n + 1:02},{'xy?'[n % 3]}\n" for n in range(20))).encode()
+    assert (
+        10
+        < accepted(lambda chance: through_a_file(tmp_path / "a.arff", mangled(content, chance)), 300, 0)
+        < 300
+    )
+
+
+def with_a_wild_header(content, chance):
+    """Sizes are near the start of a file, and a reader must not believe them."""
+    content = bytearray(content)
+    start = chance.randrange(min(len(content), 130))
+    content[start : start + 2] = chance.choice(
+        [b"\xff\xff", b"\x7f\xff", b"\0\0", b"99", chance.randbytes(2)]
+    )
+    return bytes(content)
+
+
+def damaged(content, chance):
+    return chance.choice([mangled, with_a_wild_header])(content, chance)
+
+
+@pytest.mark.parametrize("suffix", [".png", ".jpg", ".bmp", ".webp", ".tiff", ".gif"])
+def test_pictures(tmp_path, suffix):
+    path = tmp_path / f"a{suffix}"
+    Image.fromarray(np.random.default_rng(0).integers(0, 256, (9, 12, 3), np.uint8)).save(path)
     content = path.read_bytes()
 
     def attempt(chance):
-        def change(member, part):
-            if member == "manifest.json":
-                return json.dumps(with_an_extreme(json.loads(part), chance)) if how == "manifest" else part
-            if how != "numbers" or chance.random() < 0.7:
-                return part
-            array = np.load(io.BytesIO(part))
-            stream = io.BytesIO()
-            with np.errstate(all="ignore"):
-                array.flat[chance.randrange(array.size)] = np.array(
-                    chance.choice([-1, 1e9, 1e30, np.nan, 0.5])
-                ).astype(array.dtype)
-            np.save(stream, array)
-            return stream.getvalue()
+        path.write_bytes(damaged(content, chance))
+        sources.load(Data(file=str(path)))
 
-        how = chance.choice(["bytes", "manifest", "manifest", "numbers"])
-        through_a_file(
-            tmp_path / "a.nnviz", mangled(content, chance) if how == "bytes" else repacked(content, change)
-        )
+    assert 0 < accepted(attempt, 150, suffix) < 150
+
+
+def test_idx(tmp_path):
+    path = write_idx(tmp_path)
+    contents = {each: gzip.decompress(each.read_bytes()) for each in sorted(tmp_path.glob("*.gz"))}
+
+    def attempt(chance):
+        chosen = chance.choice(list(contents))
+        for each, content in contents.items():
+            each.write_bytes(gzip.compress(damaged(content, chance) if each == chosen else content, 1))
+        sources.load(Data(file=str(path)))
+
+    assert 0 < accepted(attempt, 200, 0) < 200
+
+
+def test_npz(tmp_path):
+    path = write_npz(tmp_path)
+    content = path.read_bytes()
+
+    def attempt(chance):
+        def change(_, part):
+            return damaged(part, chance) if chance.random() < 0.4 else part
+
+        path.write_bytes(repacked(content, change) if chance.random() < 0.8 else mangled(content, chance))
+        sources.load(Data(file=str(path)))
+
+    assert 0 < accepted(attempt, 300, 0) < 300
+
+
+def damaged_archive(content, chance):
+    def change(member, part):
+        if member == "manifest.json":
+            return json.dumps(with_an_extreme(json.loads(part), chance)) if how == "manifest" else part
+        if how != "numbers" or member != chosen:
+            return part
+        array = np.load(io.BytesIO(part))
+        stream = io.BytesIO()
+        with np.errstate(all="ignore"):
+            for place in chance.sample(range(array.size), min(array.size, 2)):
+                array.flat[place] = np.array(chance.choice([-1, 1e9, 1e30, np.nan, 0.5])).astype(array.dtype)
+        np.save(stream, array)
+        return stream.getvalue()
+
+    how = chance.choice(["bytes", "manifest", "manifest", "numbers"])
+    chosen = chance.choice(zipfile.ZipFile(io.BytesIO(content)).namelist())
+    return mangled(content, chance) if how == "bytes" else repacked(content, change)
+
+
+@pytest.mark.parametrize("name", ["version-1/run", "version-1/lesson", "version-2/run", "version-2/images"])
+def test_saved_files(name, tmp_path):
+    content = (FIXTURES / f"{name}.nnviz").read_bytes()
+
+    def attempt(chance):
+        diagnoses = name.startswith("version-1") or chance.random() < 0.05  # these have many more to try
+        through_a_file(tmp_path / "a.nnviz", damaged_archive(content, chance), diagnoses)
 
     assert 5 < accepted(attempt, 400, name) < 300
+
+
+def test_hand_ins(tmp_path):
+    """Marking never raises: a file gets its marks, or a problem."""
+    path = FIXTURES / "version-2" / "hand-in.nnviz"
+    content = path.read_bytes()
+    marking = marks.Marking(saved.load(path))
+    unreadable = []
+
+    def attempt(chance):
+        (tmp_path / "a.nnviz").write_bytes(damaged_archive(content, chance))
+        found = list(marking.of_file(tmp_path / "a.nnviz"))
+        marks.as_csv(found).encode()
+        unreadable.append(found[0].scene is None)
+
+    assert accepted(attempt, 200, 0) == 200 and 20 < sum(unreadable) < 190

@@ -6,6 +6,7 @@ import numpy as np
 
 from nnviz.analysis.probes import Guesses
 from nnviz.arrays import Array
+from nnviz.data.dataset import Dataset
 from nnviz.training.learner import Learner
 
 MOST_WORST = 50
@@ -35,6 +36,11 @@ def class_scores(confusion: Array, names: tuple[str, ...]) -> list[ClassScore]:
     return [ClassScore(*each) for each in zip(names, *(column.tolist() for column in columns), strict=True)]
 
 
+def class_misses(dataset: Dataset, outputs: Array, actual: Array) -> Array:
+    """How far each row's outputs are from those for its class."""
+    return np.asarray(np.abs(outputs - dataset.encoder.encode_targets(actual[:, None])).sum(axis=1))
+
+
 def of(run: Learner) -> Mistakes:
     dataset = run.dataset
     classes = dataset.examples.classes
@@ -48,8 +54,7 @@ def of(run: Learner) -> Mistakes:
         actual = dataset.y[rows, 0].astype(np.intp)
         chosen = dataset.encoder.classify(outputs)
         scores = class_scores(Guesses(actual, chosen, len(classes)).confusion(), classes)
-        misses = np.abs(outputs - dataset.encoder.encode_targets(dataset.y[rows])).sum(axis=1)
-        badness = np.where(chosen == actual, 0, misses)
+        badness = np.where(chosen == actual, 0, class_misses(dataset, outputs, actual))
     else:
         with np.errstate(all="ignore"):
             misses = np.abs(outputs - dataset.y[rows])

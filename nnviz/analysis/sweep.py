@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -133,6 +134,11 @@ def _rows_for(trial: Trial, design: Experiment, dataset: Dataset) -> Dataset | N
     return Dataset(whole.examples, experiment, prepare(whole.examples, experiment, is_test, is_validation))
 
 
+def _differ_only_by_seed(a: Trial, b: Trial) -> bool:
+    """As `grid` makes them: from one dictionary of settings."""
+    return a.settings is b.settings and a.fold == b.fold and a.parameters is None and b.parameters is None
+
+
 def train_all(
     trials: Iterable[Trial],
     design: Experiment,
@@ -141,18 +147,25 @@ def train_all(
     keep: Callable[[Run], Any] = lambda run: None,
     threads: int | None = None,
 ) -> Iterator[Outcome]:
-    """Each trial's outcome, in order and as soon as it is known."""
+    """Each trial's outcome, in order and as soon as it is known. `keep` must not keep the run itself."""
     stop = stop or Stop()
+
+    latest = threading.local()  # each thread's last trial, and its run
+
+    def run_for(trial: Trial) -> Run:
+        if hasattr(latest, "trial") and _differ_only_by_seed(trial, latest.trial):
+            latest.run.start_afresh(trial.experiment.seed)
+        else:
+            rows = _rows_for(trial, design, dataset)
+            latest.run = Run(trial.experiment, data=rows, parameters=trial.parameters, stop=stop)
+        latest.trial = trial
+        run: Run = latest.run
+        return run
 
     @cores.for_trial()
     def train(trial: Trial) -> Outcome:
         stop.check()
-        run = Run(
-            trial.experiment,
-            data=_rows_for(trial, design, dataset),
-            parameters=trial.parameters,
-            stop=stop,
-        )
+        run = run_for(trial)
         training = trial.experiment.training
         try:
             run.advance(training.steps, training.stop_below)
@@ -160,8 +173,10 @@ def train_all(
             return Outcome(trial, Results(), -math.inf, run.history.curve, None)
         curve = run.history.curve
         run.keep_best()
-        score = Yardstick.of(run.dataset).score(run, run.dataset.train)
-        return Outcome(trial, run.results(), score, curve, keep(run))
+        results = run.results()
+        yardstick = Yardstick.of(run.dataset)
+        score = yardstick.score(run, run.dataset.train) if yardstick.by_recall else results.score
+        return Outcome(trial, results, score, curve, keep(run))
 
     threads = threads or cores.count()
     waiting = iter(trials)

@@ -130,4 +130,5 @@ def _cell(value: Any) -> Any:
 
 def as_csv(marks: Iterable[Mark]) -> str:
     rows = [mark.as_dict() for mark in marks]
-    return spreadsheets.as_csv([(key, [_cell(row[key]) for row in rows]) for key in COLUMNS])
+    text = spreadsheets.as_csv([(key, [_cell(row[key]) for row in rows]) for key in COLUMNS])
+    return text.encode(errors="replace").decode()  # one file's broken text must not cost the whole table

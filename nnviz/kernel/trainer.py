@@ -152,6 +152,14 @@ class Trainer:
         )
         self._record.optimizer = address(self._optimizer)
 
+    def start_afresh(self, seed: int) -> None:
+        self._record.seed = seed
+        self._batches.record.order_epoch = -1
+        self.restore(TrainingState((0,) * len(COUNTERS), np.empty((0, self.layout.size), np.float32)))
+        self.evaluator.clear()
+        for log in (self.curve, self.buckets):
+            log.forget_after(-1)
+
     def forget_momentum(self) -> None:
         self.parameters.buffers[Parameters.FIRST : Parameters.GRADIENT] = 0
         self.progress.age = 0

@@ -58,11 +58,21 @@ class Run(Learner):
         else:
             dataset = Dataset(data or sources.load_for(experiment), experiment)
         super().__init__(experiment, dataset, stop)
+        self._start_from(parameters)
+
+    def _start_from(self, parameters: Floats | None) -> None:
         if parameters is None:
-            parameters = initial_parameters(experiment, self.layout)
+            parameters = initial_parameters(self.experiment, self.layout)
         start = TrainingState.starting_from(parameters)
         self._trainer.parameters.unpack(start.buffers)
-        self._begin(Timeline(experiment, [Checkpoint(0, 0, start)]), (), Authorship())
+        self._begin(Timeline(self.experiment, [Checkpoint(0, 0, start)]), (), Authorship())
+
+    @exclusive
+    def start_afresh(self, seed: int) -> None:
+        """Become a new run from that seed. For a small network, making one takes as long as training it."""
+        self._experiment = self.experiment.model_copy(update={"seed": seed})
+        self._trainer.start_afresh(seed)
+        self._start_from(None)
 
     def _begin(self, timeline: Timeline, pins: tuple[Pin, ...], authorship: Authorship) -> None:
         self.timeline = timeline
@@ -165,8 +175,10 @@ class Run(Learner):
     @exclusive
     def keep_best(self) -> None:
         """If the recipe asks for that, rewind to the step with the lowest validation loss."""
+        if not self.experiment.training.keep_best:
+            return
         curve = between(self.history.curve, 0, self.step)
-        best = best_step(curve) if self.experiment.training.keep_best else None
+        best = best_step(curve)
         if best is not None and not (self.validation_loss() or 0) < np.nanmin(curve.validation_loss):
             self.seek(best)
 

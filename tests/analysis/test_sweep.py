@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import nnviz
@@ -66,3 +67,31 @@ def test_a_sweep_can_be_cancelled():
 def test_only_the_settings_that_differ_are_listed():
     runs = [changed("xor"), changed("xor", title="Other", layers__0__units=2)]
     assert sweep.differences(runs) == {"layers.0.units": [16, 2]}
+
+
+def test_a_run_that_is_used_again_gives_what_a_new_one_would():
+    """Some of these seeds diverge, and leave NaN wherever they can."""
+    hidden = {"units": 5, "init": "normal", "init_scale": 1.5, "dropout": 0.1}
+    experiment = design(
+        hidden,
+        hidden | {"residual": True},
+        (1, "linear"),
+        data={"source": "sine", "samples": 40},
+        training={"batch_size": 7, "steps": 9},
+        optimizer={"kind": "momentum", "learning_rate": 0.04},
+    )
+    for each in (
+        experiment,
+        experiment.changed({"layers.1.norm": "batch"}),
+        experiment.changed({"training.steps": 200}),
+    ):
+        trials = sweep.grid(each, {}, 12)
+        found = list(
+            sweep.train_all(trials, each, nnviz.Run(each).dataset, keep=lambda run: run.parameters, threads=1)
+        )
+        for outcome in found:
+            new = trained(outcome.trial.experiment)
+            np.testing.assert_array_equal(outcome.curve, new.history.curve)
+            assert outcome.diverged == new.diverged
+            assert outcome.diverged or (outcome.kept == new.parameters).all()
+    assert 0 < sum(each.diverged for each in found) < 12

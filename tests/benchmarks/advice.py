@@ -11,6 +11,7 @@ from nnviz.data import design, sources
 from nnviz.experiment import Data, choices
 from nnviz.experiment.sets import DATA_SETS
 from tests.benchmarks.report import main, report
+from tests.helpers import HIDDEN_ACTIVATIONS
 
 FAILING = 0.8
 CURED = 0.9
@@ -34,7 +35,7 @@ def random_design(chance):
     start = {"init": usually("auto", *choices.INITIALIZERS), "bias_init": usually(0, 0.1, "normal", -1)}
     hidden = {
         "units": chance.choice([1, 2, 3, 4, 8, 16, 32]),
-        "activation": chance.choice(["relu", "tanh", *list(choices.ACTIVATIONS)[:-1]]),
+        "activation": chance.choice(["relu", "tanh", *HIDDEN_ACTIVATIONS]),
         "dropout": usually(0, 0, 0.2, 0.5, 0.8),
         "bias": usually("per_unit", "per_unit", "shared", "none"),
     }

@@ -14,6 +14,7 @@ from nnviz.experiment import choices
 from nnviz.export import render
 from nnviz.kernel import target
 from tests.benchmarks.report import main, report, seconds
+from tests.helpers import HIDDEN_ACTIVATIONS
 
 
 def design(source, hidden, activation, output, loss, batch, optimizer, rate, samples=None):
@@ -105,7 +106,7 @@ def random_problem(random, widest, noisy):
     batch = size(20_000)
     output = {"units": 1 + size(9) if loss == "cross_entropy" else size(4)}
     output["activation"] = choices.REQUIRED_OUTPUT.get(loss, "linear")
-    hidden = {"activation": random.choice(list(choices.ACTIVATIONS)[:-1]), "dropout": 0.2 * noisy}
+    hidden = {"activation": random.choice(HIDDEN_ACTIVATIONS), "dropout": 0.2 * noisy}
     layers = [{"units": 1 + size(widest - 1), **hidden} for _ in range(random.integers(1, 5))]
     experiment = nnviz.Experiment.from_dict(
         {

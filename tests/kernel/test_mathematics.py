@@ -11,7 +11,7 @@ import pytest
 import nnviz
 from nnviz.experiment import choices
 from nnviz.kernel import buffers, network, plan
-from tests.helpers import FIXTURES, design, flat, trained
+from tests.helpers import FIXTURES, HIDDEN_ACTIVATIONS, design, flat, trained
 from tests.kernel import twin
 
 RECORDED = [
@@ -208,7 +208,7 @@ def test_balancing_a_regression_is_refused():
         nnviz.Run(design((4,), (1,), data={"source": "sine"}, training__balance=True))
 
 
-@pytest.mark.parametrize("name", list(choices.ACTIVATIONS)[:-1])
+@pytest.mark.parametrize("name", HIDDEN_ACTIVATIONS)
 def test_each_activation_is_accurate_to_float32(name):
     z = np.concatenate(
         [np.linspace(-30, 30, 801), np.geomspace(1e-20, 1e3, 100), -np.geomspace(1e-20, 1e3, 100), [0]]

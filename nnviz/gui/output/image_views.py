@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nnviz.analysis import flow, maps, probes
+from nnviz.analysis import flow, maps, mistakes, probes
 from nnviz.analysis.probes import Neuron
 from nnviz.arrays import Array, spread
 from nnviz.data.dataset import Dataset
@@ -130,9 +130,7 @@ class MistakesView(OutputView):
         else:
             picked = np.flatnonzero(actual != chosen)
             what = "are wrong. Each says actual → predicted"
-        misses = np.abs(found.outputs[picked] - dataset.encoder.encode_targets(actual[picked, None])).sum(
-            axis=1
-        )
+        misses = mistakes.class_misses(dataset, found.outputs[picked], actual[picked])
         worst = picked[np.argsort(-misses, kind="stable")[:MOST_MISTAKES]]
         self.rows = found.rows[worst]
         exhibits = [
