@@ -78,7 +78,7 @@ def test_a_run_that_is_used_again_gives_what_a_new_one_would():
         (1, "linear"),
         data={"source": "sine", "samples": 40},
         training={"batch_size": 7, "steps": 9},
-        optimizer={"kind": "momentum", "learning_rate": 0.04},
+        optimizer={"kind": "momentum", "learning_rate": 0.6},
     )
     for each in (
         experiment,
