@@ -1,6 +1,7 @@
 """The one budget of cores, which training, trials and sweeps all draw on."""
 
 import os
+import re
 import threading
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
@@ -17,15 +18,17 @@ def count() -> int:
     """Those that the process may use, or fewer if NNVIZ_THREADS says so."""
     available = os.process_cpu_count() or 1
     cap = os.environ.get("NNVIZ_THREADS", "").strip()
-    if cap and not (cap.isdecimal() and int(cap[:9]) > 0):
+    if cap and not re.fullmatch(r"[1-9][0-9]{0,5}", cap):
         raise Error(f"NNVIZ_THREADS should be a whole number above 0, not {cap[:20]!r}.")
-    return min(available, int(cap[:9])) if cap else available
+    return min(available, int(cap)) if cap else available
 
 
 def note_playing(window: Hashable, is_playing: bool) -> None:
-    if is_playing != (window in _playing):
-        with _changed:
-            _playing.symmetric_difference_update({window})
+    with _changed:
+        if is_playing:
+            _playing.add(window)
+        elif window in _playing:
+            _playing.remove(window)
             _changed.notify_all()
 
 

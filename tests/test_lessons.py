@@ -273,7 +273,7 @@ SOLUTIONS = {
     "rate": {"optimizer.learning_rate": 0.1},
     "optimizers": {"optimizer.kind": "adam", "optimizer.learning_rate": 0.05},
     "outliers": {"training.loss": "mae"},
-    "hidden-layer": {"layers.0.units": 4},
+    "hidden-layer": {"layers.0.units": 3},
     "backpropagation": {"optimizer.learning_rate": 0.5},
     "stuck": {"layers.0.activation": "sine"},
     "overfitting": {"training.l2": 0.01},

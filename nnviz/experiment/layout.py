@@ -149,7 +149,7 @@ class Layout:
         self.has_batch_norm = any(design.norm == "batch" for design in designs)
         self.has_conv = designs[0].is_conv
         self.is_plain = not any(
-            design.norm != "none" or design.residual or design.is_conv for design in designs
+            design.norm != "none" or design.residual or design.kind != "dense" for design in designs
         )
         self.values = sum(layer.units * layer.places for layer in self.layers)  # for one row
         self.work = self.size + sum(layer.size * (layer.places - 1) for layer in self.layers)  # multiply-adds

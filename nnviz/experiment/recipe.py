@@ -51,9 +51,11 @@ class Experiment(Section):
             if not recipe[key]:
                 del recipe[key]
         for layer in recipe["layers"]:
-            if layer["kind"] == "dense":
+            if layer["kind"] != "conv":
                 for key in CONV_KEYS:
                     del layer[key]
+            if layer["kind"] == "dense":
+                del layer["kind"]
         # Most of the view's many switches are as they usually are, and would only be in the way.
         return recipe | {"view": self.view.model_dump(mode="json", exclude_defaults=True)}
 
@@ -169,9 +171,8 @@ class Experiment(Section):
                 raise BadKey(f"layers.{index}.activation", "softmax is for the output layer only.")
         for key in ("dropout", "norm", "residual", "kind"):
             if getattr(self.output, key) != Layer.model_fields[key].default:
-                raise BadKey(
-                    f"layers.{last}.{key}", f"{key.replace('kind', 'conv')} is for hidden layers only."
-                )
+                what = self.output.kind if key == "kind" else key
+                raise BadKey(f"layers.{last}.{key}", f"{what} is for hidden layers only.")
         for index, (below, layer) in enumerate(pairwise(self.layers), start=1):
             if layer.is_conv and not below.is_conv:
                 raise BadKey(f"layers.{index}.kind", "a convolution comes before every dense layer.")

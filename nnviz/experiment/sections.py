@@ -18,7 +18,7 @@ FLOAT32_MAX = 3.4e38
 FEWEST_TO_SPLIT = 20  # rows
 # The keys of [data] that act on rows once they are loaded, wherever those came from.
 PREPARING_KEYS = ("test_fraction", "validation_fraction", "label_noise", "standardize", "features")
-CONV_KEYS = ("kind", "size", "padding", "pool")
+CONV_KEYS = ("size", "padding", "pool")
 
 Number = Annotated[float, Field(ge=-FLOAT32_MAX, le=FLOAT32_MAX), NUMERIC]
 Size = Annotated[float, Field(ge=0, le=FLOAT32_MAX), NUMERIC]

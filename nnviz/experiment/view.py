@@ -54,7 +54,7 @@ class View(Section):
     filter_layer: Position = 0
     filter_unit: Position | None = None  # the one that is enlarged
     cell: tuple[Position, Position] | None = None  # of the confusion matrix, whose pictures show
-    code: tuple[Number, Number] = (0, 0)  # the place on an autoencoder's map that is decoded
+    code: tuple[Number, Number] | None = None  # the place on an autoencoder's map that is decoded
 
     # The network and the sidebar
     gradients: bool = False

@@ -165,7 +165,8 @@ class Model:
     @property
     def is_plain(self) -> bool:
         """Whether each layer is just activation(a @ W + b)."""
-        return not (self.has_norms or self.parts & {"skip", "conv"})
+        is_dense = all(layer.design.kind == "dense" for layer in self.layers)
+        return is_dense and not (self.has_norms or "skip" in self.parts)
 
     def modules(self) -> Iterator[tuple[str, Trained, str]]:
         """Each part under its name in the PyTorch script, where a skip holds its layer's parts inside it."""
@@ -243,7 +244,9 @@ class Model:
                     "bias": layer.design.bias_mode,
                     "norm": layer.design.norm,
                     "residual": layer.design.residual,
-                    **layer.design.model_dump(include=set(CONV_KEYS) if layer.design.is_conv else {"kind"}),
+                    **layer.design.model_dump(
+                        include={"kind", *CONV_KEYS} if layer.design.is_conv else {"kind"}
+                    ),
                 }
                 for layer in self.layers
             ],

@@ -31,7 +31,8 @@ class Team:
         """On a busy computer, a helper that loses its core during a part keeps the others waiting."""
         self._calls += 1
         is_quicker = self._seconds.get(True, 0) <= self._seconds.get(False, np.inf)
-        return is_quicker != (self._calls % TRIAL_EVERY == FIRST_TRIAL)
+        is_trial = self._calls % TRIAL_EVERY == FIRST_TRIAL
+        return not is_quicker if is_trial else is_quicker
 
     def _note(self, has_help: bool, seconds: float) -> None:
         usual = self._seconds.get(has_help, seconds)

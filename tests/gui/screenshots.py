@@ -5,17 +5,20 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 from PySide6.QtWidgets import QApplication
 
 from nnviz.gui.dialogs.attempts import AttemptsDialog
 from nnviz.gui.dialogs.marks import MarksDialog
-from nnviz.session.commands import scenes
+from nnviz.session.commands import playing, scenes
 from nnviz.storage import lessons, saved
 from tests.gui.driver import Driver, pause, pixels
 from tests.helpers import FIXTURES, design, trained
 
 FOLDER = Path(__file__).parents[2] / "docs" / "pictures"
+
+FRAMES = 48
 
 TINY = design(
     (2, "tanh"), (1, "sigmoid"), data={"source": "xor"}, training__steps=150, view__row=1, view__advice=False
@@ -26,7 +29,7 @@ PICTURES = {
     "window": ("spiral", "light", []),
     "diagnosis": ("deep-l2-dead", "light", ["Ctrl+2"]),
     "what-else": (str(FIXTURES / "advice" / "spiral-too-small.toml"), "light", []),
-    "step-through": (TINY, "light", ["Ctrl+3", *["Ctrl+."] * 5]),
+    "step-through": (TINY, "light", ["Ctrl+3", *["Ctrl+J"] * 5]),
     "seeds": ("xor", "dark", ["Ctrl+Shift+D"]),
     "landscape": ("parabola", "dark", ["Ctrl+7"]),
     "digits": ("digits", "light", []),
@@ -53,7 +56,7 @@ def mark_homework(app):
     attempts = {
         "Three. Each unit is one side of the fence.": {"layers.0.units": 3},
         "Two, I think, but it stays open at the ends.": {"layers.0.units": 2},
-        "Four, and more data helps.": {"layers.0.units": 4, "data.test_fraction": 0},
+        "Three, and more data helps.": {"layers.0.units": 3, "data.test_fraction": 0},
     }
     for number, (answer, changes) in enumerate(attempts.items(), start=1):
         done = lesson.with_work(trained(lesson.scene.experiment.changed(changes)).state())
@@ -98,9 +101,27 @@ def take(name, what, theme, keys):
     app.close()
 
 
+def record():
+    """The README's opening: the whole window, from the first weights to the last."""
+    app = Driver("spiral", (1280, 720))
+    app.window.appearance.set_theme("light")
+    frames = []
+    for step in np.unique(np.rint(np.linspace(0, 1, FRAMES) ** 3 * app.experiment.training.steps)):
+        app.controller.send(playing.go_to, int(step))
+        app.settle()
+        app.wait(lambda: not app.snapshot.playing)
+        app.settle()
+        frames.append(Image.fromarray(pixels(app.window).astype("uint8")))
+    durations = [600, *[110] * (len(frames) - 2), 2500]
+    options = {"save_all": True, "append_images": frames[1:], "duration": durations, "loop": 0, "quality": 70}
+    frames[0].save(FOLDER / "learning.webp", **options)
+    app.close()
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["NNVIZ_DATA_DIR"] = scratch
         application = QApplication([])
         for name, picture in PICTURES.items():
             take(name, *picture)
+        record()

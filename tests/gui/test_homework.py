@@ -12,6 +12,7 @@ from nnviz.gui.dialogs.question import Question
 from nnviz.gui.dialogs.scene import SceneDialog
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.prose import Prose
+from nnviz.session.commands import playing
 from nnviz.storage import saved
 from tests.gui.driver import LEFT, count, wheel
 
@@ -135,12 +136,13 @@ def test_an_answer_outlasts_undo_reset_and_other_scenes_and_counts_as_unsaved(st
 def test_a_clicker_asks_plays_and_reveals_with_nothing_moving(start):
     app = start("rate")
     app.key("F11")
+    app.controller.send(playing.set_speed, 1)  # so that no run ends before the clicker skips it there
     zoom = theme.zoom
     for scene in app.snapshot.lesson.scenes[:3]:
         assert app.find("Predict and result").accessibleDescription() == scene.experiment.predict
         place = app.window.workspace.views.geometry()
         app.key("PgDown")
-        if not app.snapshot.has_ended:
+        if not scene.experiment.view.race:  # which ends by itself
             app.key("PgDown")
         app.wait(lambda: not app.snapshot.playing)
         app.settle()

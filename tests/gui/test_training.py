@@ -1,8 +1,11 @@
+import os
+
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QApplication, QComboBox, QLineEdit, QWidget
 
+from nnviz import cores
 from nnviz.experiment.text import PRESETS
 from nnviz.gui.kit import theme
 from nnviz.session import pace
@@ -195,3 +198,17 @@ def test_quitting_in_mid_training_ends_every_thread(start):
     app.window.workspace.setFocus()
     app.window.perform("quit")
     assert app.controller.closed and not app.window.isVisible()  # and conftest looks for threads
+
+
+def test_a_window_keeps_cores_only_while_it_plays(start, monkeypatch):
+    def free():
+        with cores.for_helpers(9) as count:
+            return count
+
+    monkeypatch.setattr(os, "process_cpu_count", lambda: 4)
+    monkeypatch.delenv("NNVIZ_THREADS", raising=False)
+    app = start("xor")
+    app.key("Space")
+    assert free() == 2
+    app.controller.send(playing.skip_to_end)
+    app.wait(lambda: free() == 3, 20)  # with no further command to wake the worker

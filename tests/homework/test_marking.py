@@ -162,6 +162,51 @@ def test_training_on_test_rows_is_a_problem(own, rows):
     assert f"{rows} of the scene's test rows" in standing.problem
 
 
+def test_test_rows_that_were_only_held_out_or_moved_are_no_problem():
+    as_validation = CLASSES.changed({"data.test_fraction": 0, "data.validation_fraction": 0.2})
+    assert not Marker(CLASSES).standing(trained(as_validation)).problem
+    moved = CLASSES.changed(
+        {"data.edits": [{"row": int(nnviz.Run(CLASSES).dataset.test_rows[0]), "point": [0, 0, 1]}]}
+    )
+    assert not Marker(moved).standing(trained(moved)).problem
+
+
+def test_a_rewound_run_counts_the_steps_of_its_weights_and_may_use_all_that_are_allowed():
+    run = trained(CLASSES.changed(WIDER | {"training.steps": 900}))
+    run.seek(600)
+    standing = Marker(CLASSES).standing(run)
+    assert standing.measures.steps == 600 and standing.meets(CLASSES.goal)
+
+
+def test_one_output_is_read_as_a_softmax_over_two_and_recall_is_the_worst_class():
+    scene = CLASSES.changed(
+        {"layers.1": {"units": 2, "activation": "softmax"}, "training.loss": "cross_entropy"}
+    )
+    student = trained(CLASSES)
+    student.tensors = {"layers.1.bias": student.tensors["layers.1.bias"] + 3}
+    x, y = held_out(student)
+    is_right = (student.predict(x) > 0.5) == y
+    recalls = [is_right[y == label].mean() for label in (0, 1)]
+    measures = Marker(scene).standing(student).measures
+    assert measures.test_loss == pytest.approx(student.test_loss(), rel=1e-3)
+    assert measures.test_recall == min(recalls) < max(recalls)
+
+
+def test_the_past_of_a_scene_that_starts_trained_is_not_the_students_doing():
+    teacher = trained(CLASSES)
+    teacher.change(CLASSES.changed({"optimizer.learning_rate": 0.01}))
+    teacher.tensors = {"layers.1.bias": [0]}
+    student = teacher.fork()
+    student.train(5)
+    assert changes.between(teacher, student) == []
+
+
+def test_saving_as_the_author_strips_solutions_but_never_a_hand_in(tmp_path):
+    done = saved.load(hand_in(tmp_path / "a.nnviz", "A name"))
+    assert done.for_the_class().scenes == done.scenes
+    assert [scene.work for scene in replace(done, student="").for_the_class().scenes] == [None, None]
+
+
 def test_a_test_row_that_was_drawn_in_and_erased_again_is_a_problem():
     x, y = held_out(nnviz.Run(CLASSES))
     run = nnviz.Run(CLASSES)

@@ -66,7 +66,7 @@ def random_run(seed, dropout=0.0, **settings):
     layers = [
         {
             "units": random.choice(sizes),
-            "activation": random.choice(names[:-1]),
+            "activation": random.choice(HIDDEN_ACTIVATIONS),
             "bias": random.choice(list(choices.BIAS_MODES)),
             "bias_init": 0.1,
             "dropout": dropout,

@@ -89,10 +89,14 @@ class Gallery(Dialog):
         for name, experiment in self._shown.items():
             examples = sources.load_for(experiment)
             fit = None
-            if examples.is_drawable and has_kernel:
+            if examples.image_shape:  # other pictures for each lesson
+                rows = slice(10 * len(covers), 10 * len(covers) + 10)
+                examples = examples.of_rows(examples.x[rows], examples.y[rows])
+            elif examples.is_drawable and has_kernel:
                 run = Run(experiment, data=examples, stop=job.stop)
                 with contextlib.suppress(Diverged):
                     run.train(experiment.training.steps)
+                examples = examples.of_rows(run.dataset.x, run.dataset.y)  # with any drawn points
                 fit = probes.as_fit(run.dataset, probes.field(run))
             covers[name] = (examples, fit)
             yield dict(covers)

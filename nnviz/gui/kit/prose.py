@@ -99,6 +99,7 @@ class Prose(QTextEdit):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.document().setDocumentMargin(0)
         self.document().setDefaultFont(theme.font())
+        self._fit()
 
     def show_text(self, lead: str, text: str, lead_colour: str = "") -> None:
         """The lead is plain text, in bold."""

@@ -185,7 +185,8 @@ class MapView(OutputView):
         layer = maps.bottleneck(run.experiment)
         if layer is None:
             return None
-        return maps.chart(run, layer), maps.decoded(run, layer, run.experiment.view.code)
+        chart = maps.chart(run, layer)
+        return chart, maps.decoded(run, layer, run.experiment.view.code or tuple(chart.codes[0]))
 
     def present(self, snapshot: Snapshot, answer: tuple[maps.Chart, Array] | None) -> Sequence[Key]:
         self.map.setVisible(answer is not None)

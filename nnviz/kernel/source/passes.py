@@ -22,7 +22,7 @@ def forward(network: Network, rows: int, mode: int, key: Any, first_row: int) ->
             conv.prepare(layer, rows)
         elif not network.units_along_lanes:
             dense.prepare(layer, rows)
-        if layer.mixes_units:
+        if layer.mixes_units:  # then only its product can be done in parts
             on_layer(network, layer, SUMS)
             stages.forward(network, layer, OUTPUTS, 0, layer.units)
         else:

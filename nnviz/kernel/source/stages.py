@@ -1,6 +1,7 @@
 """One layer's way forward and back, for its units from `first` up to `last`.
 
-No unit's numbers depend on which others are worked on with it, so a layer can be divided in any way.
+No unit's numbers depend on which others are worked on with it, so dividing a layer changes no result.
+`plan.part_sizes` says where it can be divided. Layer norm, softmax and `few_rows` take only a whole one.
 """
 
 from nnviz.kernel.records import Layer, Mode, Network, Stage

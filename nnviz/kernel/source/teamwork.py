@@ -17,7 +17,7 @@ from nnviz.kernel.source.machine.processor import (
 )
 
 UPDATE = Stage.UPDATE.value
-FRONT = 1 << 16  # see `Team.unclaimed`
+FRONT = 1 << 16  # `unclaimed` is first × FRONT + end, so that one swap can take from either side
 NO_PART = -1
 
 
@@ -62,7 +62,7 @@ def _lead(team: Team, which: int, parts: int) -> None:
     team.stages = which
     team.parts = parts
     team.finished[0] = 0
-    store_shared(team.unclaimed, parts)
+    store_shared(team.unclaimed, parts)  # last, since this shows all the above to the helpers
     _take_parts(team, True)
     while load_shared(team.finished) < parts:
         pause()
