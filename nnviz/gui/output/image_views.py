@@ -186,7 +186,7 @@ class MapView(OutputView):
         if layer is None:
             return None
         chart = maps.chart(run, layer)
-        return chart, maps.decoded(run, layer, run.experiment.view.code or tuple(chart.codes[0]))
+        return chart, maps.decoded(run, layer, run.experiment.view.code or tuple(chart.places[0]))
 
     def present(self, snapshot: Snapshot, answer: tuple[maps.Chart, Array] | None) -> Sequence[Key]:
         self.map.setVisible(answer is not None)
