@@ -4,6 +4,7 @@ import platform
 import shutil
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -21,6 +22,7 @@ BUILD = HERE.parent / "build"
 DIST = HERE.parent / "dist"
 ICON = RESOURCES / "icons" / "nnviz.svg"
 DOWNLOAD_BYTES = 140_000_000
+DISK_IMAGE_ATTEMPTS = 10
 
 
 def compile_kernels() -> None:
@@ -67,11 +69,24 @@ def make_deb() -> Path:
     return deb
 
 
+def make_disk_image(image: Path) -> Path:
+    """The app, beside a link to Applications to drag it onto."""
+    root = BUILD / "image"
+    # ditto keeps the signature, which shutil could lose.
+    subprocess.run(["ditto", DIST / "nnviz.app", root / "nnviz.app"], check=True)
+    (root / "Applications").symlink_to("/Applications")
+    options = ["-volname", "nnviz", "-fs", "HFS+", "-format", "ULMO", "-ov"]  # ULMO is LZMA
+    for _ in range(DISK_IMAGE_ATTEMPTS):
+        if subprocess.run(["hdiutil", "create", *options, "-srcfolder", root, image]).returncode == 0:
+            return image
+        time.sleep(10)  # it says "Resource busy" while macOS scans the new files
+    raise SystemExit("hdiutil could not make the disk image.")
+
+
 def make_downloads() -> list[Path]:
     stem = DIST / f"nnviz-{__version__}-{platform.system()}-{platform.machine()}".lower()
-    if sys.platform == "darwin":  # ditto keeps the links and the signature, which zipfile would lose
-        subprocess.run(["ditto", "-c", "-k", "--keepParent", DIST / "nnviz.app", f"{stem}.zip"], check=True)
-        return [Path(f"{stem}.zip")]
+    if sys.platform == "darwin":
+        return [make_disk_image(Path(f"{stem}.dmg"))]
     if sys.platform == "win32":
         return [Path(shutil.make_archive(str(stem), "zip", DIST, "nnviz"))]
     tar = Path(shutil.make_archive(str(BUILD / "nnviz"), "tar", DIST, "nnviz", owner="root", group="root"))

@@ -2,7 +2,7 @@
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
 sys.path.insert(0, SPECPATH)
 import notices
@@ -20,8 +20,12 @@ found = Analysis(
         (str(ROOT / "resources"), "nnviz/resources"),
         (str(BUILD / "kernels"), "nnviz/resources/kernels"),
         *collect_data_files("chardet"),
+        *collect_data_files("ziamath"),
+        *collect_data_files("latex2mathml"),
+        *copy_metadata("latex2mathml"),  # it looks up its own version
     ],
     hiddenimports=collect_submodules("chardet")
+    + collect_submodules("ziamath")  # it names the package that holds its font in a string
     + [".".join(path.relative_to(ROOT).with_suffix("").parts) for path in ROOT.glob("nnviz/**/[a-z]*.py")],
     excludes=slimming.UNUSED_MODULES,
     module_collection_mode={"nnviz": "pyz+py"},  # a kernel's file is named after a hash of its source

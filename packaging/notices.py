@@ -13,9 +13,12 @@ from packaging.requirements import Requirement
 from nnviz.files import RESOURCES
 
 NAME = "THIRD-PARTY-NOTICES.txt"
+LICENCES = Path(__file__).parent / "licences"  # those that the wheels leave out
 QT = """Qt and PySide6 are used unmodified, under the GNU Lesser General Public License, version 3, which
 follows. They are shared libraries in this folder, and you may replace them.
 Their source is at https://code.qt.io."""
+STIX = """Copyright 2001-2020 The STIX Fonts Project Authors (https://github.com/stipub/stixfonts)
+It is used unmodified, under the SIL Open Font License, Version 1.1, which is given above."""
 
 
 def _distributions(name: str, found: dict[str, metadata.Distribution]) -> dict[str, metadata.Distribution]:
@@ -30,14 +33,18 @@ def _distributions(name: str, found: dict[str, metadata.Distribution]) -> dict[s
 def _sections(binaries: list[str]) -> Iterator[tuple[str, list[str | Path]]]:
     yield "Data", [RESOURCES / "data/CREDITS.txt"]
     yield "The Inter typeface", [RESOURCES / "fonts/LICENSE.txt"]
-    yield "Qt", [QT, *sorted((Path(__file__).parent / "licences").iterdir(), reverse=True)]
+    yield "The STIX Two Math typeface", [STIX]
+    yield "Qt", [QT, LICENCES / "LGPL-3", LICENCES / "GPL-3"]
     base = Path(sys.base_prefix)
     yield "Python", ["PSF License", *base.glob("LICENSE.txt"), *base.glob("lib/python3*/LICENSE.txt")]
     for name, each in sorted(_distributions("nnviz", {"": metadata.distribution("pyinstaller")}).items()):
         terms = each.metadata.get("License-Expression") or each.metadata.get("License") or ""
-        texts = [f for f in each.files or () if re.match(r"(?i)licen[cs]e|copying|notice", f.name)]
-        yield f"{name or each.name} {each.version}", [terms[:200], *(Path(f.locate()) for f in texts)]
-    system = [f"*/{Path(path).name}" for path in binaries if path.startswith(("/lib", "/usr/lib"))]
+        files = [f for f in each.files or () if re.match(r"(?i)licen[cs]e|copying|notice", f.name)]
+        texts = [*(Path(file.locate()) for file in files), *LICENCES.glob(each.name)]
+        yield f"{name or each.name} {each.version}", [terms[:200], *texts]
+    # A Python from conda brings its own zlib, libffi and so on. The system's copies have the same licences.
+    folders = ("/lib", "/usr/lib", str(base / "lib/lib"))
+    system = [f"*/{Path(path).name}" for path in binaries if path.startswith(folders)]
     if system and shutil.which("dpkg"):
         owners = subprocess.run(["dpkg", "--search", *system], capture_output=True, text=True).stdout
         for package in sorted({line.partition(":")[0] for line in owners.splitlines()}):

@@ -18,13 +18,33 @@ PROGRAMS = {
     "win32": ["nnviz/nnviz.exe", "nnviz/nnviz-cli.exe"],
     "darwin": ["nnviz.app/Contents/MacOS/nnviz"] * 2,
 }
+DOWNLOADS = {"linux": "*.tar.gz", "win32": "*.zip", "darwin": "*.dmg"}
 SYSTEM_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "TMPDIR")
 
 
+def copy_from_disk_image(image: Path, folder: Path) -> None:
+    volume = folder.with_name("volume")
+    volume.mkdir()
+    subprocess.run(["hdiutil", "attach", "-nobrowse", "-readonly", "-mountpoint", volume, image], check=True)
+    try:
+        subprocess.run(["ditto", volume / "nnviz.app", folder / "nnviz.app"], check=True)
+    finally:
+        subprocess.run(["hdiutil", "detach", "-force", volume], check=True)
+
+
+def home_variables(home: Path) -> dict[str, str]:
+    """Windows ignores HOME. platformdirs asks it for the user's folder, unless that is overridden."""
+    if sys.platform != "win32":
+        return {"HOME": str(home)}
+    local = home / "AppData/Local"
+    local.mkdir(parents=True)
+    return {"USERPROFILE": str(home), "LOCALAPPDATA": str(local), "WIN_PD_OVERRIDE_LOCAL_APPDATA": str(local)}
+
+
 def unpack(folder: Path) -> None:
-    (archive,) = (ROOT / "dist").glob("*.tar.gz" if sys.platform == "linux" else "*.zip")
+    (archive,) = (ROOT / "dist").glob(DOWNLOADS[sys.platform])
     if sys.platform == "darwin":
-        subprocess.run(["ditto", "-x", "-k", archive, folder], check=True)
+        copy_from_disk_image(archive, folder)
     else:
         shutil.unpack_archive(archive, folder)
     for path in folder.rglob("*"):
@@ -42,7 +62,7 @@ def check(scratch: Path) -> None:
     home.chmod(0o777)
     window, console = (place / name for name in PROGRAMS[sys.platform])
     variables = {name: os.environ[name] for name in SYSTEM_VARIABLES if name in os.environ}
-    variables |= {"HOME": str(home), "PATH": str(home)}
+    variables |= home_variables(home) | {"PATH": str(home)}
     # Nothing is read-only to root.
     user = {"user": "nobody"} if hasattr(os, "geteuid") and os.geteuid() == 0 else {}
 
@@ -64,6 +84,9 @@ def check(scratch: Path) -> None:
         kernel.chmod(0o644)
         kernel.write_bytes(b"damaged")
     run(console, "train", "xor", expecting="Compiling")
+    for pattern in ("kernel-*.bin", "work/*.nnviz", "nnviz.log"):
+        if not any(home.rglob(pattern)):
+            raise SystemExit(f"The empty home has no {pattern}, so the app may have used the real one.")
 
 
 if __name__ == "__main__":
