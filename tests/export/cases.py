@@ -1,5 +1,6 @@
 """The networks that every export must reproduce: each activation and bias mode, with and without scaling."""
 
+import sys
 from itertools import cycle
 
 import numpy as np
@@ -131,3 +132,11 @@ def script(run, folder, name):
     names = {"__name__": "network"}
     exec(compile(path.read_text(encoding="utf-8"), path, "exec"), names)
     return names
+
+
+def run_onnx(path, x):
+    if sys.version_info < (3, 15):
+        from onnxruntime import InferenceSession as Runner
+    else:  # ONNX Runtime has no build for it yet
+        from onnx.reference import ReferenceEvaluator as Runner
+    return Runner(str(path)).run(None, {"input": x})[0]

@@ -6,12 +6,11 @@ import sys
 
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 
 import nnviz
 from nnviz import export
-from tests.export.cases import AWKWARD, agrees, awkward_table, inputs, script
+from tests.export.cases import AWKWARD, agrees, awkward_table, inputs, run_onnx, script
 from tests.helpers import design, same_weights, trained
 from tests.kernel import twin
 
@@ -35,11 +34,11 @@ def test_onnx_passes_the_checker_and_runs_at_any_batch_size(run, tmp_path):
     run.export(path := tmp_path / "network.onnx")
     onnx.checker.check_model(model := onnx.load(path), full_check=True)
     assert (model.ir_version, model.opset_import[0].version) == (8, 17)
-    session = onnxruntime.InferenceSession(path)
     for rows in (slice(1), slice(None)):
-        agrees(session.run(None, {"input": inputs(run, rows)})[0], run, rows)
+        agrees(run_onnx(path, inputs(run, rows)), run, rows)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs cc")
 def test_the_c_header_is_strict_c99(run, tmp_path):
     run.export(tmp_path / "network.h")
     assert "alloc" not in (tmp_path / "network.h").read_text()

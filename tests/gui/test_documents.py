@@ -4,7 +4,6 @@ import sys
 from xml.etree import ElementTree
 
 import numpy as np
-import onnxruntime
 import pytest
 from PIL import Image
 from PySide6.QtCore import QRectF
@@ -21,6 +20,7 @@ from nnviz.gui.dialogs.scene import SceneDialog
 from nnviz.gui.kit import theme
 from nnviz.gui.plotting import pictures
 from nnviz.storage import recovery, saved
+from tests.export.cases import run_onnx
 from tests.helpers import FIXTURES, changed, same_weights, trained
 
 
@@ -80,7 +80,7 @@ def test_the_export_dialog_previews_each_format_and_exports_the_step_on_screen(s
         assert len(dialog.preview.toPlainText()) > 40
     app.click("Export…")
     app.choose_file(path := tmp_path / "xor.onnx")
-    outputs = onnxruntime.InferenceSession(path).run(None, {"input": [[0, 1]]})[0]
+    outputs = run_onnx(path, np.float32([[0, 1]]))
     assert outputs == pytest.approx(nnviz.Run(changed("xor")).predict([[0, 1]]), rel=1e-5)
 
 
