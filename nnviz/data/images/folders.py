@@ -21,7 +21,8 @@ TEST_NAMES = ("test", "testing", "val", "valid", "validation")  # the first that
 def _entries(folder: Path) -> list[Path]:
     """Without those that systems hide."""
     try:
-        return sorted(path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX")))
+        paths = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
+        return sorted(paths, key=lambda path: path.name)  # Windows's paths sort without regard to case
     except OSError as error:
         raise Error(f"Cannot open {folder}: {(error.strerror or str(error)).lower()}.") from None
 

@@ -30,7 +30,8 @@ def read(path: Path, trained_on: Examples) -> tuple[list[str], Array]:
     if not trained_on.has_bytes or trained_on.x.max() <= DIMMEST:
         raise Error("Picture files have values from 0 to 255, and this network was trained on others.")
     folder = path if path.is_dir() else path.parent
-    paths = sorted(filter(_is_picture, path.rglob("*"))) if path.is_dir() else [path]
+    paths = list(filter(_is_picture, path.rglob("*"))) if path.is_dir() else [path]
+    paths.sort(key=lambda each: each.parts)  # Windows's paths sort without regard to case
     if not paths:
         raise Error(f"There are no pictures in {path.name}.")
     limits.check(path.name, len(paths) * len(trained_on.inputs), limits.PIXELS, "pixels")
