@@ -121,4 +121,6 @@ def _reason(error: Exception, path: StrPath) -> str:
         return (
             "access is denied. If another program, such as Excel, has it open, close it there and try again"
         )
+    if isinstance(error, FileNotFoundError):
+        return "no such file or directory"  # Windows has several wordings
     return (getattr(error, "strerror", None) or str(error)).lower()
