@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
@@ -20,6 +21,7 @@ _PACKAGE = Path(__file__).parent
 RESOURCES = _PACKAGE / "resources" if (_PACKAGE / "resources").is_dir() else _PACKAGE.parent / "resources"
 _DRAFT = ".nnviz-{}.part"
 _ATTEMPTS = 10
+_ABANDONED_SECONDS = 600
 
 
 def folder(kind: str) -> Path:
@@ -110,6 +112,8 @@ def _remove_abandoned_drafts(place: Path) -> None:
     """Those that a killed process left behind."""
     for draft in place.glob(_DRAFT.format("?" * 12)):
         with contextlib.suppress(OSError):  # it is being written
+            if sys.platform == "win32" and time.time() - draft.stat().st_mtime < _ABANDONED_SECONDS:
+                continue  # merely opening it would make its writer's swap fail
             with draft.open("r+b") as file:
                 _lock(file)
             draft.unlink()

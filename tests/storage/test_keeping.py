@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import threading
@@ -241,11 +240,13 @@ def test_copies_from_the_first_release_and_copies_without_a_note_are_found(desk)
     assert desk().session.document().is_unsaved
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 def test_the_next_save_removes_what_a_killed_one_left(file):
     script = "import os, sys; from nnviz import files; os.fsync = lambda _: os.kill(os.getpid(), 9); "
     killed = subprocess.run([sys.executable, "-c", script + "files.write(sys.argv[1], b'half')", file])
-    assert killed.returncode == -signal.SIGKILL and len(list(file.parent.glob("*.part"))) == 1
+    assert abs(killed.returncode) == 9
+    (draft,) = file.parent.glob("*.part")
+    if sys.platform == "win32":  # where a fresh draft is left alone
+        os.utime(draft, (0, 0))
     nnviz.Run.load(file).save(file.with_name("b.nnviz"))
     assert not list(file.parent.glob("*.part"))
 
