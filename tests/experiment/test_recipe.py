@@ -72,7 +72,7 @@ def test_a_new_optimizer_keeps_only_the_constants_that_it_has():
 def test_a_table_is_found_beside_its_recipe_wherever_that_is_saved(tmp_path):
     (tmp_path / "points.csv").write_text("x,y\n0.5,1\n2.5,4\n")
     (tmp_path / "a.toml").write_text(
-        '\ufefflayers = [{units = 1}]\r\ndata.file = "points.csv"', encoding="utf-8"
+        '\ufefflayers = [{units = 1}]\r\ndata.file = "points.csv"', encoding="utf-8", newline=""
     )
     (tmp_path / "sub").mkdir()
     Experiment.load(tmp_path / "a.toml").save(tmp_path / "sub" / "b.toml")

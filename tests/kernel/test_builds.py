@@ -1,8 +1,7 @@
-"""Other vector widths, another processor, and the cache."""
+"""Other vector widths, and the cache. arm.py has the kernels of other processors."""
 
 import os
 import shutil
-import struct
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -76,18 +75,12 @@ def test_a_run_saved_at_one_width_opens_at_another(lanes, _compiled, tmp_path):
     np.testing.assert_allclose(flat(rewound.weights), seen[130], atol=1e-4)
 
 
-def test_a_damaged_and_unwritable_cache_costs_one_compile_and_arm_compiles_too(tmp_path):
-    """Two slow compiles, side by side."""
+def test_a_damaged_and_unwritable_cache_costs_one_compile(tmp_path):
     library.load()
     name = library.file_name(target.current())
     (tmp_path / name).mkdir()  # nothing can be read from here, or written here
-    with ThreadPoolExecutor() as pool:
-        arm = pool.submit(library.build, target.Target("arm64-apple-darwin", "generic", 4))
-        assert (
-            python("-m", "nnviz", "train", "xor", NNVIZ_CACHE_DIR=str(tmp_path)).stderr.count("Compiling")
-            == 1
-        )
-    assert struct.unpack("<II", arm.result()[:8]) == (0xFEEDFACF, 0x0100000C)  # Mach-O, for 64-bit Arm
+    done = python("-m", "nnviz", "train", "xor", NNVIZ_CACHE_DIR=str(tmp_path))
+    assert done.stderr.count("Compiling") == 1
     whole = (files.folder("cache") / name).read_bytes()
     for damaged in (b"", whole[:-1], whole[:999] + b"?!" + whole[1001:]):
         (tmp_path / "copy").write_bytes(damaged)
