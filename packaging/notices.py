@@ -35,8 +35,8 @@ def _sections(binaries: list[str]) -> Iterator[tuple[str, list[str | Path]]]:
     yield "The Inter typeface", [RESOURCES / "fonts/LICENSE.txt"]
     yield "The STIX Two Math typeface", [STIX]
     yield "Qt", [QT, LICENCES / "LGPL-3", LICENCES / "GPL-3"]
-    base = Path(sys.base_prefix)
-    yield "Python", ["PSF License", *base.glob("LICENSE.txt"), *base.glob("lib/python3*/LICENSE.txt")]
+    base = Path(sys.base_prefix).resolve()
+    yield "Python", ["PSF License", *base.glob("LICENSE*.txt"), *base.glob("lib/python3*/LICENSE.txt")]
     for name, each in sorted(_distributions("nnviz", {"": metadata.distribution("pyinstaller")}).items()):
         terms = each.metadata.get("License-Expression") or each.metadata.get("License") or ""
         files = [f for f in each.files or () if re.match(r"(?i)licen[cs]e|copying|notice", f.name)]

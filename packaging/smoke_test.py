@@ -74,6 +74,7 @@ def check(scratch: Path) -> None:
 
     run(console, "--self-test", "run.nnviz", "first.onnx", expecting="without compiling")
     run(window, "--self-test", "overfitting", "second.onnx")
+    run(window, "--self-test", "backpropagation", "third.onnx")  # its first note has mathematics
     (chances,) = onnxruntime.InferenceSession(home / "first.onnx").run(None, {"input": [[0, 1]]})
     if not abs(chances.sum() - 1) < 1e-5:
         raise SystemExit(f"The exported network's probabilities are {chances}.")
@@ -87,6 +88,9 @@ def check(scratch: Path) -> None:
     for pattern in ("kernel-*.bin", "work/*.nnviz", "nnviz.log"):
         if not any(home.rglob(pattern)):
             raise SystemExit(f"The empty home has no {pattern}, so the app may have used the real one.")
+    (log,) = home.rglob("nnviz.log")
+    if "Traceback" in (text := log.read_text("utf-8", "replace")):
+        raise SystemExit(f"The app carried on after an error:\n{text}")
 
 
 if __name__ == "__main__":
