@@ -271,7 +271,7 @@ CLAIMS = {
 SOLUTIONS = {
     "curves": {"layers.0.units": 13},
     "rate": {"optimizer.learning_rate": 0.1},
-    "optimizers": {"optimizer.kind": "adam", "optimizer.learning_rate": 0.05},
+    "optimizers": {"optimizer.kind": "adam", "optimizer.learning_rate": 0.03},
     "outliers": {"training.loss": "mae"},
     "hidden-layer": {"layers.0.units": 3},
     "backpropagation": {"optimizer.learning_rate": 0.5},

@@ -96,9 +96,7 @@ def _parts(cost: float, threads: int) -> int:
 @lru_cache(maxsize=256)
 def part_sizes(layout: Layout, plan: Plan, lanes: int, threads: int) -> tuple[int, ...]:
     """For each layer, how many units to work on at a time."""
-    if plan.units_along_lanes:
-        return tuple(layer.units for layer in layout.layers)
-    width = math.ceil(plan.block / lanes)
+    width = plan.block / lanes
     products = [layer.size * layer.places * width for layer in layout.layers]
     sizes = []
     for layer, own, above in zip(layout.layers, products, [*products[1:], 0], strict=True):

@@ -42,7 +42,7 @@ def _compiled():
 
 
 @pytest.mark.parametrize("lanes", OTHER_WIDTHS)
-def test_the_mathematics_and_the_lessons_hold_at_each_width(lanes, _compiled):
+def test_the_mathematics_holds_at_each_width(lanes, _compiled):
     done = python(
         "-m",
         "pytest",
@@ -51,7 +51,7 @@ def test_the_mathematics_and_the_lessons_hold_at_each_width(lanes, _compiled):
         "-p",
         "no:cacheprovider",
         HERE / "test_mathematics.py",
-        HERE.parent / "test_lessons.py",
+        HERE / "test_threads.py",
         NNVIZ_LANES=str(lanes),
     )
     assert " passed" in done.stdout

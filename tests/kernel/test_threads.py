@@ -45,6 +45,8 @@ def random_run(seed):
     for _ in range(random.integers(0 if picture else 1, 3)):
         dense = {"units": one_of(17, 33, 48, 65, 130), "norm": one_of("none", "none", "batch", "layer")}
         layers += [dense, dense | {"residual": True}][: one_of(1, 2)]
+    if seed % 6 == 0:  # a plain stack, whose units may lie along the lanes
+        layers = [{"units": one_of(17, 65, 130)} for _ in range(2)]
     for layer in layers:
         layer |= {
             "activation": one_of("relu", "tanh"),
@@ -63,7 +65,7 @@ def random_run(seed):
     return nnviz.Run(experiment, random.normal(size=(60, *(picture or [7]))), random.random((60, outputs)))
 
 
-@pytest.mark.parametrize("seed", range(30))
+@pytest.mark.parametrize("seed", range(36))
 def test_any_number_of_threads_gives_the_same_bits(with_cores, monkeypatch, seed):
     def trained():
         run = random_run(seed)

@@ -32,16 +32,12 @@ def forward(network: Network, rows: int, mode: int, key: Any, first_row: int) ->
 @compiled
 def backward(network: Network) -> None:
     """From the output layer's delta, dloss/dz, find every layer's delta and gradient."""
-    rows = network.rows
+    if network.units_along_lanes:
+        few_rows.transpose_output_delta(network, network.rows)
     last = network.depth - 1
     for index in range(last, -1, -1):
         layer = network.layers + index
-        if network.units_along_lanes:
-            delta = few_rows.delta_by_row(network, layer, index == last, rows)
-            few_rows.gradient(layer, delta, rows, network.first_row > 0)
-            if index > 0:
-                few_rows.backward(layer, delta, network.layers + (index - 1), rows)
-        elif index == last:
+        if index == last:
             on_layer(network, layer, GRADIENT)
         elif layer.mixes_units:
             on_layer(network, layer, DELTA)

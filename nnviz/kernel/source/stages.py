@@ -1,7 +1,7 @@
 """One layer's way forward and back, for its units from `first` up to `last`.
 
 No unit's numbers depend on which others are worked on with it, so dividing a layer changes no result.
-`plan.part_sizes` says where it can be divided. Layer norm, softmax and `few_rows` take only a whole one.
+`plan.part_sizes` says where it can be divided. Layer norm and softmax take only a whole one.
 """
 
 from nnviz.kernel.records import Layer, Mode, Network, Stage
@@ -19,15 +19,26 @@ GRADIENT = Stage.GRADIENT.value
 FORWARD = SUMS | OUTPUTS
 
 
+@inlined
+def _stretches(network: Network, layer: Layer, first: int, last: int) -> tuple[int, int, int]:
+    """Where those units are in z: the first vector, how many follow it, and in how many rows."""
+    rows = network.rows
+    if not network.units_along_lanes or layer.index == network.depth - 1:
+        length = layer.places * vectors_for(rows)
+        return first * length, (last - first) * length, 1
+    if last - first == layer.units:  # whole rows join up
+        return 0, rows * layer.stride, 1
+    return vectors_for(first), vectors_for(last) - vectors_for(first), rows
+
+
 @compiled
 def forward(network: Network, layer: Layer, stages: int, first: int, last: int) -> None:
     """Leave z, the activation a, and the slope da/dz."""
     rows = network.rows
     width = vectors_for(rows)
-    is_output = layer.index == network.depth - 1
     if stages & SUMS:
         if network.units_along_lanes:
-            few_rows.forward(network, layer, is_output, rows)
+            few_rows.forward(network, layer, first, last, rows)
         elif layer.is_conv:
             conv.forward(layer, first, last, rows)
         else:
@@ -39,10 +50,10 @@ def forward(network: Network, layer: Layer, stages: int, first: int, last: int) 
         norm.batch_forward(layer, first, last, rows, network.mode != Mode.EVALUATING.value)
     elif layer.norm != norm.NONE:
         norm.layer_forward(layer, rows)
-    is_by_row = network.units_along_lanes and not is_output
-    start = first * layer.places * width
-    count = rows * layer.stride if is_by_row else (last - first) * layer.places * width
-    activate(layer.activation, layer.z + start, layer.a + start, layer.slope + start, count)
+    start, count, stretches = _stretches(network, layer, first, last)
+    for _ in range(stretches):
+        activate(layer.activation, layer.z + start, layer.a + start, layer.slope + start, count)
+        start += layer.stride
     if layer.activation == SOFTMAX:
         normalize(layer.a, layer.units, width)
     if layer.pool != pool.NONE:
@@ -59,6 +70,11 @@ def backward(network: Network, layer: Layer, stages: int, first: int, last: int)
     """Leave the delta, dloss/dz, and the gradient."""
     rows = network.rows
     add = network.first_row > 0
+    if network.units_along_lanes:
+        if stages & DELTA:
+            few_rows.backward(network, layer + 1, layer, first, last, rows)
+        few_rows.gradient(network, layer, first, last, rows, add)
+        return
     if stages & DELTA:
         _send_down(layer + 1, layer, first, last, rows)
     if stages & NORM:

@@ -22,19 +22,23 @@ def forward(
         first_line = 0
         last_line = rows
         width = layer.stride
+        first_column = vectors_for(first)
+        last_column = vectors_for(last)
         line_gap = row_gap
         lane_gap = 1
     else:
         first_line = first * layer.unit_outputs
         last_line = last * layer.unit_outputs
         width = vectors_for(rows)
+        first_column = 0
+        last_column = width
         line_gap = 1
         lane_gap = row_gap
     a = layer.output
     slope = layer.output_slope
     p = layer.dropout
     for line in range(first_line, last_line):
-        for column in range(width):
+        for column in range(first_column, last_column):
             number = first_row * row_gap + line * line_gap + column * LANES * lane_gap
             keep = where(uniform(key, number, lane_gap) < p, 0, 1 / (1 - p))
             a[line * width + column] *= keep
