@@ -8,7 +8,7 @@ import math
 from nnviz.kernel import codes
 from nnviz.kernel.records import Optimizer
 from nnviz.kernel.source.machine.functions import expm1
-from nnviz.kernel.source.machine.jit import compiled, inlined, switch
+from nnviz.kernel.source.machine.jit import inlined, switch
 from nnviz.kernel.source.machine.vectors import splat, sqrt
 
 
@@ -124,7 +124,7 @@ adam = adamw  # with a decay of 0
 _update_span = switch([globals()[name] for name in codes.OPTIMIZERS])
 
 
-@compiled
+@inlined
 def update(o: Optimizer, rate: float, age: int, part: int, parts: int) -> None:
     """That part of each stretch."""
     for span in range(o.span_count):

@@ -6,8 +6,8 @@ from nnviz.kernel.records import Network
 from nnviz.kernel.source import stages
 from nnviz.kernel.source.layers import conv, dense, few_rows
 from nnviz.kernel.source.machine.jit import compiled
-from nnviz.kernel.source.stages import DELTA, GRADIENT, NORM, OUTPUTS, SUMS
-from nnviz.kernel.source.teamwork import on_layer
+from nnviz.kernel.source.stages import BACKWARD, FORWARD, GRADIENT
+from nnviz.kernel.source.teamwork import in_parts
 
 
 @compiled
@@ -22,11 +22,10 @@ def forward(network: Network, rows: int, mode: int, key: Any, first_row: int) ->
             conv.prepare(layer, rows)
         elif not network.units_along_lanes:
             dense.prepare(layer, rows)
-        if layer.mixes_units:  # then only its product can be done in parts
-            on_layer(network, layer, SUMS)
-            stages.forward(network, layer, OUTPUTS, 0, layer.units)
+        if layer.part_size < layer.units:
+            in_parts(network, layer, FORWARD)
         else:
-            on_layer(network, layer, SUMS | OUTPUTS)
+            stages.forward(network, layer, FORWARD, 0, layer.units)
 
 
 @compiled
@@ -37,11 +36,8 @@ def backward(network: Network) -> None:
     last = network.depth - 1
     for index in range(last, -1, -1):
         layer = network.layers + index
-        if index == last:
-            on_layer(network, layer, GRADIENT)
-        elif layer.mixes_units:
-            on_layer(network, layer, DELTA)
-            stages.backward(network, layer, NORM, 0, layer.units)
-            on_layer(network, layer, GRADIENT)
+        which = GRADIENT if index == last else BACKWARD
+        if layer.part_size < layer.units:
+            in_parts(network, layer, which)
         else:
-            on_layer(network, layer, DELTA | NORM | GRADIENT)
+            stages.backward(network, layer, which, 0, layer.units)

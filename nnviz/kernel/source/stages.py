@@ -7,7 +7,7 @@ No unit's numbers depend on which others are worked on with it, so dividing a la
 from nnviz.kernel.records import Layer, Mode, Network, Stage
 from nnviz.kernel.source.activations import SOFTMAX, activate, normalize
 from nnviz.kernel.source.layers import conv, dense, dropout, few_rows, norm, pool, skip
-from nnviz.kernel.source.machine.jit import compiled, inlined
+from nnviz.kernel.source.machine.jit import inlined
 from nnviz.kernel.source.machine.randomness import mixed
 from nnviz.kernel.source.machine.vectors import vectors_for
 
@@ -17,6 +17,7 @@ DELTA = Stage.DELTA.value
 NORM = Stage.NORM.value
 GRADIENT = Stage.GRADIENT.value
 FORWARD = SUMS | OUTPUTS
+BACKWARD = DELTA | NORM | GRADIENT
 
 
 @inlined
@@ -31,7 +32,7 @@ def _stretches(network: Network, layer: Layer, first: int, last: int) -> tuple[i
     return vectors_for(first), vectors_for(last) - vectors_for(first), rows
 
 
-@compiled
+@inlined
 def forward(network: Network, layer: Layer, stages: int, first: int, last: int) -> None:
     """Leave z, the activation a, and the slope da/dz."""
     rows = network.rows
@@ -65,7 +66,7 @@ def forward(network: Network, layer: Layer, stages: int, first: int, last: int) 
         skip.forward(layer, first * layer.unit_outputs * width, last * layer.unit_outputs * width)
 
 
-@compiled
+@inlined
 def backward(network: Network, layer: Layer, stages: int, first: int, last: int) -> None:
     """Leave the delta, dloss/dz, and the gradient."""
     rows = network.rows

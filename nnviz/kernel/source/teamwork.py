@@ -21,7 +21,7 @@ FRONT = 1 << 16  # `unclaimed` is first × FRONT + end, so that one swap can tak
 NO_PART = -1
 
 
-@inlined
+@compiled
 def _on_units(network: Network, layer: Layer, which: int, first: int, last: int) -> None:
     if which & stages.FORWARD:
         stages.forward(network, layer, which, first, last)
@@ -76,11 +76,25 @@ def assist(team: Team) -> None:
         pause()
 
 
+@compiled
+def in_parts(network: Network, layer: Layer, which: int) -> None:
+    """Those stages, for all of a large layer's units."""
+    if not layer.mixes_units:
+        _each_part(network, layer, which)
+    elif which & stages.FORWARD:  # then only its products can be divided
+        _each_part(network, layer, stages.SUMS)
+        _on_units(network, layer, stages.OUTPUTS, 0, layer.units)
+    else:
+        if which & stages.DELTA:
+            _each_part(network, layer, stages.DELTA)
+            _on_units(network, layer, stages.NORM, 0, layer.units)
+        _each_part(network, layer, stages.GRADIENT)
+
+
 @inlined
-def on_layer(network: Network, layer: Layer, which: int) -> None:
-    """Those stages, for all of the layer's units."""
+def _each_part(network: Network, layer: Layer, which: int) -> None:
     size = layer.part_size
-    if network.threads > 1 and size < layer.units:
+    if network.threads > 1:
         team = network.team
         team.network = network
         team.layer = layer
