@@ -10,6 +10,7 @@ from nnviz.kernel.buffers import ALIGNMENT, round_up
 
 CACHE_FLOATS = 8192  # a block's buffers should fit the 32 KB first-level cache, if they can
 LARGEST_BLOCK = 512
+CACHED_PARAMETERS = 250_000  # more do not fit the second-level cache
 
 # What the parts of a step cost, in vector multiply-adds, from timing them.
 FETCH = 3.0  # one input
@@ -85,7 +86,8 @@ def units_along_lanes(layout: Layout, batch: int, lanes: int) -> Plan:
         row_cost += (2 * parameters_per_unit + ACTIVATION) * width
         if index:
             row_cost += layer.inputs * (width + REDUCTION)
-    return Plan(True, _block(layout, batch, 1, least=64), batch * row_cost + _overhead(layout, lanes))
+    least = 256 if layout.size > CACHED_PARAMETERS else 64  # each block fetches all the weights again
+    return Plan(True, _block(layout, batch, 1, least), batch * row_cost + _overhead(layout, lanes))
 
 
 def _parts(cost: float, threads: int) -> int:
