@@ -126,8 +126,8 @@ class Data(Section):
             return
         table = Path(self.file)
         # Where only the name is known, a file of that name beside the path is taken for it.
-        beside = [Path(path).parent / table, Path(path).resolve().parent / table]
-        is_same = any(files.is_same(each, path) for each in beside)
+        places = [table, Path(path).parent / table, Path(path).resolve().parent / table]
+        is_same = any(files.is_same(each, path) for each in places)
         if is_same:
             raise Error(f"Will not write over {path}, which this run was made from. Choose another name.")
 

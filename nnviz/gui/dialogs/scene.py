@@ -62,14 +62,8 @@ class SceneDialog(Dialog):
     def __init__(self, parent: QWidget, controller: Controller, adding: bool) -> None:
         snapshot = controller.snapshot
         height = 550 if adding or snapshot.lesson else 300
-        title = (
-            "Add this as a scene"
-            if adding
-            else "Edit this scene"
-            if snapshot.is_authoring
-            else "Title and notes"
-        )
-        super().__init__(parent, title, 720, height)
+        title = "Edit this scene" if snapshot.is_authoring else "Title and notes"
+        super().__init__(parent, "Add this as a scene" if adding else title, 720, height)
         # The author is shown the original's words, even if a student has written over them.
         original = snapshot.lesson.scene.experiment if snapshot.lesson and snapshot.is_authoring else None
         experiment = original if original and not adding else snapshot.experiment
