@@ -19,7 +19,7 @@ PROGRAMS = {
     "darwin": ["nnviz.app/Contents/MacOS/nnviz"] * 2,
 }
 DOWNLOADS = {"linux": "*.tar.gz", "win32": "*.zip", "darwin": "*.dmg"}
-SYSTEM_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "TMPDIR")
+SYSTEM_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "WINDIR", "TEMP", "TMPDIR")
 
 
 def copy_from_disk_image(image: Path, folder: Path) -> None:
