@@ -32,6 +32,7 @@ from nnviz.experiment.sets import DATA_SETS
 from nnviz.experiment.text import PRESETS
 from nnviz.gui.dialogs.base import show_dialog
 from nnviz.gui.dialogs.marks import MarksDialog
+from nnviz.gui.kit import settings
 from nnviz.gui.kit.widgets import Picker, Slider
 from nnviz.gui.plotting import pictures
 from nnviz.gui.plotting.canvas import Canvas
@@ -79,6 +80,7 @@ class Stress:
     def __init__(self, seed, folder):
         self.chance = random.Random(seed)
         self.folder = folder
+        settings.stored().setValue("folder", str(folder))  # or a typed name would be saved in Documents
         self.app = Driver("parabola")
         self.trail = []
         for name, text in TABLES.items():

@@ -1,7 +1,6 @@
 """Setting, doing and marking homework, and giving a lesson, through the real widgets."""
 
 import csv
-import os
 
 import pytest
 from PySide6.QtCore import QPointF
@@ -14,31 +13,23 @@ from nnviz.gui.kit import theme
 from nnviz.gui.kit.prose import Prose
 from nnviz.session.commands import playing
 from nnviz.storage import saved
-from tests.gui.driver import LEFT, count, wheel
-
-
-def shot(widget, name):
-    if folder := os.environ.get("SHOTS"):
-        widget.grab().save(f"{folder}/{name}.png")
+from tests.gui.driver import LEFT, count, pause, wheel
 
 
 def set_homework(app, path):
     app.type("Layer 1 units", 1)
     app.key("Ctrl+Shift+N")
     dialog = app.dialog(SceneDialog)
-    shot(dialog, "h0")
     dialog.tabs.setCurrentIndex(2)
     QTest.keyClicks(app.find("Question to answer"), "Why is $n = 1$ too few?")
     QTest.keyClicks(app.find("Test accuracy at least"), "0.95")
     app.click("Add scene")
     assert "percentage" in app.find("What is wrong").text()
-    shot(dialog, "h1")
     app.find("Test accuracy at least").setText("95%")
     app.click("Add scene")
     app.type("Layer 1 units", 8)  # the teacher's own try
     app.finish()
     assert app.find("Verdict").text() == "Goal\nmet"
-    shot(app.window, "h2")
     app.key("Ctrl+S")
     app.choose_file(path)
 
@@ -68,7 +59,6 @@ def test_homework_is_set_done_by_three_students_and_marked(start, tmp_path):
     solver.key("Return")
     solver.type("Layer 1 units", 6)
     solver.finish()
-    shot(solver.window, "h3")
     assert solver.find("Verdict").text() == "Goal\nmet"
     hand_in(solver, folder, "one", "=A line is no fence")
 
@@ -88,14 +78,12 @@ def test_homework_is_set_done_by_three_students_and_marked(start, tmp_path):
     peeker.controller.edit({"data.test_fraction": 0, "layers.0.units": 6})
     peeker.finish()
     assert "250 of the scene's test rows" in peeker.find("Why it does not count").text()
-    shot(peeker.window, "h4")
     hand_in(peeker, folder, "three", "More data")
     (folder / "torn.nnviz").write_bytes(b"PK")
 
     teacher.window.perform("mark")
     teacher.choose_file(folder)
     dialog = teacher.dialog(MarksDialog)
-    shot(dialog, "h5")
     assert [dialog.table.item(line, 2).text() for line in range(4)] == [
         "✓ Met",
         "⚠ Problem",
@@ -140,6 +128,8 @@ def test_a_clicker_asks_plays_and_reveals_with_nothing_moving(start):
     zoom = theme.zoom
     for scene in app.snapshot.lesson.scenes[:3]:
         assert app.find("Predict and result").accessibleDescription() == scene.experiment.predict
+        for _ in range(10):  # a new scene's nested layouts take a turn of the event loop each
+            pause(0.01)
         place = app.window.workspace.views.geometry()
         app.key("PgDown")
         if not scene.experiment.view.race:  # which ends by itself
