@@ -21,6 +21,11 @@ class Part(QFrame):
     def present(self, snapshot: Snapshot) -> None:
         raise NotImplementedError
 
+    def show_again(self) -> None:
+        """For when something besides the snapshot has changed."""
+        if self.isVisible():
+            self.present(self.controller.snapshot)
+
     def showEvent(self, event: QShowEvent) -> None:
         self.controller.watch(self, True)
         self.present(self.controller.snapshot)

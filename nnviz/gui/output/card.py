@@ -28,7 +28,7 @@ class OutputCard(Part):
         self.setObjectName("card")
         self.offer = offer
         self._lab = lab
-        lab.changed.connect(self._show_again)
+        lab.changed.connect(self.show_again)
         self.legend = Legend()
         fit = FitView(lab, offer)
         self.fit = fit.widget
@@ -90,10 +90,6 @@ class OutputCard(Part):
     def _turn_to(self, sheet: str, _: bool) -> None:
         self.controller.set_view(sheet=sheet, tool=None, cell=None, filter_unit=None)
         self._show_tools(self.controller.snapshot)
-
-    def _show_again(self) -> None:
-        if self.isVisible():
-            self.present(self.controller.snapshot)
 
     def _reveal(self) -> None:
         """Widen the plot to an input that was typed."""

@@ -23,7 +23,7 @@ class Page(Part):
         self.tools = QFrame()
         self._compared: object = None
         self._zoomed: dict[str, Plot] = {}
-        lab.changed.connect(self._lab_changed)
+        lab.changed.connect(self.show_again)
         lab.controller.view_changed.connect(self._follow_zooms)
 
     def keep_zoom(self, plot: Plot, key: str) -> None:
@@ -50,10 +50,6 @@ class Page(Part):
             self._compared = subject
             plot.caveat = "From an earlier design or other data" if batch and batch.is_outdated(now) else ""
             plot.refresh()
-
-    def _lab_changed(self) -> None:
-        if self.isVisible():
-            self.present(self.controller.snapshot)
 
     def present(self, snapshot: Snapshot) -> None:
         raise NotImplementedError

@@ -90,11 +90,7 @@ class ExerciseBar(Part):
             row(self.goal, words, self.signing, spacing=18, margin=(8, 5, 10, 5), grow=words), "card"
         )
         self.setLayout(row(card, margin=(6 if controller.is_presented else 8, 4, 8, 0)))
-        lab.changed.connect(self._show_again)
-
-    def _show_again(self) -> None:
-        if self.isVisible():
-            self.present(self.controller.snapshot)
+        lab.changed.connect(self.show_again)
 
     def _send_answer(self) -> None:
         if self._place:

@@ -24,17 +24,13 @@ class Prediction(Part):
         self.text = Prose("Predict and result")
         self.band = boxed(row(self.text, margin=(8, 3, 8, 3)), "prediction")
         self.setLayout(row(self.band, margin=(8, 3, 8, 0)))
-        lab.changed.connect(self._show_again)
-        lab.controller.busy_changed.connect(self._show_again)
-
-    def _show_again(self) -> None:
-        if self.isVisible():
-            self.present(self.controller.snapshot)
+        lab.changed.connect(self.show_again)
+        lab.controller.busy_changed.connect(self.show_again)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if event.size().width() != event.oldSize().width():
             self._shown = None
-            self._show_again()
+            self.show_again()
 
     def present(self, snapshot: Snapshot) -> None:
         experiment = snapshot.experiment
