@@ -260,10 +260,11 @@ class Trainer:
     def _bound_after(self, layer: LayerLayout, design: Layer, bound: float) -> float:
         """On the size of a layer's outputs, given one on its inputs."""
         weights, biases, *norm = (
-            np.abs(self.parameters.views[tensor][Parameters.VALUES], dtype=np.float64)
+            np.abs(self.parameters.views[tensor][Parameters.VALUES])
             for tensor in (layer.weight, layer.bias, *layer.norm)
         )
-        z = bound * weights.sum(axis=0) + biases
+        with np.errstate(over="ignore"):  # infinity is a true bound too
+            z = bound * weights.sum(axis=0).astype(np.float64) + biases
         if not z.max() < 1e15:
             return math.inf
         if design.norm == "batch":

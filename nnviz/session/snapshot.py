@@ -1,17 +1,15 @@
 """One moment of a session, as a value that the window can draw at its leisure."""
 
-import math
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import Any
 
-from nnviz.arrays import Floats, spread
 from nnviz.data.dataset import Dataset
 from nnviz.experiment import Experiment
 from nnviz.experiment.layout import Layout
 from nnviz.kernel.records import Curve
+from nnviz.session.metrics import Metrics
 from nnviz.session.session import Session, Whereabouts
 from nnviz.storage.document import Home, Version
 from nnviz.training.lesson import Lesson
@@ -21,10 +19,15 @@ from nnviz.training.timeline import Event
 
 Probe = Callable[[Run], Any]  # a view's question, which the worker answers
 
-MEASURED_ROWS = 2500  # for a budget of 1
-RESTING_BUDGET = 100
-FEWEST_ROWS = 300  # the score of fewer would mislead
-PATIENCE = 40  # a dear measurement stands for so many times as long as it took
+
+@dataclass(frozen=True)
+class Patient:
+    """A probe that can be slow on a large network, and so gives way to commands."""
+
+    probe: Probe
+
+    def __call__(self, run: Run) -> Any:
+        return self.probe(run)
 
 
 class Kernel(Enum):
@@ -32,17 +35,6 @@ class Kernel(Enum):
     COMPILING = auto()
     READY = auto()
     FAILED = auto()
-
-
-class Metrics(NamedTuple):
-    loss: float = math.nan
-    score: float = math.nan
-    test_loss: float = math.nan
-    test_score: float = math.nan
-    penalty: float = 0.0
-    exact: bool = True  # False if they come from a sample, because all rows would take too long
-    validation_loss: float = math.nan
-    validation_score: float = math.nan
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +72,7 @@ class Snapshot:
     can_redo: bool
     # What was asked of the kernel
     answers: Mapping[str, Any]
+    is_hurried: bool  # then it lacks the patient probes' answers, and another follows
 
     @property
     def ready(self) -> bool:
@@ -111,7 +104,9 @@ class Snapshot:
         return metrics
 
 
-def take(session: Session, serial: int, kernel: Kernel, answers: Mapping[str, Any]) -> Snapshot:
+def take(
+    session: Session, serial: int, kernel: Kernel, answers: Mapping[str, Any], is_hurried: bool = False
+) -> Snapshot:
     run = session.run
     return Snapshot(
         serial=serial,
@@ -143,48 +138,5 @@ def take(session: Session, serial: int, kernel: Kernel, answers: Mapping[str, An
         can_undo=bool(session.history.past),
         can_redo=bool(session.history.future),
         answers=answers,
+        is_hurried=is_hurried,
     )
-
-
-def measure(run: Run, playing: bool) -> Metrics:
-    if run.dataset.is_empty:
-        return Metrics()
-    budget = 1 if playing else RESTING_BUDGET
-    most = min(max(run.lens.affordable_rows(budget / 2), FEWEST_ROWS), MEASURED_ROWS * budget)
-    loss, score = _loss_and_score(run, *run.dataset.train, most)
-    test_loss, test_score = _loss_and_score(run, *run.dataset.test, most)
-    validation = _loss_and_score(run, *run.dataset.validation, most)
-    exact = max(len(x) for x, _ in (run.dataset.train, run.dataset.validation, run.dataset.test)) <= most
-    return Metrics(loss, score, test_loss, test_score, run.penalty(), exact, *validation)
-
-
-class Meter:
-    """`measure` for every frame. Where the fewest rows are too much for a frame, figures are reused."""
-
-    def __init__(self) -> None:
-        self._subject: object = None
-        self._due = 0.0
-        self._metrics = Metrics()
-
-    def __call__(self, run: Run, playing: bool) -> Metrics:
-        if run.lens.affordable_rows(0.5) >= FEWEST_ROWS:
-            return measure(run, playing)
-        moment = None if playing else (run.step, run.parameters.tobytes(), run.experiment.training)
-        subject = (run.timeline, run.dataset, moment)
-        start = time.perf_counter()
-        if subject != self._subject or (playing and start > self._due):
-            self._metrics = measure(run, playing)
-            self._subject = subject
-            self._due = start + PATIENCE * (time.perf_counter() - start)
-        return self._metrics
-
-
-def _loss_and_score(run: Run, x: Floats, y: Floats, most: int) -> tuple[float, float]:
-    if not len(x):
-        return math.nan, math.nan
-    if len(x) > most:
-        rows = spread(len(x), most)
-        x = x.take(rows, axis=0)
-        y = y.take(rows, axis=0)
-    loss, outputs = run.loss_and_outputs(x, y)
-    return loss, run.dataset.score(outputs, y)

@@ -3,8 +3,9 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,10 +14,10 @@ from nnviz import cores
 from nnviz.errors import Cancelled
 from nnviz.kernel import library
 from nnviz.kernel.buffers import Stop
-from nnviz.session import pace, snapshot
+from nnviz.session import metrics, pace, snapshot
 from nnviz.session.clock import Stopwatch, smoothed
 from nnviz.session.session import Session
-from nnviz.session.snapshot import Kernel, Probe, Snapshot
+from nnviz.session.snapshot import Kernel, Patient, Probe, Snapshot
 from nnviz.storage.document import Document
 
 FRAME = 1 / 66  # a little ahead of a 60 Hz screen, so that each refresh has something new
@@ -40,7 +41,7 @@ class Worker:
         self._stop = Stop()
         self._session = Session(document, self._stop, listener.left)
         self._failing: set[str] = set()  # the probes whose failure has been reported
-        self._meter = snapshot.Meter()
+        self._meter = metrics.Meter()
         self._threads: list[threading.Thread] = []
         self._closing = threading.Event()
         self.first_snapshot = snapshot.take(self._session, 0, Kernel.LOADING, {})
@@ -55,6 +56,7 @@ class Worker:
         self._interruptible = False
         self.serial = 0  # commands sent
         self._done = 0  # and carried out
+        self._answered = 0  # and shown in a snapshot
 
         # The pace.
         self._seconds_per_cost = 3e-10  # these two are measured as it goes
@@ -222,16 +224,24 @@ class Worker:
         if not steps:
             return
         longest = max(steps * step_seconds, run.measurement_cost * self._seconds_per_cost)
-        with self._wake:  # a long call gives way to commands; a short one is left to finish its frame
-            self._interruptible = longest > 1.5 * FRAME
-            if self._interruptible and self._commands:
+        try:
+            with self._giving_way(longest > 1.5 * FRAME):  # a short call is left to finish its frame
+                self._timed_steps(int(steps), fills_the_frame=steps == affordable)
+        finally:
+            self._stale = True
+
+    @contextmanager
+    def _giving_way(self, is_long: bool) -> Iterator[None]:
+        """Around work that a command cuts short, if it is long."""
+        with self._wake:
+            self._interruptible = is_long
+            if is_long and self._commands:
                 self._stop.set()
         try:
-            self._timed_steps(int(steps), fills_the_frame=steps == affordable)
+            yield
         finally:
             with self._wake:
                 self._interruptible = False
-                self._stale = True
                 if not self._closing.is_set():
                     self._stop.clear()
 
@@ -270,20 +280,41 @@ class Worker:
             kernel = self._kernel
             self._stale = False
         stopwatch = Stopwatch()
-        answers = self._answers(probes) if kernel is Kernel.READY else {}
-        newest = snapshot.take(self._session, self._done, kernel, answers)
+        is_hurried = kernel is Kernel.READY and self._should_hurry()
+        try:
+            answers = self._all_answers(probes, is_hurried) if kernel is Kernel.READY else {}
+        except Cancelled:
+            self._stale = True
+            raise
+        newest = snapshot.take(self._session, self._done, kernel, answers, is_hurried)
         self._snapshot_seconds = smoothed(self._snapshot_seconds, stopwatch.seconds(self._snapshot_seconds))
+        self._answered = self._done
         with self._wake:
             self._newest = newest
+            self._stale |= is_hurried
         self._listener.published()
 
-    def _answers(self, wanted: Mapping[str, Probe]) -> dict[str, Any]:
-        """A probe that fails loses only its own answer, and is reported once until it works again."""
+    def _should_hurry(self) -> bool:
+        """Whether measuring would keep the answer to a command waiting."""
+        run = self._session.run
+        if self._answered == self._done or not metrics.is_dear(run):
+            return False
+        return self._session.playback.is_playing or not self._meter.is_current(run, playing=False)
+
+    def _all_answers(self, wanted: Mapping[str, Probe], is_hurried: bool) -> dict[str, Any]:
         playing = self._session.playback.is_playing
-        probes: dict[str, Probe] = {
-            "metrics": lambda run: self._meter(run, playing),
-            **wanted,
-        }
+        patient: dict[str, Probe] = {"metrics": lambda run: self._meter(run, playing)}
+        patient |= {name: probe for name, probe in wanted.items() if isinstance(probe, Patient)}
+        others = {name: probe for name, probe in wanted.items() if name not in patient}
+        if is_hurried:
+            return self._answers({"metrics": metrics.glance, **others})
+        # Never for the first answer to a command, or a drag could keep every snapshot from being made.
+        with self._giving_way(metrics.is_dear(self._session.run) and self._answered == self._done):
+            answers = self._answers(patient)
+        return answers | self._answers(others)
+
+    def _answers(self, probes: Mapping[str, Probe]) -> dict[str, Any]:
+        """A probe that fails loses only its own answer, and is reported once until it works again."""
         answers = {}
         with np.errstate(all="ignore"):  # a run on the brink of diverging is worth drawing too
             for name, probe in probes.items():

@@ -285,7 +285,7 @@ class Run(Learner):
         self._apply(event)  # first, so that a refused change leaves the future alone
         self._cut()
         self._trainer.curve.forget_after(self.step - 1)  # this step's loss has just changed
-        self.timeline.events.append(event)
+        self.timeline.add(event)
         self._count_work(EVENT_COST)
 
     def _cut(self) -> None:

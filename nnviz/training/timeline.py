@@ -44,6 +44,7 @@ class Timeline:
     ) -> None:
         self.start = start
         self.events = list(events)
+        self.edits = 0  # counts the events that were added, even those since cut
         self.end = checkpoints[-1].step  # the furthest step reached
         self.diverged = False  # the step after `end` blows up
         self.spacing = FIRST_SPACING
@@ -58,6 +59,10 @@ class Timeline:
         other.checkpoints = list(self.checkpoints)
         other.events = list(self.events)
         return other
+
+    def add(self, event: Event) -> None:
+        self.events.append(event)
+        self.edits += 1
 
     def experiment_after(self, events: int) -> Experiment:
         return self.events[events - 1].experiment if events else self.start

@@ -14,7 +14,7 @@ from nnviz.data import design as designs
 from nnviz.data import handwriting, sources
 from nnviz.experiment import Data
 from nnviz.experiment.layout import Place
-from nnviz.session import snapshot
+from nnviz.session import metrics
 from nnviz.storage import opening, recovery
 from tests.export.cases import convolutional
 from tests.helpers import changed, design
@@ -297,7 +297,7 @@ def test_a_copy_shares_the_pictures_and_a_landscape_samples_them(mnist):
 
 def test_the_figures_while_playing_are_from_enough_rows_and_those_at_rest_are_current(mnist):
     run = mnist.fork()
-    meter = snapshot.Meter()
+    meter = metrics.Meter()
     assert meter(run, playing=True).test_score == pytest.approx(run.score(test=True), abs=0.025)
     assert meter(run, playing=False) is meter(run, playing=False)
     run.tensors = {"layers.2.weight": 0 * run.tensors["layers.2.weight"]}

@@ -83,7 +83,9 @@ class Driver:
         """Wait until the window shows the outcome of all that has been done to it."""
         for _ in range(2):  # a snapshot can prompt a view to ask for more
             self.ask(lambda session: None)
-            self.wait(lambda: self.controller.settled and self.snapshot.ready)
+            self.wait(
+                lambda: self.controller.settled and self.snapshot.ready and not self.snapshot.is_hurried
+            )
             self.wait(lambda: not (jobs and self.controller.jobs.running))
 
     def advice(self):

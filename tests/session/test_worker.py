@@ -6,10 +6,11 @@ import pytest
 
 import nnviz
 from nnviz.kernel import library
-from nnviz.session import clock, pace, snapshot, worker
+from nnviz.session import clock, metrics, pace, worker
 from nnviz.session.commands import editing, playing
 from nnviz.session.playback import Playback
-from nnviz.session.snapshot import Kernel
+from nnviz.session.session import Session
+from nnviz.session.snapshot import Kernel, Patient
 from nnviz.storage import opening
 from tests.helpers import changed, trained
 
@@ -54,10 +55,47 @@ def test_a_snapshot_has_the_runs_own_figures(watch):
     assert newest.metrics[:6] == expected and len(set(expected)) == 6
 
 
+def test_on_a_large_network_a_command_is_answered_before_the_dear_figures(watch, tmp_path):
+    layers = [{"units": 200}, {"units": 200}, {"units": 1, "activation": "linear"}]
+    changed("parabola", data__samples=2000, layers=layers).save(tmp_path / "large.toml")
+    app = watch(str(tmp_path / "large.toml"))
+    app.worker.ask({"step": lambda run: run.step, "slow": Patient(lambda run: run.step)})
+    app.until(lambda newest: "slow" in newest.answers)
+
+    app.send(editing.change, {"seed": 7})
+    first = app.until()
+    assert first.is_hurried and set(first.answers) == {"metrics", "step"} and not first.metrics.exact
+    second = app.until()
+    assert not second.is_hurried and second.answers["slow"] == 0
+    assert second.metrics.loss == nnviz.Run(second.experiment).data_loss() != first.metrics.loss
+
+    app.send(Session.set_view, {"page": "layers"})  # the figures still hold, so there is no need to hurry
+    assert app.until().metrics is second.metrics
+
+
+def test_a_command_cuts_a_patient_probe_short(watch, tmp_path):
+    layers = [{"units": 200}, {"units": 200}, {"units": 1, "activation": "linear"}]
+    changed("parabola", layers=layers).save(tmp_path / "large.toml")
+    app = watch(str(tmp_path / "large.toml"))
+    app.until()
+    begun = threading.Event()
+
+    def endless(run):
+        while run.experiment.seed != 7:
+            begun.set()
+            run.data_loss()
+        return "done"
+
+    app.worker.ask({"slow": Patient(endless)})
+    assert begun.wait(60)
+    app.send(editing.change, {"seed": 7})
+    assert app.until(lambda newest: not newest.is_hurried).answers["slow"] == "done"
+
+
 def test_figures_from_a_sample_say_so():
     run = nnviz.Run(changed("parabola", data__samples=20_000))
-    assert not snapshot.measure(run, playing=True).exact
-    assert snapshot.measure(run, playing=False).loss == run.data_loss()
+    assert not metrics.measure(run, playing=True).exact
+    assert metrics.measure(run, playing=False).loss == run.data_loss()
 
 
 def test_a_failing_probe_loses_only_its_own_answer_and_is_reported_once(watch):

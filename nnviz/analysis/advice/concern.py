@@ -84,7 +84,7 @@ class SteadyConcern:
         self._answer = False
 
     def __call__(self, run: Run, playing: bool) -> bool:
-        subject = (run.timeline, len(run.timeline.events), _is_finished(run), playing)
+        subject = (run.timeline, run.timeline.edits, _is_finished(run), playing)
         is_new = subject != self._subject
         is_due = time.perf_counter() > self._due if playing else run.step != self._moment
         if is_new or is_due:

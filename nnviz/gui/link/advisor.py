@@ -10,7 +10,7 @@ from nnviz.experiment import Experiment
 from nnviz.gui.link.controller import Controller
 from nnviz.gui.link.jobs import Job, give_way
 from nnviz.session.commands import documents, editing
-from nnviz.session.snapshot import Probe, Snapshot
+from nnviz.session.snapshot import Patient, Probe, Snapshot
 from nnviz.training.run import Run
 from nnviz.training.state import RunState
 
@@ -57,7 +57,7 @@ class Advisor(QObject):
 
     def probes(self) -> dict[str, Probe]:
         playing = self._playing
-        return {"concern": lambda run: run.experiment.view.advice and self._concern(run, playing)}
+        return {"concern": Patient(lambda run: run.experiment.view.advice and self._concern(run, playing))}
 
     def apply(self, fix: Experiment) -> None:
         self._controller.send(editing.apply_fix, self._controller.snapshot.experiment, fix)
@@ -71,12 +71,13 @@ class Advisor(QObject):
         if snapshot.playing != self._playing:
             self._playing = snapshot.playing
             self._controller.ask()
-        self._is_concerned = bool(snapshot.answers.get("concern"))
+        if not snapshot.is_hurried:
+            self._is_concerned = bool(snapshot.answers.get("concern"))
         is_hidden = not snapshot.experiment.view.advice
         if self._subject and (self._subject.edition != subject.edition or is_hidden):
             self._forget()
         is_outdated = self._subject is None or (self._subject != subject and not snapshot.playing)
-        if self._is_concerned and is_outdated:
+        if self._is_concerned and is_outdated and not snapshot.is_hurried:
             self._subject = subject
             self._is_waiting = True
             self._timer.start()

@@ -47,7 +47,7 @@ class Recording(QObject):
 
     def _check(self, snapshot: Snapshot) -> None:
         is_current = snapshot is self.controller.snapshot and self.controller.settled
-        if not self._steps or not is_current or snapshot.playing:
+        if not self._steps or not is_current or snapshot.playing or snapshot.is_hurried:
             return
         shown = self._shown()
         if snapshot.edition != self._edition or not shown:  # an edit makes it another run

@@ -73,7 +73,7 @@ def _up_to_now(snapshot: Snapshot) -> Curve:
     now = snapshot.metrics
     is_close = now.exact or (_is_sparse(snapshot) and not snapshot.playing)
     is_newer = not len(curve.step) or (is_close and curve.step[-1] < snapshot.step)
-    if not (snapshot.ready and snapshot.step == snapshot.end and is_newer):
+    if not (snapshot.ready and snapshot.step == snapshot.end and is_newer) or snapshot.is_hurried:
         return curve
     point = (snapshot.step, now.loss, now.test_loss, now.penalty, np.nan, now.validation_loss)
     scores = (now.score, now.validation_score, now.test_score)
