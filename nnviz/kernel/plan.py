@@ -10,7 +10,9 @@ from nnviz.kernel.buffers import ALIGNMENT, round_up
 
 CACHE_FLOATS = 8192  # a block's buffers should fit the 32 KB first-level cache, if they can
 LARGEST_BLOCK = 512
+LONE_BLOCK = 1.3  # a batch may be so much larger and stay whole, since a whole set is fetched only once
 CACHED_PARAMETERS = 250_000  # more do not fit the second-level cache
+CACHED_INPUTS = 256  # from so many, a product's inputs do not fit the first
 
 # What the parts of a step cost, in vector multiply-adds, from timing them.
 FETCH = 3.0  # one input
@@ -19,6 +21,7 @@ ACTIVATION = 10  # one vector
 NORM = 60  # one unit's statistics, there and back
 TRANSPOSITION = 8  # one output, there and back
 UPDATE = 8  # one vector of parameters
+UNCACHED = 1.06  # one multiply-add, with those inputs
 SET_UP = 200  # one layer's loops
 
 # Dividing a step into parts.
@@ -49,7 +52,7 @@ def choose(layout: Layout, batch: int, lanes: int) -> Plan:
 def _block(layout: Layout, batch: int, lanes: int, least: int) -> int:
     floats_per_row = layout.inputs + 3 * layout.values  # each unit has an activation, a slope and a delta
     most = min(max(CACHE_FLOATS // floats_per_row, least), LARGEST_BLOCK)
-    blocks = math.ceil(batch / most)
+    blocks = 1 if batch <= LONE_BLOCK * most else math.ceil(batch / most)
     return round_up(math.ceil(batch / blocks), lanes)  # equal blocks, so that the last is not a stub
 
 
@@ -70,7 +73,8 @@ def rows_along_lanes(layout: Layout, batch: int, lanes: int) -> Plan:
     cost = FETCH * layout.inputs * batch
     for index, layer in enumerate(layout.layers):
         products = 3 if index else 2  # no delta goes back to the inputs
-        cost += layer.size * (products * width * layer.places + REDUCTION * blocks)
+        slowness = UNCACHED if layer.inputs >= CACHED_INPUTS else 1
+        cost += layer.size * (slowness * products * width * layer.places + REDUCTION * blocks)
         cost += ACTIVATION * layer.units * layer.places * width
         if layer.norm:
             cost += layer.units * (ACTIVATION * layer.places * width + NORM)

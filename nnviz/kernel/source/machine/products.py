@@ -17,6 +17,7 @@ from nnviz.kernel.source.machine.vectors import (
 )
 
 WIDE = 4 if TARGET.registers == 32 else 3  # vectors across a tile: as many as the registers allow
+SLICE = 128  # rows of a strip that fit the first-level cache
 ALONE, PLUS, TIMES, ADDED = range(4)
 
 
@@ -112,6 +113,21 @@ def multiply(p: Product, rows: int, width: int) -> None:
         column += 2
     if column < width:
         _strip(p, rows, column, 1)
+
+
+@inlined
+def multiply_in_slices(
+    c: Lines, a: Numbers, b: Lines, shape: tuple[int, int, int], base: Lines, how: int
+) -> None:
+    """The same sums, a few rows of b at a time so that they stay in the cache. Only for ALONE and PLUS."""
+    rows, depth, width = shape
+    first = 0
+    while first < depth:
+        a_slice = Numbers(a.start + first * a.column_stride, a.row_stride, a.column_stride)
+        multiply(Product(c, a_slice, _from_row(b, first), min(SLICE, depth - first), base, how), rows, width)
+        base = c
+        how = PLUS
+        first += SLICE
 
 
 @inlined
