@@ -14,7 +14,7 @@ from nnviz.kernel.source.machine.products import (
     Numbers,
     Product,
     multiply,
-    multiply_in_slices,
+    multiply_deep,
     multiply_transposed,
     transpose,
 )
@@ -30,7 +30,7 @@ def forward(network: Network, layer: Layer, first: int, last: int, rows: int) ->
     weights = Lines(layer.weights + start, layer.stride)
     biases = Lines(weights.start + layer.inputs * layer.stride, 0)
     z = Lines((network.transposed if is_output else layer.z) + start, layer.stride)
-    multiply_in_slices(z, x, weights, (rows, layer.inputs, vectors_for(last) - start), biases, PLUS)
+    multiply_deep(z, x, weights, (rows, layer.inputs, vectors_for(last) - start), biases, PLUS)
     if is_output:
         padded_rows = vectors_for(rows) * LANES
         by_unit = floats(layer.z) + first * padded_rows
@@ -61,7 +61,7 @@ def gradient(network: Network, layer: Layer, first: int, last: int, rows: int, a
     x_transposed = Numbers(floats(layer.x), 1, layer.x_stride)
     of_weights = Lines(layer.gradient + start, layer.stride)
     of_biases = Lines(of_weights.start + layer.inputs * layer.stride, 0)
-    multiply_in_slices(of_weights, x_transposed, delta, (layer.inputs, rows, width), of_weights, how)
+    multiply_deep(of_weights, x_transposed, delta, (layer.inputs, rows, width), of_weights, how)
 
     one = registers()
     fill(one, 1, 1)

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from nnviz.kernel.source.machine.jit import TARGET, by_type, inlined
+from nnviz.kernel.source.machine.jit import TARGET, by_type, compiled, inlined
 from nnviz.kernel.source.machine.vectors import (
     Floats,
     Ints,
@@ -19,6 +19,8 @@ from nnviz.kernel.source.machine.vectors import (
 WIDE = 4 if TARGET.registers == 32 else 3  # vectors across a tile: as many as the registers allow
 SLICE = 128  # rows of a strip that fit the first-level cache
 ALONE, PLUS, TIMES, ADDED = range(4)
+
+Shape = tuple[int, int, int]  # of a product: its rows, its depth, and its width in vectors
 
 
 class Lines(NamedTuple):
@@ -115,11 +117,9 @@ def multiply(p: Product, rows: int, width: int) -> None:
         _strip(p, rows, column, 1)
 
 
-@inlined
-def multiply_in_slices(
-    c: Lines, a: Numbers, b: Lines, shape: tuple[int, int, int], base: Lines, how: int
-) -> None:
-    """The same sums, a few rows of b at a time so that they stay in the cache. Only for ALONE and PLUS."""
+@compiled
+def _in_slices(c: Lines, a: Numbers, b: Lines, shape: Shape, base: Lines, how: int) -> None:
+    """The same sums in the same order, with a few rows of b at a time, so that they stay in the cache."""
     rows, depth, width = shape
     first = 0
     while first < depth:
@@ -128,6 +128,16 @@ def multiply_in_slices(
         base = c
         how = PLUS
         first += SLICE
+
+
+@inlined
+def multiply_deep(c: Lines, a: Numbers, b: Lines, shape: Shape, base: Lines, how: int) -> None:
+    """`multiply`, alone or plus `base`, for when b may have many rows."""
+    rows, depth, width = shape
+    if depth > SLICE:
+        _in_slices(c, a, b, shape, base, how)
+    else:
+        multiply(Product(c, a, b, depth, base, how), rows, width)
 
 
 @inlined
