@@ -15,7 +15,6 @@ from nnviz.homework.marker import Marker
 from nnviz.kernel.buffers import Stop
 from nnviz.storage import saved
 from nnviz.training.lesson import Lesson, Scene, as_run
-from nnviz.training.state import RunState
 
 SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 COLUMNS = ("file", "scene", "name", "answer", "met", "problem", *Measures._fields, "changes")
@@ -86,7 +85,7 @@ class Marking:
         except Error as error:
             yield Mark(file, None, problem=str(error))
             return
-        handed_in = Lesson("", "", (Scene(content),)) if isinstance(content, RunState) else content
+        handed_in = Lesson.of(content)
         for index, marker in enumerate(self.markers):
             mark = Mark(file, index + 1, handed_in.student, met=False if marker.goal.bounds else None)
             place = _place_of(self.lesson, index, handed_in)

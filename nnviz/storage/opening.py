@@ -12,7 +12,7 @@ from nnviz.experiment.text import PRESETS
 from nnviz.experiment.validation import explained
 from nnviz.storage import archive, lessons, saved
 from nnviz.storage.document import Document, as_opened
-from nnviz.training.lesson import Lesson, Scene
+from nnviz.training.lesson import Lesson
 from nnviz.training.state import Authorship, Start
 
 NAMES = (*PRESETS, *lessons.SHIPPED, *DATA_SETS)
@@ -61,12 +61,10 @@ def load(what: str, progress: sources.Progress = lambda share: None, **table_set
 
 
 def load_lesson(what: str) -> tuple[Lesson, Path | None]:
-    """The lesson, and the file that it is in. A single recipe or run is a lesson of one scene."""
+    """The lesson, and the file that it is in."""
     content = load(what).content
     path = Path(what) if os.path.isfile(what) else None
-    if isinstance(content, Lesson):
-        return content, path
-    return Lesson("", "", (Scene(content.experiment if isinstance(content, Start) else content),)), path
+    return Lesson.of(content.experiment if isinstance(content, Start) else content), path
 
 
 def _from_toml(what: str | Path, progress: sources.Progress) -> Start | Lesson:

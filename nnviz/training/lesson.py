@@ -27,6 +27,11 @@ class Lesson:
     current: int = 0
     student: str = ""  # whose work it holds
 
+    @classmethod
+    def of(cls, content: Lesson | RunState | Experiment) -> Lesson:
+        """A single recipe or run is a lesson of one scene."""
+        return content if isinstance(content, Lesson) else cls("", "", (Scene(content),))
+
     @property
     def scene(self) -> Scene:
         return self.scenes[self.current]

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QAbstractItemView, QTableWidgetItem, QWidget
 
 from nnviz import files
 from nnviz.errors import Error
@@ -14,6 +14,7 @@ from nnviz.experiment.goal import name_of
 from nnviz.gui.dialogs.base import Dialog, choose_file, choose_folder, file_name, show_dialog
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import STRETCH, column, described, label, row, tip
+from nnviz.gui.kit.table import ReadOnlyTable
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Button
 from nnviz.gui.link.documents import Documents
@@ -70,22 +71,12 @@ class MarksDialog(Dialog):
         self._marks: list[Mark] = []
         self.shown: list[Mark] = []
         self.summary = described(label("Marking…", "strong", wrap=True), "Summary of the marks")
-        self.table = described(QTableWidget(), "Marks")
-        self.table.setToolTip("")
+        self.table = ReadOnlyTable("Marks", picks_rows=True)
         self.table.setObjectName("marks")
-        self.table.setShowGrid(False)
-        self.table.setAlternatingRowColors(True)
-        self.table.setTabKeyNavigation(False)
-        self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.table.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.table.setVerticalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.table.verticalHeader().hide()
         self.table.verticalHeader().setMaximumSectionSize(px(96))
         header = self.table.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        header.setHighlightSections(False)
         self.table.cellClicked.connect(self._open)
         self.table.cellActivated.connect(self._open)
         self.save = Button(

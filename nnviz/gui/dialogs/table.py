@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QTableWidgetItem, QWidget
 
 from nnviz.data import account, tables
 from nnviz.data.examples import Examples
@@ -17,6 +17,7 @@ from nnviz.experiment import Data
 from nnviz.gui.dialogs.base import Dialog
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, label, row
+from nnviz.gui.kit.table import ReadOnlyTable
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Picker
 from nnviz.gui.link.controller import Controller
@@ -86,12 +87,8 @@ class TableDialog(Dialog):
             key: boxed(column(label(key.capitalize(), "caption"), picker, spacing=2))
             for key, picker in {**self.pickers, "task": self.task, "missing": missing}.items()
         }
-        self.grid = QTableWidget()
+        self.grid = ReadOnlyTable("The first rows")
         self.roles = list[Picker]()
-        self.grid.setAccessibleName("The first rows")
-        self.grid.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.grid.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        self.grid.setTabKeyNavigation(False)
         self.grid.horizontalHeader().setDefaultSectionSize(px(122))
         self.grid.verticalHeader().setDefaultSectionSize(px(22))
         self.summary = label("Reading…", wrap=True)

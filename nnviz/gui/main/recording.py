@@ -32,7 +32,7 @@ class Recording(QObject):
         snapshot = controller.snapshot
         self._return_step = snapshot.step if snapshot.end else None
         self._edition = snapshot.edition
-        last = snapshot.end or snapshot.experiment.training.steps
+        last = snapshot.end or snapshot.experiment.last_step
         # Like the automatic pace, it lingers on the first steps.
         self._steps = np.unique(np.rint(np.geomspace(1, last + 1, FRAMES)) - 1).astype(int).tolist()
         self._total = len(self._steps)

@@ -4,12 +4,13 @@ import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QAbstractItemView, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QTableWidgetItem, QWidget
 
 from nnviz.analysis.mistakes import Mistakes
 from nnviz.data.dataset import Dataset
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.boxes import column, described, figure, label, tip, yielding
+from nnviz.gui.kit.table import ReadOnlyTable
 from nnviz.gui.kit.theme import px
 
 MOST_INPUTS = 20
@@ -24,21 +25,11 @@ def _percent(share: float) -> str:
     return "–" if math.isnan(share) else f"{share:.0%}"
 
 
-class _Table(QTableWidget):
+class _Table(ReadOnlyTable):
     def __init__(self, name: str) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
+        super().__init__(name, picks_rows=True)
         self.setFont(theme.figures_font(12))
-        self.setShowGrid(False)
-        self.setAlternatingRowColors(True)
-        self.setTabKeyNavigation(False)
-        self.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
-        self.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
-        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
-        self.verticalHeader().hide()
         self.verticalHeader().setDefaultSectionSize(px(ROW_HEIGHT))
-        self.horizontalHeader().setHighlightSections(False)
         self.setMinimumHeight(px(2 * ROW_HEIGHT + 8))
 
     def fill(self, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
@@ -78,7 +69,6 @@ class ErrorsSheet(QWidget):
         self.headline = described(label("", "strong", wrap=True), "Typical error")
         self.headline.setToolTip("")
         self.classes = _Table("Precision and recall")
-        self.classes.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
         self.caption = yielding(label("", "caption"))
         self.worst = _Table("Worst rows")
         self.worst.cellClicked.connect(self._pick)

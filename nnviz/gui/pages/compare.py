@@ -3,12 +3,13 @@
 import numpy as np
 from PySide6.QtCore import QPointF, QSize, Qt
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem
+from PySide6.QtWidgets import QHeaderView, QTableWidgetItem
 
 from nnviz.analysis.sweep import differences, setting_name
 from nnviz.arrays import Array
 from nnviz.gui.kit import keys, theme
 from nnviz.gui.kit.boxes import STRETCH, Pair, boxed, column, figure, label, row, sized, yielding
+from nnviz.gui.kit.table import ReadOnlyTable
 from nnviz.gui.kit.theme import px
 from nnviz.gui.kit.widgets import Button, NumberBox, Tool
 from nnviz.gui.link.lab import Lab
@@ -83,16 +84,11 @@ class ComparePage(Page):
         )
         self.plot = Plot("Pinned loss curves", "Step", "Loss", whole_x=True)
         self.keep_zoom(self.plot, "compare")
-        self.table = QTableWidget()
+        self.table = ReadOnlyTable("Pinned runs")
         self.plot.overlay = lambda painter: self.plot.still(painter, self._subject, self._paint_curves)
-        self.table.setAccessibleName("Pinned runs")
         self.table.setObjectName("clear")
         self.table.setFont(theme.font(11))
         self.table.setShowGrid(False)
-        self.table.setTabKeyNavigation(False)
-        self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
-        self.table.setSelectionMode(QAbstractItemView.SelectionMode.NoSelection)
-        self.table.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
         self.table.horizontalHeader().hide()
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.table.horizontalHeader().setMinimumSectionSize(px(60))

@@ -34,7 +34,7 @@ PENALTY_SERIES = 3
 
 def reach(snapshot: Snapshot) -> float:
     """The step axis grows by round steps, so that the first few steps get the room they deserve."""
-    steps = snapshot.experiment.training.steps
+    steps = snapshot.experiment.last_step
     furthest = round_up(max(snapshot.end, 10))
     return min(furthest, steps) if 0 < snapshot.end <= steps else furthest
 

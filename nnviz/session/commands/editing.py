@@ -177,7 +177,7 @@ def set_keep_best(session: Session, on: bool) -> str | None:
         change(session, {"data.validation_fraction": share, "training.keep_best": True})
         return f"{share:.0%} of the rows are now kept for choosing the best step, so the run starts again."
     change(session, {"training.keep_best": on})
-    if on and run.step >= run.experiment.training.steps and not session.playback.is_playing:
+    if on and run.step >= run.experiment.last_step and not session.playback.is_playing:
         session.run.keep_best()
     return None
 
