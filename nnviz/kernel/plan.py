@@ -35,7 +35,6 @@ class Plan(NamedTuple):
     cost: float  # of one training step, in vector multiply-adds: about a quarter of a nanosecond each
 
 
-@lru_cache(maxsize=256)
 def choose(layout: Layout, batch: int, lanes: int) -> Plan:
     if layout.has_batch_norm:  # its statistics are the whole batch's
         held = batch * (layout.inputs + 5 * layout.values)
@@ -43,6 +42,12 @@ def choose(layout: Layout, batch: int, lanes: int) -> Plan:
             "With batch norm, one batch", held, limits.ACTIVATIONS, "activations (try a smaller one)"
         )
         return rows_along_lanes(layout, batch, lanes)._replace(block=round_up(batch, lanes))
+    return cheapest(layout, batch, lanes)
+
+
+@lru_cache(maxsize=256)
+def cheapest(layout: Layout, batch: int, lanes: int) -> Plan:
+    """For rows that can be taken a block at a time."""
     if not layout.is_plain:
         return rows_along_lanes(layout, batch, lanes)
     plans = (rows_along_lanes(layout, batch, lanes), units_along_lanes(layout, batch, lanes))

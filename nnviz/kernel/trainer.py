@@ -64,7 +64,7 @@ class Trainer:
         self.progress = records.Progress()
         self.buckets = Log(records.BUCKET_COLUMNS)
         self.curve = Log(records.CURVE_COLUMNS)
-        self.evaluator = self._network(plan.rows_along_lanes(layout, MANY_ROWS, self.parameters.lanes))
+        self.evaluator = self._network(plan.cheapest(layout, MANY_ROWS, self.parameters.lanes))
         self.network = self.evaluator  # until `set_data` gives the batch size
         self._record = records.Trainer(
             evaluator=address(self.evaluator.record),

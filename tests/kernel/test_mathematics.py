@@ -18,12 +18,13 @@ RECORDED = [
     case for name in ("designs", "tutorials") for case in json.loads((FIXTURES / f"{name}.json").read_text())
 ]
 RAW = {"test_fraction": 0, "standardize": False}
-USUAL_PLAN = plan.choose
+USUAL_PLANS = {"choose": plan.choose, "cheapest": plan.cheapest}
 
 
 @pytest.fixture(params=["rows_along_lanes", "units_along_lanes"])
 def layout(request, monkeypatch):
-    monkeypatch.setattr(plan, "choose", getattr(plan, request.param))
+    for chooser in USUAL_PLANS:  # for training, and for measuring
+        monkeypatch.setattr(plan, chooser, getattr(plan, request.param))
 
 
 @pytest.mark.parametrize("case", RECORDED, ids=lambda case: case["name"])
@@ -334,7 +335,8 @@ def test_the_kernel_stays_inside_its_buffers(flush, layout, monkeypatch):
         if seed < 150:
             run = random_run(seed, dropout=0.1 * (seed % 3), shuffle=bool(seed % 2), clip_norm=1)
         else:
-            monkeypatch.setattr(plan, "choose", USUAL_PLAN)
+            for chooser, usual in USUAL_PLANS.items():
+                monkeypatch.setattr(plan, chooser, usual)
             run = random_conv_run(seed, 0.1 * (seed % 3), optimizer__learning_rate=0, training__batch_size=11)
         expected = run.penalty() if run.layout.has_batch_norm else run.loss()  # its statistics do move
         training = run.experiment.training
