@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QApplication
 
 import nnviz
 from nnviz import limits
+from nnviz.gui.dialogs.marks import MarksDialog
 from nnviz.gui.dialogs.table import TableDialog
 from nnviz.gui.pages.tabs import PAGES
 from nnviz.session import pace
@@ -24,7 +25,7 @@ from nnviz.training.run import Run
 from tests.benchmarks.advice import FAILING, finished, random_design, training_score
 from tests.benchmarks.kernel import WORKLOADS, design
 from tests.benchmarks.report import main, report, seconds
-from tests.benchmarks.scaling import write_table
+from tests.benchmarks.scaling import write_homework, write_photos, write_table
 from tests.gui.driver import Driver, pause
 
 TUTORIALS = ("parabola", "deep-l2", "xor")
@@ -268,6 +269,29 @@ def tables(_):
             report(f"open {rows:,} × 20", took, "s", at_most=2 * rows / 100_000, note=f"stall {stall:.0f} ms")
 
 
+def folders(_):
+    for scale in (1, 10):
+        photos = write_photos(Path(SCRATCH.name, f"photos{scale}"), 1000 * scale)
+        lesson, hand_ins = write_homework(Path(SCRATCH.name), 30 * scale)
+        with Watched(str(lesson)) as app:
+            app.window.perform("mark")
+            took, stall = app.longest_stall(partial(app.choose_file, hand_ins))
+            assert app.dialog(MarksDialog).table.rowCount() == 60 * scale
+            report(
+                f"mark {30 * scale} hand-ins, longest stall", stall, "ms", at_most=50, note=f"{took:.1f} s"
+            )
+        with Watched("xor") as app:
+
+            def open_it(app=app, photos=photos):
+                app.window.files.open(str(photos))
+                app.wait(lambda: app.snapshot.layout.has_conv and app.snapshot.ready)
+
+            took, stall = app.longest_stall(open_it)
+            report(
+                f"open {1000 * scale:,} photos, longest stall", stall, "ms", at_most=50, note=f"{took:.1f} s"
+            )
+
+
 def idle(_):
     with Watched("xor") as app:
         app.finish()
@@ -292,4 +316,6 @@ def memory(_):
 if __name__ == "__main__":
     os.environ["NNVIZ_DATA_DIR"] = SCRATCH.name
     application = QApplication([])
-    main(__doc__, frames, pictures, share, controls, instant, advice, exploring, tables, idle, memory)
+    main(
+        __doc__, frames, pictures, share, controls, instant, advice, exploring, tables, folders, idle, memory
+    )

@@ -2,6 +2,7 @@
 
 import gzip
 import struct
+import warnings
 
 import numpy as np
 import pytest
@@ -120,6 +121,17 @@ def test_a_folder_has_mixed_pictures_and_stray_files(tmp_path):
     assert load(tmp_path, shape=(1, 16, 20)).x.shape == (30, 320)
     (tmp_path / "dark" / "0.png").write_bytes((tmp_path / "dark" / "0.png").read_bytes()[:60])
     with pytest.raises(nnviz.Error, match=r"dark/0\.png"):
+        load(tmp_path)
+
+
+def test_large_photos_keep_their_order_on_every_core_and_a_damaged_one_is_named(tmp_path):
+    for number in range(30):
+        (kind := tmp_path / "ab"[number // 15]).mkdir(exist_ok=True)
+        Image.new("L", (400 - 10 * number, 300), 8 * number).save(kind / f"{number:02}.png")
+    filters = list(warnings.filters)
+    assert load(tmp_path).x[:, 0].tolist() == list(range(0, 240, 8)) and warnings.filters == filters
+    (tmp_path / "b" / "20.png").write_bytes(b"torn")
+    with pytest.raises(nnviz.Error, match=r"b/20\.png is damaged"):
         load(tmp_path)
 
 

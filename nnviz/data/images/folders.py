@@ -66,10 +66,7 @@ def read(folder: Path, wanted: ImageShape | None, progress: Callable[[float], No
     paths += test_paths
     shape = wanted or _usual_shape(paths)
     limits.check(folder.name, len(paths) * math.prod(shape), limits.PIXELS, "pixels (choose a smaller size)")
-    pictures = np.empty((len(paths), *shape), np.uint8)
-    for index, path in enumerate(paths):
-        progress(index / len(paths))
-        pictures[index] = photos.read(path, shape)
+    pictures = photos.read_all(paths, shape, progress)
     if not wanted:
         pictures = photos.without_false_colour(pictures)
     remarks = [f"Each picture is scaled to {shape_text(shape[1:])}."]

@@ -1,14 +1,17 @@
 """Picture files, upright and scaled."""
 
+import math
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from nnviz import limits
+from nnviz import cores, limits
 from nnviz.arrays import Array
 from nnviz.data.examples import Column, Examples, ImageShape
 from nnviz.errors import Error
@@ -16,6 +19,7 @@ from nnviz.errors import Error
 FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "PPM")  # some others start another program
 ON_ITS_SIDE = (5, 6, 7, 8)  # EXIF orientations
 PAINTED_SIDE = 128
+THREAD_PIXELS = 20_000  # with fewer, the threads would mostly wait for each other
 
 
 @contextmanager
@@ -56,6 +60,20 @@ def read(path: Path, shape: ImageShape) -> Array:
             upright = Image.alpha_composite(Image.new("RGBA", upright.size, "white"), upright.convert("RGBA"))
         scaled = upright.convert("L" if channels == 1 else "RGB").resize((width, height))
     return np.atleast_3d(np.asarray(scaled)).transpose(2, 0, 1)
+
+
+def read_all(paths: Sequence[Path], shape: ImageShape, progress: Callable[[float], None]) -> Array:
+    """Large ones are read on every core, since Pillow lets other threads run while it decodes."""
+    pictures = np.empty((len(paths), *shape), np.uint8)
+    is_large = math.prod(size_of(paths[0])) >= THREAD_PIXELS
+    # The threads share the warning filters, so those are put back here, once all have finished.
+    with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(cores.count(), "nnviz_photos") as pool:
+        one = partial(read, shape=shape)
+        each = pool.map(one, paths, buffersize=4 * cores.count()) if is_large else map(one, paths)
+        for index, picture in enumerate(each):
+            progress(index / len(paths))
+            pictures[index] = picture
+    return pictures
 
 
 def without_false_colour(pictures: Array) -> Array:

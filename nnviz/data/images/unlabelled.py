@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from nnviz import limits
 from nnviz.arrays import Array
 from nnviz.data import images
@@ -36,7 +34,7 @@ def read(path: Path, trained_on: Examples) -> tuple[list[str], Array]:
         raise Error(f"There are no pictures in {path.name}.")
     limits.check(path.name, len(paths) * len(trained_on.inputs), limits.PIXELS, "pixels")
     names = [each.relative_to(folder).as_posix().encode(errors="replace").decode() for each in paths]
-    return names, np.array([photos.read(each, shape).ravel() for each in paths])
+    return names, photos.read_all(paths, shape, lambda share: None).reshape(len(paths), -1)
 
 
 def _is_picture(path: Path) -> bool:
