@@ -25,6 +25,7 @@ from nnviz.storage import opening
 from nnviz.training.lesson import Lesson
 
 JOB = "marks"
+ROWS_THAT_SET_WIDTHS = 100  # measuring them all again for each new file would freeze a large class's table
 WIDEST_COLUMN = 220
 ANSWERS = 4  # the column that gets any spare width
 LONGEST_TIP = 2000
@@ -166,12 +167,19 @@ class MarksDialog(Dialog):
                     item.setForeground(theme.colour(_verdict(mark)[1]))
                     item.setFont(theme.font(bold=True))
                 table.setItem(line, place, item)
+        if first_new < ROWS_THAT_SET_WIDTHS:
+            self._fit_columns()
+            first_new = 0
+        for line in range(first_new, table.rowCount()):
+            table.resizeRowToContents(line)
+
+    def _fit_columns(self) -> None:
+        table = self.table
         for place in range(table.columnCount()):
             table.resizeColumnToContents(place)
             table.setColumnWidth(place, min(table.columnWidth(place), px(WIDEST_COLUMN)))
         spare = table.viewport().width() - table.horizontalHeader().length()
         table.setColumnWidth(ANSWERS, table.columnWidth(ANSWERS) + max(spare, 0))
-        table.resizeRowsToContents()
 
     def _open(self, line: int, _: int) -> None:
         mark = self.shown[line]
