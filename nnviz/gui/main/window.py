@@ -1,6 +1,7 @@
 """The main window: it holds the workspace, and rebuilds it when the look or the offered controls change."""
 
 import gc
+import sys
 
 from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import (
@@ -51,6 +52,8 @@ class Window(QMainWindow):
         self.controller.view_changed.connect(self._follow_offer)
         self.documents.changed.connect(self._show_name)
         self.appearance.changed.connect(self._follow_appearance)
+        # A paint lets go of the interpreter at each call of Qt, and a busy job would then keep it for 5 ms.
+        sys.setswitchinterval(0.0002)
         # Python's collector runs on whichever thread trips it, and Qt's objects must die on this one.
         gc.disable()
         self._collector = QTimer(self, interval=1000)
