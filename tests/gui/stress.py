@@ -92,6 +92,8 @@ class Stress:
         found = [
             w for w in top.findChildren(QWidget) if isinstance(w, kinds) and w.isVisible() and w.isEnabled()
         ]
+        # Qt's own file dialog answers a wrong name with a message box, and waits there for a click.
+        found = [w for w in found if not isinstance(w.window(), QFileDialog)]
         chosen = self.chance.choice(found) if found else None
         self.trail.append(chosen and chosen.accessibleName())
         return chosen
