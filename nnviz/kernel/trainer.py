@@ -259,12 +259,13 @@ class Trainer:
 
     def _bound_after(self, layer: LayerLayout, design: Layer, bound: float) -> float:
         """On the size of a layer's outputs, given one on its inputs."""
-        weights, biases, *norm = (
-            np.abs(self.parameters.views[tensor][Parameters.VALUES])
-            for tensor in (layer.weight, layer.bias, *layer.norm)
+        views = self.parameters.views
+        biases, *norm = (
+            np.abs(views[tensor][Parameters.VALUES], dtype=np.float64) for tensor in (layer.bias, *layer.norm)
         )
-        with np.errstate(over="ignore"):  # infinity is a true bound too
-            z = bound * weights.sum(axis=0).astype(np.float64) + biases
+        with np.errstate(over="ignore"):  # float32 is quicker, and infinity is a true bound too
+            reach = np.abs(views[layer.weight][Parameters.VALUES]).sum(axis=0)
+        z = bound * reach.astype(np.float64) + biases
         if not z.max() < 1e15:
             return math.inf
         if design.norm == "batch":
