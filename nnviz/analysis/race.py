@@ -61,7 +61,8 @@ def _slowness(outcome: Outcome) -> float:
     if outcome.diverged or not len(curve.step):
         return np.inf
     steps = np.linspace(0.5, 1, 50) * outcome.trial.experiment.training.steps
-    heights = np.log(curve.loss + curve.penalty + 1e-9)
+    # Cross-entropy goes below 0 on targets that are not from 0 to 1.
+    heights = np.log(np.maximum(curve.loss + curve.penalty, 0) + 1e-9)
     return float(np.interp(steps, curve.step, heights).mean() + 0.01 * heights.mean())  # a tie: the quicker
 
 

@@ -52,6 +52,17 @@ def test_a_race_starts_everyone_from_the_same_weights(what):
     assert len(results) >= 6 and all((outcome.kept == start).all() for outcome in results)
 
 
+def test_a_race_ranks_rates_whose_losses_go_below_zero():
+    training = {"loss": "binary_cross_entropy", "steps": 300}
+    experiment = design((8,), (1, "sigmoid"), data={"source": "parabola"}, training=training)
+    trials = [
+        sweep.Trial({}, experiment.changed({"optimizer.learning_rate": rate}), name="adam")
+        for rate in (0, 0.1)
+    ]
+    (best,) = race.at_their_best(outcomes(experiment, trials), lambda: None)
+    assert best.trial is trials[1] and best.data_loss < 0
+
+
 def test_a_sweep_can_be_cancelled():
     experiment = changed("xor")
     stop = Stop()

@@ -11,6 +11,7 @@ import random
 import sys
 import tempfile
 import threading
+import warnings
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -248,6 +249,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     application = QApplication([])
     faults = []
+    warnings.simplefilter("error", RuntimeWarning)
     logging.getLogger("nnviz").addFilter(lambda record: faults.append(record) or True)
     sys.excepthook = lambda *error: logging.getLogger("nnviz").error("Uncaught", exc_info=error)
     with tempfile.TemporaryDirectory() as folder:

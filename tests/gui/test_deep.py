@@ -36,6 +36,15 @@ def test_a_deep_stack_is_built_from_one_layers_settings(start):
     assert (charts.first[1] != charts.now[1]).all()
 
 
+def test_a_layer_can_go_while_its_settings_are_open(start_on):
+    app = start_on(design(*[(3,)] * 11, (1,), data={"source": "sine"}))
+    app.click("Layer 7 in brief")
+    assert app.find("Frozen")
+    app.controller.edit({"layers": [{"units": 1}]})
+    app.settle()
+    assert len(app.experiment.layers) == 1 and not app.errors
+
+
 def test_freezing_keeps_the_run_and_a_single_step_shows_what_it_dropped(start_on):
     app = start_on(design({"units": 6, "dropout": 0.5}, (1,), data={"source": "sine"}, training__steps=50))
     app.click("Layer 1 settings")

@@ -113,8 +113,8 @@ class Switch(QCheckBox):
         if not _enter_clicks(self, event):
             super().keyPressEvent(event)
 
-    def set_value(self, value: bool) -> None:
-        self.setChecked(value)
+    def set_value(self, value: bool | None) -> None:
+        self.setChecked(bool(value))
 
 
 class Picker(QComboBox):

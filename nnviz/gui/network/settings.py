@@ -60,7 +60,7 @@ def of_convolution(form: Form, index: int) -> QLayout:
 def _skip(form: Form, index: int) -> QWidget:
     explanation = "The layer gives its input plus its result, so it takes the width of the layer before."
     switch = Switch("Skip", lambda on: form.controller.send(editing.set_skip, index, on), explanation)
-    form.follow(lambda experiment: switch.set_value(bool(setting(experiment, f"layers.{index}.residual"))))
+    form.follow(lambda experiment: switch.set_value(setting(experiment, f"layers.{index}.residual")))
     return switch
 
 

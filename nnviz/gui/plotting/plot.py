@@ -138,7 +138,8 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
             self.home_button.move(int(area.right()) - px(34), int(area.top()) + px(6))
         if ranges != self.ranges:
             self.ranges = ranges
-            self.box.setRange(xRange=ranges[0], yRange=ranges[1], padding=0)
+            across, up = np.array(ranges, np.float64).tolist()  # its limits would overflow a float32
+            self.box.setRange(xRange=across, yRange=up, padding=0)
             self.refresh()
             self.ranges_changed.emit()
 

@@ -16,7 +16,7 @@ WIDEST = 100
 
 def round_up(value: float) -> float:
     """The next of 1, 2, 5, 10, 20, ... Ranges that move by these steps do not jitter."""
-    bounded = min(max(value, 1e-30), 1e300)  # so that it has a finite logarithm
+    bounded = min(max(float(value), 1e-30), 1e300)  # so that it has a finite logarithm
     decade = 10.0 ** math.floor(math.log10(bounded))
     for multiple in (1, 2, 5):
         if multiple * decade >= value:
