@@ -172,6 +172,17 @@ def test_the_layers_step_through_and_landscape_tabs(start):
     assert app.snapshot.step < 5
 
 
+def test_the_passing_score_can_change_once_the_seeds_have_gone(start):
+    app = start("xor")
+    app.key("Ctrl+Shift+D")
+    app.window.files.open("moons")
+    app.settle()
+    app.key("Ctrl+5")
+    assert app.window.lab.seeds is None
+    app.type("Passing score", 75)
+    assert app.experiment.view.seed_score == 0.75 and not app.errors
+
+
 def test_seeds_leave_the_run_alone_until_a_curve_is_clicked(start):
     app = start("xor")
     app.key("Ctrl+Shift+D")

@@ -39,6 +39,21 @@ def _draw_band(
     draw_lines(painter, plot.segments_to_pixels(segments_of(x, middle)), theme.pen(colour, 2.2, joined=True))
 
 
+def _spread_text(batch: Batch) -> list[str]:
+    """The median and the range of the scores, for each part of the rows."""
+    is_accuracy = bool(batch.dataset.examples.classes)
+    lines = []
+    for part in batch.dataset.parts if len(batch.dataset.parts) > 1 else ():
+        scores = [each.results.of(part, "score") for each in batch.outcomes if not each.diverged]
+        if scores:
+            low, middle, high = (
+                f"{each:.0%}" if is_accuracy else figure(round(each, 2))
+                for each in np.quantile(scores, (0, 0.5, 1))
+            )
+            lines.append(f"{part.capitalize()}{'' if is_accuracy else ' R²'} {middle} ({low} to {high})")
+    return lines
+
+
 class SeedsPage(Page):
     def __init__(self, lab: Lab) -> None:
         super().__init__(lab)
@@ -213,22 +228,9 @@ class SeedsPage(Page):
             curves = np.array([each.curve for each in samples], np.float64)
             self._band = np.array([curves.mean(axis=0), curves.std(axis=0)])
 
-    def _spread_text(self) -> list[str]:
-        """The median and the range of the scores, for each part of the rows."""
-        assert self._batch
-        is_accuracy = bool(self._batch.dataset.examples.classes)
-        lines = []
-        for part in self._batch.dataset.parts if len(self._batch.dataset.parts) > 1 else ():
-            scores = [each.results.of(part, "score") for each in self._batch.outcomes if not each.diverged]
-            if scores:
-                low, middle, high = (
-                    f"{each:.0%}" if is_accuracy else figure(round(each, 2))
-                    for each in np.quantile(scores, (0, 0.5, 1))
-                )
-                lines.append(f"{part.capitalize()}{'' if is_accuracy else ' R²'} {middle} ({low} to {high})")
-        return lines
-
     def _summarize(self) -> None:
+        if not self._batch:
+            return
         count = len(self._losses)
         if self._split:
             self.share.setText(figure(sum(self._split)))
@@ -253,7 +255,9 @@ class SeedsPage(Page):
                 lines.append(f"{diverged:,} diverged")
             if count > MOST_CURVES:
                 lines.append(f"The first {MOST_CURVES} are drawn.")
-            self.detail.setText("\n".join([*lines, *(self._spread_text() or ["Click a curve to open it."])]))
+            self.detail.setText(
+                "\n".join([*lines, *(_spread_text(self._batch) or ["Click a curve to open it."])])
+            )
         self.fan.refresh()
 
     def _nearest(self, pointer: QPointF) -> int | None:
