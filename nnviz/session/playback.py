@@ -5,6 +5,8 @@ from nnviz.errors import Diverged
 from nnviz.session import pace
 from nnviz.training.run import Run
 
+LONG_REPLAY = 1e9  # in the units of `Plan.cost`: about a quarter of a second
+
 
 class Playback:
     def __init__(self) -> None:
@@ -13,17 +15,24 @@ class Playback:
         self.until: int | None = None  # where to pause; None while paused
         self.flat_out = False  # get there at full speed, whatever the speed setting
         self._is_counting = False  # `until` is a number of steps that the user asked for
+        self._is_replaying = False  # on the way from a checkpoint to the step that was chosen
         self.single_step: int | None = None  # where a step that was taken by itself has led
 
     @property
     def is_playing(self) -> bool:
         return self.until is not None
 
+    @property
+    def chosen_step(self) -> int | None:
+        """Where a long rewind is going, while it lasts."""
+        return self.until if self._is_replaying else None
+
     def _head_for(self, step: int, flat_out: bool, is_counting: bool = False) -> None:
         self.until = step
         self.single_step = None
         self.flat_out = flat_out
         self._is_counting = is_counting
+        self._is_replaying = False
 
     def pause(self) -> None:
         self.until = None
@@ -44,6 +53,17 @@ class Playback:
     def seek(self, run: Run, step: int) -> None:
         self.pause()
         run.seek(min(max(step, 0), run.timeline.end))
+
+    def rewind(self, run: Run, step: int) -> None:
+        """`seek`, except that a long replay is played, so that it can be seen and interrupted."""
+        step = min(max(step, 0), run.timeline.end)
+        start = max(run.timeline.nearest(step).step, run.step if run.step <= step else 0)
+        if (step - start) * run.step_cost <= LONG_REPLAY:
+            self.seek(run, step)
+            return
+        self.seek(run, start)
+        self._head_for(step, flat_out=True, is_counting=True)
+        self._is_replaying = True
 
     def follow_new_run(self, run: Run) -> None:
         """The run has started again. One that was playing plays on."""
@@ -74,8 +94,9 @@ class Playback:
         if run.dataset.is_empty and run.step == run.timeline.end:
             self.pause()
             return
+        goal = None if self._is_replaying else run.unmet_goal()
         try:
-            has_met_goal = run.advance(min(run.step + steps, until), run.unmet_goal(), call_cost=1e30)
+            has_met_goal = run.advance(min(run.step + steps, until), goal, call_cost=1e30)
         except Diverged:
             self.pause()
             return

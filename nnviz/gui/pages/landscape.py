@@ -174,7 +174,7 @@ class LandscapePage(Page):
                 *(np.array(self.plot.to_pixels(*self._landscape.path.T)).T - self.plot.to_pixels(x, y)).T
             )
             step = int(self._landscape.steps[distances.argmin()])
-            self.controller.send_latest("seek", playing.seek, step)
+            self.controller.send_latest("seek", playing.rewind, step)
 
     def _draw_ground(self, painter: QPainter) -> None:
         assert self._landscape

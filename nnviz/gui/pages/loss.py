@@ -150,7 +150,7 @@ class LossPage(Page):
         popup(self.options, column(form, margin=12))
 
     def _seek(self, step: float, _: float) -> None:
-        self.controller.send_latest("seek", playing.seek, round(step))
+        self.controller.send_latest("seek", playing.rewind, round(step))
 
     def _height(self, values: Array) -> Array:
         if self._shows_accuracy:

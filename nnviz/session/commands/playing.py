@@ -17,7 +17,7 @@ def toggle(session: Session) -> str | None:
     """Play or pause. Returns the name of the race that a first Play also starts, if there is one."""
     playback = session.playback
     race = session.run.experiment.view.race if is_unplayed(session) else None
-    is_stepping = playback.flat_out and not playback.instant
+    is_stepping = playback.flat_out and not (playback.instant or playback.chosen_step)
     if playback.is_playing and not is_stepping:
         playback.pause()
     elif session.run.experiment.is_exercise and session.run.has_ended and _is_at_the_end(session):
@@ -47,8 +47,13 @@ def seek(session: Session, step: int) -> None:
     session.playback.seek(session.run, step)
 
 
+def rewind(session: Session, step: int) -> None:
+    """The same, for someone who is watching: it may take more than one frame to get there."""
+    session.playback.rewind(session.run, step)
+
+
 def step_back(session: Session) -> None:
-    seek(session, session.run.step - 1)
+    rewind(session, (session.playback.chosen_step or session.run.step) - 1)
 
 
 def go_to(session: Session, step: int) -> None:
