@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,6 +40,12 @@ class Mark(NamedTuple):
         return {key: cells.get(key) for key in COLUMNS}
 
 
+def _as_people_sort(path: Path) -> tuple[list[str], str]:
+    """With student 2 before student 10, and the same on every system."""
+    padded = [re.sub(r"[0-9]+", lambda digits: digits[0].zfill(20), part.casefold()) for part in path.parts]
+    return padded, str(path)
+
+
 def files_in(paths: Iterable[str], lesson_file: Path | None) -> list[Path]:
     """A folder stands for all the files under it, but for the lesson itself and those that a system adds."""
     found = []
@@ -46,7 +53,7 @@ def files_in(paths: Iterable[str], lesson_file: Path | None) -> list[Path]:
         if not os.path.isdir(path):
             found.append(path)
             continue
-        for each in sorted(path.rglob("*")):
+        for each in sorted(path.rglob("*"), key=_as_people_sort):
             is_hidden = any(part.startswith(".") for part in each.relative_to(path).parts)
             is_added = is_hidden or each.name.lower() in SYSTEM_FILES
             is_lesson = lesson_file is not None and files.is_same(each, lesson_file)

@@ -20,7 +20,7 @@ class Metrics(NamedTuple):
     test_loss: float = math.nan
     test_score: float = math.nan
     penalty: float = 0.0
-    exact: bool = True  # False if they come from a sample, because all rows would take too long
+    exact: bool = True  # False if they come from a sample, or from an earlier step, to save time
     validation_loss: float = math.nan
     validation_score: float = math.nan
 
@@ -55,10 +55,12 @@ class Meter:
     def __init__(self) -> None:
         self._subject: object = None
         self._due = 0.0
+        self._step = 0
         self._metrics = Metrics()
 
     def is_current(self, run: Run, playing: bool) -> bool:
-        return self._subject == _subject(run, playing) and not (playing and time.perf_counter() > self._due)
+        is_old = time.perf_counter() > self._due or run.step > 2 * self._step  # early steps change them most
+        return self._subject == _subject(run, playing) and not (playing and is_old)
 
     def __call__(self, run: Run, playing: bool) -> Metrics:
         if not is_dear(run):
@@ -67,8 +69,9 @@ class Meter:
             start = time.perf_counter()
             self._metrics = measure(run, playing)
             self._subject = _subject(run, playing)
+            self._step = run.step
             self._due = start + PATIENCE * (time.perf_counter() - start)
-        return self._metrics
+        return self._metrics if run.step == self._step else self._metrics._replace(exact=False)
 
 
 def _subject(run: Run, playing: bool) -> object:

@@ -5,6 +5,7 @@ import pytest
 
 from nnviz.analysis import spreads
 from nnviz.gui.kit import theme
+from nnviz.gui.kit.widgets import NumberBox
 from tests.gui.driver import count
 from tests.helpers import design
 
@@ -34,6 +35,20 @@ def test_a_deep_stack_is_built_from_one_layers_settings(start):
     assert charts.now[1] == pytest.approx(app.ask(lambda session: spreads.of(session.run)).gradients)
     assert charts.now[2] == pytest.approx(app.ask(lambda session: spreads.update_ratios(session.run)))
     assert (charts.first[1] != charts.now[1]).all()
+
+
+def test_a_large_networks_numbers_are_whole_and_so_is_its_confusion_matrix(start_on):
+    layers = [(1000, "relu"), (120, "relu"), (10, "softmax")]
+    app = start_on(
+        design(*layers, data={"source": "digits"}, training__loss="cross_entropy", training__steps=3)
+    )
+    app.wait(lambda: app.find("Confusion matrix").counts.sum() == len(app.snapshot.dataset.test_rows))
+    for width in (1200, 1366, 1600):
+        app.window.resize(width, 768)
+        app.settle()
+        for box in app.window.findChildren(NumberBox):
+            if box.isVisible() and box.accessibleName().endswith("units"):
+                assert box.fontMetrics().horizontalAdvance(box.text()) + 4 <= box.width()
 
 
 def test_a_layer_can_go_while_its_settings_are_open(start_on):

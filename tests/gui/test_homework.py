@@ -1,6 +1,7 @@
 """Setting, doing and marking homework, and giving a lesson, through the real widgets."""
 
 import csv
+import threading
 
 import pytest
 from PySide6.QtCore import QPointF
@@ -11,8 +12,10 @@ from nnviz.gui.dialogs.question import Question
 from nnviz.gui.dialogs.scene import SceneDialog
 from nnviz.gui.kit import theme
 from nnviz.gui.kit.prose import Prose
+from nnviz.gui.panels.status import StatusBar
 from nnviz.session.commands import playing
 from nnviz.storage import saved
+from nnviz.training.lesson import Lesson
 from tests.gui.driver import LEFT, count, pause, wheel
 
 
@@ -104,6 +107,21 @@ def test_homework_is_set_done_by_three_students_and_marked(start, tmp_path):
     teacher.choose_file(lesson)
     teacher.choose_file(folder)
     assert "1 met it" in teacher.find("Summary of the marks").text() and not teacher.errors
+
+
+def test_marking_that_is_cancelled_says_so(start, tmp_path):
+    app = start("xor")
+
+    def source():
+        is_cancelled.wait(60)
+        return Lesson.of(app.experiment), None
+
+    is_cancelled = threading.Event()
+    (tmp_path / "one.nnviz").write_bytes(b"PK")
+    dialog = MarksDialog(app.window, app.window.documents, source, str(tmp_path))
+    app.window.findChild(StatusBar).cancel()
+    is_cancelled.set()
+    assert "was stopped" in dialog.summary.text() and not dialog.save.isEnabled()
 
 
 def test_an_answer_outlasts_undo_reset_and_other_scenes_and_counts_as_unsaved(start):

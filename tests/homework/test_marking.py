@@ -337,3 +337,10 @@ def test_training_a_lesson_reports_each_goal_and_saves_what_can_be_marked(tmp_pa
         False,
     ]
     assert cli.main(["train", "rate", "--export", str(tmp_path / "a.onnx")]) == 2
+
+
+def test_files_are_marked_in_the_order_that_people_count(tmp_path):
+    names = ["ada.nnviz", "Student 2.nnviz", "student 10.nnviz", "Student 100.nnviz"]
+    for name in names:
+        (tmp_path / name).touch()
+    assert [path.name for path in marks.files_in([str(tmp_path)], None)] == names

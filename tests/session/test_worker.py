@@ -6,7 +6,8 @@ import pytest
 
 import nnviz
 from nnviz.kernel import library
-from nnviz.session import clock, metrics, pace, worker
+from nnviz.kernel.buffers import Stop
+from nnviz.session import clock, metrics, pace, playback, worker
 from nnviz.session.commands import editing, playing
 from nnviz.session.playback import Playback
 from nnviz.session.session import Session
@@ -90,6 +91,41 @@ def test_a_command_cuts_a_patient_probe_short(watch, tmp_path):
     assert begun.wait(60)
     app.send(editing.change, {"seed": 7})
     assert app.until(lambda newest: not newest.is_hurried).answers["slow"] == "done"
+
+
+def test_a_long_rewind_is_played_past_a_met_goal_and_can_be_changed_on_the_way(monkeypatch):
+    monkeypatch.setattr(playback, "LONG_REPLAY", 0)
+    document = opening.load("xor")
+    session = Session(document, Stop())
+    editing.change(session, {"training.stop_below": 0.05})
+    run = session.run
+    run.train(1500)
+    playing.rewind(session, 1200)
+    assert run.step == 0 and run.unmet_goal()
+    session.playback.advance(run, 10)
+    playing.step_back(session)
+    assert (run.step, session.playback.chosen_step) == (10, 1199)
+    session.playback.advance(run, 5000)
+    straight = nnviz.Run(run.experiment)
+    straight.train(1199)
+    assert not session.playback.is_playing and (run.parameters == straight.parameters).all()
+
+    playing.rewind(session, 600)
+    playing.toggle(session)
+    assert not session.playback.is_playing and run.timeline.end == 1500
+
+
+def test_reused_figures_say_so_and_early_ones_are_soon_replaced(monkeypatch):
+    monkeypatch.setattr(metrics, "PATIENCE", 1e9)
+    layers = [{"units": 200}, {"units": 200}, {"units": 1, "activation": "linear"}]
+    run = nnviz.Run(changed("parabola", layers=layers, optimizer__learning_rate=1e-3))
+    meter = metrics.Meter()
+    run.train(4)
+    first = meter(run, playing=True)
+    run.train(4)
+    assert first.exact and meter(run, playing=True) == first._replace(exact=False)
+    run.train(1)
+    assert meter(run, playing=True).loss == run.data_loss() != first.loss
 
 
 def test_figures_from_a_sample_say_so():

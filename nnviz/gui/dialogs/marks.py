@@ -70,6 +70,7 @@ class MarksDialog(Dialog):
         self._folder = Path(folder)
         self._marking: Marking | None = None
         self._marks: list[Mark] = []
+        self._is_unfinished = True
         self.shown: list[Mark] = []
         self.summary = described(label("Marking…", "strong", wrap=True), "Summary of the marks")
         self.table = ReadOnlyTable("Marks", picks_rows=True)
@@ -95,6 +96,14 @@ class MarksDialog(Dialog):
         jobs = documents.controller.jobs
         jobs.start(JOB, "Marking", partial(self._mark, source), self._show, self._refuse)
         self.finished.connect(lambda: jobs.cancel(JOB))
+        documents.controller.busy_changed.connect(self._notice_stop)
+
+    def _notice_stop(self) -> None:
+        if self._is_unfinished and JOB not in self._documents.controller.jobs.running:
+            self._is_unfinished = False
+            self.summary.setText(
+                "Marking was stopped before the last file. Press Mark again to mark them all."
+            )
 
     def _mark(self, source: Source, job: Job) -> Iterator[tuple[Marking, list[Mark], int]]:
         """With each file: the marks so far, and how many files are left."""
@@ -108,12 +117,14 @@ class MarksDialog(Dialog):
             yield marking, found, len(paths) - done
 
     def _refuse(self, error: Exception) -> None:
+        self._is_unfinished = False
         self.summary.setText(str(error))
         self._documents.controller.fail(error)
 
     def _show(self, progress: tuple[Marking, list[Mark], int]) -> None:
         marking, self._marks, left = progress
         self._marking = marking
+        self._is_unfinished = left > 0
         scenes = marking.lesson.scenes
         exercises = [number for number, scene in enumerate(scenes, start=1) if scene.experiment.is_exercise]
         self.shown = [each for each in self._marks if each.scene in (None, *exercises) or not exercises]

@@ -35,7 +35,8 @@ from nnviz.gui.network.placement import centres, least_width, name_room
 from nnviz.session.commands import editing
 from nnviz.session.snapshot import Probe, Snapshot
 
-NARROWEST_CARD = 76
+NARROWEST_CARD = 76  # with two digits between its − and +
+DIGIT_WIDTH = 9
 
 
 class Extra(NamedTuple):
@@ -67,6 +68,7 @@ class LayerCard(Form):
         self.name = name = "Output layer" if is_output else f"Layer {index + 1}"
         self.extras = yielding(label("", "extras"))
         self.extras.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._steppers: list[Tool] = []
         self.full = boxed(self._full_layout())
         # Where layers crowd, each is just its number, which opens the rest.
         self.brief = Tool(f"{name} in brief", self._unfold, f"{name}: its units, activation and settings")
@@ -83,6 +85,9 @@ class LayerCard(Form):
             has_room = self.brief.fontMetrics().horizontalAdvance(name) + px(10) < self.width()
             self.brief.setText(f"{layer.units}\n{name}" if has_room else str(layer.units))
             self._show_extras(layer)
+            needed = NARROWEST_CARD + DIGIT_WIDTH * (len(str(layer.units)) - 2)
+            for button in self._steppers:  # they give their room to a long number
+                button.setVisible(layer.units < 100 or self.width() >= px(needed))
 
     def _show_extras(self, layer: Layer) -> None:
         """In the longest form that fits. A convolution also gives the shape of its output."""
@@ -149,7 +154,9 @@ class LayerCard(Form):
         for button in (fewer, more, menu):
             sized(button, 16).setIconSize(QSize(px(14), px(14)))
         units = self._units(self)
-        top = [fewer, units, more] if self.offer.offers("units") and not self.is_output else [units]
+        if self.offer.offers("units") and not self.is_output:
+            self._steppers = [fewer, more]
+        top = [fewer, units, more] if self._steppers else [units]
         first_line = row(*top, *self.offered(layers=lambda: [menu]), spacing=0)
         return column(first_line, yielding(self._activation(self)), spacing=0, margin=2)
 

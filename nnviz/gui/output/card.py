@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
+from shiboken6 import isValid
+
 from nnviz.analysis import flow
 from nnviz.experiment import View, choices
 from nnviz.gui.kit.boxes import STRETCH, Item, column, described, label, popup, row
@@ -95,7 +97,7 @@ class OutputCard(Part):
         """Widen the plot to an input that was typed."""
 
         def reveal(typed: flow.Flow | None) -> None:
-            if typed and self.fit.isVisible() and not self.fit.is_warped:
+            if typed and isValid(self) and self.fit.isVisible() and not self.fit.is_warped:
                 self.fit.bring_into_view(typed)
 
         self.controller.fetch(reveal, lambda session: flow.chosen(session.run, None))

@@ -9,6 +9,7 @@ from nnviz.analysis import flow, importance, mistakes, probes
 from nnviz.analysis.probes import Neuron
 from nnviz.data.dataset import Dataset
 from nnviz.experiment import View
+from nnviz.experiment.layout import Layout
 from nnviz.gui.kit.boxes import STRETCH, boxed, column, row, sized
 from nnviz.gui.kit.widgets import Tool
 from nnviz.gui.link.controller import Controller
@@ -24,8 +25,10 @@ from nnviz.gui.output.verdicts import verdicts
 from nnviz.gui.output.view import OutputView
 from nnviz.gui.plotting.canvas import Key
 from nnviz.gui.plotting.ranges import Frame
+from nnviz.session import metrics
 from nnviz.session.commands import data
 from nnviz.session.snapshot import Snapshot
+from nnviz.training import lens
 from nnviz.training.run import Run
 
 
@@ -102,6 +105,13 @@ def warping_layer(view: View, depth: int) -> int:
     return last_hidden if view.warp_layer is None else min(view.warp_layer, last_hidden)
 
 
+def _needs_the_lab(dataset: Dataset, layout: Layout) -> bool:
+    """Whether a frame has time for too few rows to make a confusion matrix of."""
+    rows = min(len(dataset.held_out[1]), metrics.FEWEST_ROWS)
+    is_dear = rows * layout.work > lens.LOOK_COST and not TruthTable.suits(dataset)
+    return is_dear or flow.shows_maps(dataset, layout)
+
+
 class ConfusionView(OutputView):
     widget: Confusion
 
@@ -116,12 +126,12 @@ class ConfusionView(OutputView):
 
     @staticmethod
     def probe(run: Run, neuron: Neuron | None, ranges: Frame) -> probes.Answers | None:
-        if flow.shows_maps(run.dataset, run.layout):
+        if _needs_the_lab(run.dataset, run.layout):
             return None  # the lab answers
         return probes.answers(run, test_only=not TruthTable.suits(run.dataset))
 
     def present(self, snapshot: Snapshot, answer: probes.Answers | None) -> Sequence[Key]:
-        if flow.shows_maps(snapshot.dataset, snapshot.layout):
+        if _needs_the_lab(snapshot.dataset, snapshot.layout):
             answer = image_views.all_answers(self._lab)
         self.widget.present(snapshot.dataset, answer)
         return self.widget.keys
