@@ -41,6 +41,7 @@ def _compiled():
         )
 
 
+@pytest.mark.other_widths
 @pytest.mark.parametrize("lanes", OTHER_WIDTHS)
 def test_the_mathematics_holds_at_each_width(lanes, _compiled):
     done = python(
@@ -57,6 +58,7 @@ def test_the_mathematics_holds_at_each_width(lanes, _compiled):
     assert " passed" in done.stdout
 
 
+@pytest.mark.other_widths
 @pytest.mark.parametrize("lanes", OTHER_WIDTHS)
 def test_a_run_saved_at_one_width_opens_at_another(lanes, _compiled, tmp_path):
     run, seen = eventful_run()
