@@ -77,6 +77,12 @@ TABLES = {
 }
 
 
+def settled_pixels(part):
+    """Points are cached from their second paint on, which rounds a heap of them differently."""
+    part.grab()
+    return pixels(part)
+
+
 class Stress:
     def __init__(self, seed, folder):
         self.chance = random.Random(seed)
@@ -205,11 +211,13 @@ class Stress:
         layout = app.window.workspace.layout()
         layout.activate()
         layout.setEnabled(False)  # or a message that comes or goes would resize the panels in between
-        before = [pixels(part) for part in parts]
+        before = [settled_pixels(part) for part in parts]
         app.controller.ask()
         app.settle(jobs=False)
-        for part, old in zip(parts, before, strict=True):  # a cached layer may round a colour differently
-            assert abs(pixels(part) - old).max() <= 8, f"A picture was stale after {self.trail[-12:]}."
+        for part, old in zip(parts, before, strict=True):
+            assert abs(settled_pixels(part) - old).max() <= 8, (
+                f"A picture was stale after {self.trail[-12:]}."
+            )
         layout.setEnabled(True)
         layout.invalidate()
 
