@@ -62,10 +62,15 @@ def test_work_is_kept_without_a_quit(start, monkeypatch):
     monkeypatch.setattr("nnviz.gui.link.documents.KEEP_MILLISECONDS", 10)
     app = start("xor")
     app.finish()
-    app.wait(
-        lambda: [copy for copy in recovery.everything() if recovery.restore(copy).content.step == 1500], 30
-    )
-    assert recovery.everything()[0].note.unsaved
+
+    def finished_copies():
+        return [copy for copy in recovery.everything() if recovery.restore(copy).content.step == 1500]
+
+    def look():  # on the keeper's thread, which could otherwise replace a copy while it is being read
+        return app.controller.keeper.submit(finished_copies).result()
+
+    app.wait(look, 30)
+    assert look()[0].note.unsaved
 
 
 def test_the_export_dialog_previews_each_format_and_exports_the_step_on_screen(start, tmp_path):
