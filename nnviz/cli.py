@@ -124,10 +124,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     # NumPy's own thread pool would spin on the cores that the kernel and the window need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    if sys.platform == "win32" and sys.version_info >= (
-        3,
-        15,
-    ):  # its NumPy's AVX2 code crashes on a Zen 4 or 5
+    # On Windows, every NumPy for Python 3.15 that Numba allows has AVX2 code that crashes on a Zen 4 or 5.
+    if sys.platform == "win32" and sys.version_info >= (3, 15):
         os.environ.setdefault("OPENBLAS_CORETYPE", "Nehalem")
     if arguments[:1] == ["--compile-kernel"]:  # nnviz starts itself this way; see kernel/library.py
         from nnviz.kernel.source.machine import compiler
